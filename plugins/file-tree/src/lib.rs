@@ -1,0 +1,1 @@
+//! An index of a folder that is fresh on every query.

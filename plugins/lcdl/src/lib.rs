@@ -1,0 +1,1 @@
+//! Contracts, context packs and verification that keep a cheap model on rails.

@@ -1,0 +1,1 @@
+//! API docs of the installed Python libraries.

@@ -1,0 +1,1 @@
+//! Checks a seller's terms before an agent pays.

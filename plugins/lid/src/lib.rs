@@ -1,0 +1,1 @@
+//! Requirements traced to code.

@@ -1,0 +1,1 @@
+//! Says which files hold secrets.

@@ -1,0 +1,1 @@
+//! Tokenising and BM25 for code and prose.
