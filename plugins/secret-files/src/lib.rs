@@ -1,1 +1,121 @@
-//! Says which files hold secrets.
+//! Says which files hold secrets, so that no tool returns their text.
+//!
+//! The rule goes by name, in any letter case, so such a file is never opened. A caller that follows
+//! links asks about both the name it was given and the path that it resolves to.
+
+/// Folders whose every file is secret.
+const FOLDERS: [&str; 4] = [".git", ".aws", ".ssh", ".gnupg"];
+
+const NAMES: [&str; 10] = [
+    ".envrc",
+    ".npmrc",
+    ".pypirc",
+    ".netrc",
+    "_netrc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    "credentials.json",
+    ".credentials.json",
+];
+
+/// MCP clients keep their servers' tokens in these, wherever they lie.
+const CLIENT_CONFIGS: [&str; 8] = [
+    "mcp.json",
+    ".mcp.json",
+    "mcp_config.json",
+    "mcp-config.json",
+    "mcp_settings.json",
+    "cline_mcp_settings.json",
+    "claude_desktop_config.json",
+    ".claude.json",
+];
+
+/// Files that hold secrets only in a certain folder.
+const IN_FOLDER: [(&str, &str); 8] = [
+    (".codex", "config.toml"),
+    (".gemini", "settings.json"),
+    (".zed", "settings.json"),
+    (".claude", "settings.local.json"),
+    (".docker", "config.json"),
+    (".kube", "config"),
+    (".cargo", "credentials"),
+    (".cargo", "credentials.toml"),
+];
+
+const EXTENSIONS: [&str; 9] =
+    ["env", "pem", "key", "tfstate", "p12", "pfx", "ppk", "jks", "keystore"];
+
+/// Endings that an editor or a careful user adds to a copy.
+const COPY_ENDINGS: [&str; 7] = ["~", ".bak", ".backup", ".old", ".orig", ".save", ".swp"];
+
+/// Code about secrets, such as `secrets.py` or `id_generator.go`, is not itself one.
+const SOURCE_EXTENSIONS: [&str; 40] = [
+    "c", "cc", "cjs", "clj", "cpp", "cs", "cts", "cxx", "dart", "erl", "ex", "fs", "go", "groovy",
+    "h", "hpp", "hs", "java", "jl", "js", "jsx", "kt", "lua", "m", "mjs", "ml", "mts", "php", "pl",
+    "py", "pyi", "rb", "rs", "scala", "svelte", "swift", "ts", "tsx", "vue", "zig",
+];
+
+const KEY_TYPES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+
+/// The commonest secret names as globs, for telling others what to leave alone.
+pub const GLOBS: [&str; 6] = [".env", ".env.*", "*.env", "*.pem", "*.key", "credentials.json"];
+
+/// Says whether the file or folder at this path, relative to its project, is secret.
+pub fn is_secret(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    // Windows takes either slash, and drops the dots and spaces that end a name.
+    let mut parts = path
+        .rsplit(['/', '\\'])
+        .map(|part| part.trim_end_matches(['.', ' ']))
+        .filter(|part| !part.is_empty());
+    let Some(name) = parts.next() else { return false };
+    let name = COPY_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let parent = parts.clone().next().unwrap_or("");
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_source = || SOURCE_EXTENSIONS.contains(&extension);
+    FOLDERS.contains(&name)
+        || parts.any(|folder| FOLDERS.contains(&folder))
+        || NAMES.contains(&name)
+        || CLIENT_CONFIGS.contains(&name)
+        || IN_FOLDER.contains(&(parent, name))
+        || EXTENSIONS.contains(&extension)
+        || name.starts_with(".env.")
+        || (name.starts_with("id_") && extension.is_empty())
+        || ((name.contains("secret") || KEY_TYPES.iter().any(|key| name.starts_with(key)))
+            && !is_source())
+        || (matches!(parent, "secrets" | ".secrets") && !is_source() && extension != "md")
+}
+
+/// Returns the byte ranges of the private-key blocks in a text, from `BEGIN` to the end of `END`'s
+/// label. A block with no end runs as far as lines that could be part of a key do.
+pub fn private_keys(text: &str) -> Vec<std::ops::Range<usize>> {
+    const LABEL: &str = "PRIVATE KEY";
+    let mut blocks = Vec::new();
+    let mut begun = None;
+    for at in memchr::memmem::find_iter(text.as_bytes(), LABEL) {
+        // The longest start is `BEGIN SSH2 ENCRYPTED `.
+        let from = text.floor_char_boundary(at.saturating_sub(24));
+        let (before, end) = (&text[from..at], at + LABEL.len());
+        if let Some(start) = before.rfind("BEGIN ") {
+            blocks.extend(begun.replace(from + start).map(|start| unended(text, start, from)));
+        } else if before.contains("END ") {
+            blocks.extend(begun.take().map(|start| start..end));
+        }
+    }
+    blocks.extend(begun.map(|start| unended(text, start, text.len())));
+    blocks
+}
+
+fn unended(text: &str, start: usize, limit: usize) -> std::ops::Range<usize> {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=');
+    let could_be_key = |line: &&str| {
+        line.trim().is_empty()
+            || line.contains("Proc-Type:")
+            || line.contains("DEK-Info:")
+            || line.split(|c| !is_base64(c)).any(|run| run.len() >= 20)
+    };
+    let mut lines = text[start..limit.max(start)].split_inclusive('\n');
+    let first = lines.next().map_or(0, str::len);
+    start..start + first + lines.take_while(could_be_key).map(str::len).sum::<usize>()
+}

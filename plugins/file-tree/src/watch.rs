@@ -1,0 +1,135 @@
+//! Learns from inotify which paths have changed.
+//!
+//! The kernel queues an event before the call that caused it returns. Emptying the queue on the
+//! querying thread therefore sees every earlier edit, with no thread of our own and no waiting.
+
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::io::Errno;
+
+/// File systems that others can change behind this kernel's back, by their `statfs` magic: NFS,
+/// SMB, CIFS, SMB2, FUSE (with virtiofs), 9p, Ceph, AFS and VirtualBox shares.
+const SHARED: [u32; 9] = [
+    0x6969,
+    0x517b,
+    0xff53_4d42,
+    0xfe53_4d42,
+    0x6573_5546,
+    0x0102_1997,
+    0x00c3_6400,
+    0x5346_414f,
+    0x786f_4256,
+];
+
+/// One folder's watch.
+pub(crate) type WatchId = i32;
+
+pub(crate) struct Watcher {
+    queue: OwnedFd,
+    root: PathBuf,
+    identity: (u64, u64),
+    /// A folder that is moved during a walk is met under two paths, with one watch.
+    folders: Mutex<FxHashMap<WatchId, Vec<Arc<str>>>>,
+    exhausted: AtomicBool,
+}
+
+fn identity(root: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    root.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+impl Watcher {
+    /// Returns `None` where events cannot be had or trusted.
+    pub(crate) fn new(root: &Path) -> Option<Self> {
+        if SHARED.contains(&(rustix::fs::statfs(root).ok()?.f_type as u32)) {
+            return None;
+        }
+        Some(Self {
+            queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?,
+            root: root.to_owned(),
+            identity: identity(root)?,
+            folders: Mutex::default(),
+            exhausted: AtomicBool::new(false),
+        })
+    }
+
+    /// Watches a folder's own entries. Call it before listing them, so that no edit falls between.
+    pub(crate) fn watch(&self, folder: &Arc<str>) -> Option<WatchId> {
+        let events = WatchFlags::CREATE
+            | WatchFlags::DELETE
+            | WatchFlags::MODIFY
+            | WatchFlags::ATTRIB
+            | WatchFlags::MOVE
+            | WatchFlags::ONLYDIR
+            | WatchFlags::DONT_FOLLOW
+            | WatchFlags::EXCL_UNLINK;
+        match inotify::add_watch(&self.queue, self.root.join(&**folder), events) {
+            Ok(id) => {
+                self.folders.lock().entry(id).or_default().push(folder.clone());
+                Some(id)
+            }
+            // The folder cannot be listed either, and its parent reports when that changes.
+            Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => None,
+            Err(_) => {
+                self.exhausted.store(true, Ordering::Relaxed);
+                None
+            }
+        }
+    }
+
+    /// Undoes one call of [`Self::watch`].
+    pub(crate) fn release(&self, id: WatchId, folder: &str) {
+        let mut folders = self.folders.lock();
+        let Some(paths) = folders.get_mut(&id) else { return };
+        if let Some(position) = paths.iter().position(|path| **path == *folder) {
+            paths.swap_remove(position);
+        }
+        if paths.is_empty() {
+            folders.remove(&id);
+            // This fails if the folder is gone, as the kernel has then dropped the watch itself.
+            let _ = inotify::remove_watch(&self.queue, id);
+        }
+    }
+
+    /// Says whether some folder went unwatched because the user's watches are used up.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.exhausted.load(Ordering::Relaxed)
+    }
+
+    /// Returns the paths at or under which something has changed since the last call.
+    pub(crate) fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
+        let mut changed = FxHashSet::default();
+        // No event tells that a folder above the root was moved and another put in its place.
+        if let Some(now) = identity(&self.root).filter(|now| *now != self.identity) {
+            self.identity = now;
+            changed.insert("".into());
+        }
+        let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
+        let mut events = inotify::Reader::new(&self.queue, &mut buffer);
+        loop {
+            match events.next() {
+                Ok(event) if event.events().contains(ReadFlags::QUEUE_OVERFLOW) => {
+                    changed.insert("".into());
+                }
+                Ok(event) => {
+                    for folder in self.folders.get_mut().get(&event.wd()).into_iter().flatten() {
+                        changed.extend(match event.file_name() {
+                            Some(name) => name.to_str().ok().map(|name| crate::join(folder, name)),
+                            None => Some(folder.clone()),
+                        });
+                    }
+                }
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN) => return changed,
+                Err(_) => return ["".into()].into_iter().collect(),
+            }
+        }
+    }
+}
