@@ -1,0 +1,128 @@
+//! Turns words into terms: folded, stemmed and numbered.
+
+use std::borrow::Cow;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
+
+use crate::{identifiers, words};
+
+/// Longer identifiers are hashes or encoded data, which nobody searches for.
+const MAX_IDENTIFIER_BYTES: usize = 80;
+
+/// A term's number in one [`Vocabulary`]. Numbers count up from zero.
+pub type TermId = u32;
+
+/// Lower-cases an identifier and drops its underscores, so that `read_csv` equals `ReadCSV`.
+pub fn fold(identifier: &str) -> String {
+    let mut folded = identifier.to_lowercase();
+    folded.retain(|letter| letter != '_');
+    folded
+}
+
+/// Returns the English Snowball stem of a lower-case word.
+pub fn stem(word: &str) -> Cow<'_, str> {
+    Stemmer::create(Algorithm::English).stem(word)
+}
+
+/// Tells whether a lower-case word is too common to search for. Words that often name
+/// functions, such as `all`, `any`, `where` and `not`, are kept.
+#[rustfmt::skip]
+pub fn is_stop_word(word: &str) -> bool {
+    matches!(word,
+        "a" | "an" | "and" | "are" | "as" | "at" | "be" | "been" | "but" | "by" | "can" | "do"
+        | "does" | "for" | "from" | "has" | "have" | "how" | "i" | "if" | "in" | "into" | "is"
+        | "it" | "its" | "me" | "my" | "of" | "on" | "or" | "our" | "s" | "should" | "so"
+        | "such" | "than" | "that" | "the" | "their" | "them" | "there" | "these" | "they"
+        | "this" | "those" | "to" | "was" | "we" | "were" | "what" | "which" | "will" | "with"
+        | "would" | "you" | "your")
+}
+
+/// The terms seen so far. Each distinct identifier is split and stemmed once, after which it
+/// costs one hash look-up and no allocation. Give each thread its own.
+#[derive(Clone, Debug, Default)]
+pub struct Vocabulary {
+    texts: Vec<Box<str>>,
+    ids: FxHashMap<Box<str>, TermId>,
+    /// Each identifier's range in `expansions`.
+    seen: FxHashMap<Box<str>, (u32, u32)>,
+    expansions: Vec<TermId>,
+}
+
+impl Vocabulary {
+    /// Calls `each` with the terms of every identifier in `text`, in order.
+    #[inline]
+    pub fn tokenize(&mut self, text: &str, mut each: impl FnMut(TermId)) {
+        for identifier in identifiers(text) {
+            self.terms(identifier).iter().copied().for_each(&mut each);
+        }
+    }
+
+    /// Returns an identifier's terms: the stem of each word that is not a stop word and then,
+    /// if there are several words, the stem of the whole.
+    #[inline]
+    pub fn terms(&mut self, identifier: &str) -> &[TermId] {
+        let (start, end) = match self.seen.get(identifier) {
+            Some(&range) => range,
+            None if identifier.len() > MAX_IDENTIFIER_BYTES => (0, 0),
+            None => self.learn(identifier),
+        };
+        &self.expansions[start as usize..end as usize]
+    }
+
+    #[cold]
+    fn learn(&mut self, identifier: &str) -> (u32, u32) {
+        let mut terms = Vec::new();
+        let compound = words(identifier).nth(1).is_some();
+        if compound {
+            // Words recur across compounds, so they go through the memo too.
+            for word in words(identifier) {
+                terms.extend_from_slice(self.terms(word));
+            }
+        }
+        let whole = fold(identifier);
+        if !whole.is_empty() && !is_stop_word(&whole) {
+            terms.push(self.intern(&stem(&whole)));
+        }
+        let start = self.expansions.len() as u32;
+        self.expansions.extend(terms);
+        let range = (start, self.expansions.len() as u32);
+        self.seen.insert(identifier.into(), range);
+        range
+    }
+
+    /// Numbers a finished term, as when merging in another vocabulary's.
+    pub fn intern(&mut self, term: &str) -> TermId {
+        self.id(term).unwrap_or_else(|| {
+            let id = self.texts.len() as TermId;
+            self.texts.push(term.into());
+            self.ids.insert(term.into(), id);
+            id
+        })
+    }
+
+    /// Returns a finished term's number, if it has been seen.
+    pub fn id(&self, term: &str) -> Option<TermId> {
+        self.ids.get(term).copied()
+    }
+
+    /// Returns the text of a term that this vocabulary numbered.
+    pub fn text(&self, term: TermId) -> &str {
+        &self.texts[term as usize]
+    }
+
+    /// Yields every term's text, in the order of their numbers.
+    pub fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.texts.iter().map(AsRef::as_ref)
+    }
+
+    /// Counts the terms.
+    pub fn len(&self) -> usize {
+        self.texts.len()
+    }
+
+    /// Tells whether no term has been seen.
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+}
