@@ -1,0 +1,107 @@
+//! The life cycle of one instance, for the host and the harness alike.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use crate::host::{self, Answer, Endpoint, HostLink, Start, method};
+use crate::tool::Invocation;
+use crate::{Call, Error, FaultKind, Pack, Setup};
+
+pub(crate) struct Runtime<S> {
+    pack: Pack<S>,
+    started: OnceLock<Started<S>>,
+}
+
+struct Started<S> {
+    state: S,
+    setup: Arc<Setup>,
+}
+
+impl<S: 'static> Runtime<S> {
+    pub fn new(pack: Pack<S>) -> Self {
+        Self { pack, started: OnceLock::new() }
+    }
+
+    fn dispatch(&self, name: &str, json: &str, host: Arc<dyn HostLink>) -> Answer {
+        if let Some(tool) = name.strip_prefix(method::TRY_CALL) {
+            return self.call(tool, json, true, host);
+        }
+        if let Some(tool) = name.strip_prefix(method::CALL) {
+            return self.call(tool, json, false, host);
+        }
+        match name {
+            method::MANIFEST => Ok(host::encode(&self.pack.manifest())),
+            method::START => self.start(host::decode(json)?),
+            method::CHECKS => Ok(host::encode(&(self.pack.checks)(&self.started()?.state))),
+            method::SHUTDOWN => {
+                self.started.get().inspect(|started| (self.pack.on_shutdown)(&started.state));
+                Ok("null".into())
+            }
+            _ => Err(format!("the pack does not know the request `{name}`")),
+        }
+    }
+
+    fn start(&self, Start { config, setup }: Start) -> Answer {
+        let state = (self.pack.start)(config, &setup).map_err(|error| error.to_string())?;
+        match self.started.set(Started { state, setup: Arc::new(setup) }) {
+            Ok(()) => Ok("null".into()),
+            Err(_) => Err("the pack was started twice".into()),
+        }
+    }
+
+    fn started(&self) -> Result<&Started<S>, String> {
+        self.started.get().ok_or_else(|| "the pack has not been started".into())
+    }
+
+    fn call(
+        &self,
+        name: &str,
+        arguments: &str,
+        only_if_quick: bool,
+        host: Arc<dyn HostLink>,
+    ) -> Answer {
+        let Started { state, setup } = self.started()?;
+        let tool = self.pack.tools.iter().find(|tool| tool.spec().name == name);
+        let tool = tool.ok_or_else(|| format!("the pack has no tool `{name}`"))?;
+        if let Some(needs) = tool.spec().gate.as_ref().and_then(|gate| gate.unmet(&setup.env)) {
+            return Err(format!("`{name}` is not listed: it needs {needs}"));
+        }
+        let request = Invocation { arguments, unknown: self.pack.unknown_arguments, only_if_quick };
+        let call = Call::new(host, setup.clone());
+        let outcome = catch_panic(|| tool.invoke(state, &request, &call)).unwrap_or_else(|panic| {
+            let message = format!(
+                "{name} panicked: {panic:.500}. This is a bug in its pack; please report it. \
+                 Other calls still work."
+            );
+            Err(Error::fault(FaultKind::Panicked, message))
+        });
+        Ok(match outcome {
+            Ok(Some(reply)) => reply.encode(),
+            Ok(None) => method::WOULD_BLOCK.into(),
+            Err(error) => error.shaped(name, &self.pack.error_shape).encode(),
+        })
+    }
+}
+
+impl<S: Send + Sync + 'static> Endpoint for Runtime<S> {
+    fn request(&self, method: &str, json: &str, host: Arc<dyn HostLink>) -> Answer {
+        catch_panic(|| self.dispatch(method, json, host))
+            .unwrap_or_else(|panic| Err(format!("it panicked: {panic:.500}")))
+    }
+}
+
+/// The state's destructor is the author's code too, and must not unwind into the boundary.
+impl<S> Drop for Runtime<S> {
+    fn drop(&mut self) {
+        let started = self.started.take();
+        let _ = catch_panic(|| drop(started));
+    }
+}
+
+/// Runs `work`, turning a panic into its message.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").into()
+    })
+}
