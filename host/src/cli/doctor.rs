@@ -1,0 +1,170 @@
+//! `packhost doctor`: checks the setup, and gives a remedy for each fault.
+
+use std::io::Write;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use packhost_plugin_api::Check;
+use packhost_plugin_api::host::{decode, lint, method};
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use super::{Options, SHUTDOWN_GRACE, Session, exit_code};
+use crate::config::NO_PACKS;
+use crate::mount::{Instance, Skip};
+use crate::{Host, places};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// All that the TypeScript client passes on.
+const CLIENT_VARIABLES: &[&str] = if cfg!(windows) {
+    &[
+        "APPDATA",
+        "LOCALAPPDATA",
+        "PATH",
+        "SYSTEMDRIVE",
+        "SYSTEMROOT",
+        "TEMP",
+        "USERNAME",
+        "USERPROFILE",
+    ]
+} else {
+    &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
+};
+
+#[derive(Default)]
+struct Report {
+    text: String,
+    faults: usize,
+}
+
+impl Report {
+    fn line(&mut self, mark: &str, text: &str) {
+        self.text += &format!("{mark:6}{text}\n");
+    }
+
+    fn fault(&mut self, text: &str) {
+        self.faults += 1;
+        self.line("FAULT", text);
+    }
+
+    fn skip(&mut self, what: &str, skip: &Skip) {
+        match skip {
+            Skip::Off(reason) => self.line("off", &format!("{what}: {reason}")),
+            Skip::Broken(reason) => self.fault(&format!("{what}: {reason}")),
+        }
+    }
+}
+
+pub async fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
+    let mut report = Report::default();
+    match options.session() {
+        Ok(session) => examine(&session, &mut report).await?,
+        Err(error) => report.fault(&format!("{error:#}")),
+    }
+    writeln!(out, "{}\n{} fault(s)", report.text, report.faults)?;
+    Ok(exit_code(report.faults == 0))
+}
+
+async fn examine(session: &Session, report: &mut Report) -> Result<()> {
+    report.line("ok", &format!("config: {}", session.describe_config()));
+    if session.config.packs.is_empty() {
+        report.fault(NO_PACKS);
+        return Ok(());
+    }
+    let mut mounts = session.config.mounts(&[])?;
+    // So that a library that crashes is a finding, and not the end of the examination.
+    mounts.iter_mut().for_each(|mount| mount.settings.isolate = Some(true));
+    let host = Host::start(mounts, &session.surroundings).await;
+    let inventory = &host.packs.inventory;
+    for (index, pack) in host.packs.started.iter().enumerate() {
+        let tools = inventory.listed.iter().filter(|tool| tool.pack == index).count();
+        report.line("ok", &format!("{} {}: {tools} tools", pack.name, pack.manifest.version));
+        for tool in inventory.absent.iter().filter(|tool| tool.pack == index) {
+            report.skip(&format!("  {}", tool.name), &tool.skip);
+        }
+        examine_pack(pack, report).await;
+    }
+    host.packs.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
+    host.shutdown(SHUTDOWN_GRACE).await;
+
+    let served = tokio::time::timeout(PATIENCE, handshake(session)).await;
+    match served.unwrap_or_else(|_| bail!("no answer in {} s", PATIENCE.as_secs())) {
+        Err(error) => report.fault(&format!(
+            "handshake: {error:#}. Run `PACKHOST_LOG=debug packhost serve` to see more"
+        )),
+        Ok(served) => {
+            report.line("ok", &format!("handshake: a client gets {} tools", served.len()));
+            let here = inventory.listed.iter().map(|tool| &*tool.name);
+            let lost: Vec<_> =
+                here.filter(|name| !served.iter().any(|tool| tool == name)).collect();
+            if !lost.is_empty() {
+                report.line("note", &format!(
+                    "only with this shell's variables: {}. Clients drop most variables; set them \
+                     under `env` in plugins.toml, or forward them with `packhost connect`",
+                    lost.join(", ")
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn examine_pack(pack: &Instance, report: &mut Report) {
+    lint::pack(&pack.manifest).iter().for_each(|problem| report.fault(&format!("  {problem}")));
+    let asking = tokio::time::timeout(PATIENCE, pack.runner.request(method::CHECKS, String::new()));
+    let answer = asking.await.unwrap_or_else(|_| Err("they did not end".into()));
+    let failed = |reason| {
+        vec![Check::fault(format!("its own checks failed: {reason}"), "Tell the pack's author")]
+    };
+    for Check { finding, remedy, .. } in
+        answer.and_then(|json| decode(&json)).unwrap_or_else(failed)
+    {
+        match remedy {
+            Some(remedy) => report.fault(&format!("  {}. {remedy}", finding.trim_end_matches('.'))),
+            None => report.line("ok", &format!("  {finding}")),
+        }
+    }
+}
+
+/// Starts the server as a client would, and gives the names of its tools.
+async fn handshake(session: &Session) -> Result<Vec<String>> {
+    let Session { config, surroundings } = session;
+    let mut command = Command::new(places::executable());
+    command.arg("serve").current_dir(std::path::MAIN_SEPARATOR_STR).env_clear();
+    command
+        .envs(CLIENT_VARIABLES.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));
+    for (flag, path) in
+        [("--config", config.file()), ("--project", surroundings.project.as_deref())]
+    {
+        command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
+    }
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut server = command.spawn()?;
+
+    let client = json!({"name": "packhost-doctor", "version": env!("CARGO_PKG_VERSION")});
+    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
+    ];
+    let lines: String = messages.iter().map(|message| format!("{message}\n")).collect();
+    // If the server has already gone, its last words below say why.
+    let _ = server.stdin.take().context("no stdin")?.write_all(lines.as_bytes()).await;
+    let output = server.wait_with_output().await?;
+
+    let replies = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let listing = replies.map_while(Result::ok).find(|reply| reply["id"] == 2).unwrap_or_default();
+    let tools = listing["result"]["tools"].as_array().with_context(|| {
+        let log = String::from_utf8_lossy(&output.stderr);
+        format!(
+            "the server listed no tools ({}): {}",
+            output.status,
+            log.lines().last().unwrap_or_default()
+        )
+    })?;
+    Ok(tools.iter().filter_map(|tool| tool["name"].as_str()).map(String::from).collect())
+}

@@ -1,0 +1,50 @@
+//! Keeps a pack's process, and the programs that it starts, from outliving the host.
+
+#![allow(unsafe_code)]
+
+use packhost_plugin_api::Env;
+
+/// Kills every process in the group that `leader` leads.
+pub fn kill_group(leader: u32) {
+    #[cfg(unix)]
+    if let Ok(leader) = libc::pid_t::try_from(leader) {
+        // SAFETY: a system call on plain integers.
+        unsafe { libc::killpg(leader, libc::SIGKILL) };
+    }
+    #[cfg(not(unix))]
+    let _ = leader;
+}
+
+/// Kills this process and its children, if it leads a group as a pack's process does.
+pub fn kill_own_group() {
+    kill_group(std::process::id());
+}
+
+/// The end of its input tells a child that the host is gone, but not while a pack holds its
+/// reading thread. Polling works on every Unix, unlike Linux's parent-death signal, and can take
+/// the grandchildren along.
+pub fn die_with_parent() {
+    #[cfg(unix)]
+    {
+        use std::os::unix::process::parent_id;
+
+        let parent = parent_id();
+        std::thread::spawn(move || {
+            while parent_id() == parent {
+                std::thread::sleep(std::time::Duration::from_millis(250));
+            }
+            kill_own_group();
+        });
+    }
+}
+
+/// Copies `env` into the environment of a pack's process, before that pack has started.
+pub fn export_before_start(env: &Env) {
+    let valid = |(name, value): &(&str, &str)| {
+        !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0')
+    };
+    for (name, value) in env.iter().filter(valid) {
+        // SAFETY: no pack code is running, and our own threads do not read the environment.
+        unsafe { std::env::set_var(name, value) };
+    }
+}
