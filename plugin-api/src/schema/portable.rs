@@ -29,6 +29,12 @@ fn rewrite(schema: Value, role: Role, keep_null: bool) -> Object {
         return rewrite(json!({}), role, keep_null);
     };
     let nullable = take_null(&mut schema);
+    // What is left of an `Option` is the type itself, under the field's own description.
+    if let [Value::Object(inner)] = list(&schema, "anyOf") {
+        let mut unwrapped = inner.clone();
+        unwrapped.extend(schema.into_iter().filter(|(keyword, _)| keyword != "anyOf"));
+        schema = unwrapped;
+    }
     if let Some(variants) = schema.shift_remove("oneOf").or(schema.shift_remove("anyOf")) {
         let variants = if let Value::Array(variants) = variants { variants } else { Vec::new() };
         let keep_null = keep_null && !nullable;
@@ -99,6 +105,9 @@ fn rewrite_children(schema: &mut Object, role: Role) {
         };
         schema.insert("items".into(), rewrite(items, role, output).into());
     }
+    schema.retain(|keyword, value| {
+        !matches!(&**keyword, "items" | "additionalProperties") || *value != json!({})
+    });
 }
 
 /// Writes alternatives as one type or one `enum` where that is possible.

@@ -233,7 +233,9 @@ fn describe(status: ExitStatus) -> String {
         Some(libc::SIGSEGV) => {
             return "crashed (SIGSEGV: a bad pointer or a stack overflow)".into();
         }
-        Some(libc::SIGABRT) => return "aborted (SIGABRT)".into(),
+        Some(libc::SIGABRT) => {
+            return "aborted (SIGABRT: a call of abort, or a stack overflow)".into();
+        }
         Some(libc::SIGBUS) => {
             return "crashed (SIGBUS: the library may be truncated; install it again)".into();
         }

@@ -1,0 +1,98 @@
+//! Installing built libraries. `.ci/checks/ship` covers the flows that compile.
+
+use std::fs;
+
+use packhost_tests::{Sandbox, assert_has, checkout, json, library};
+use sha2::{Digest, Sha256};
+
+const USER_FILE: &str = "../home/.config/packhost/plugins.toml";
+
+fn built(pack: &str) -> String {
+    library(pack).to_str().unwrap().into()
+}
+
+#[test]
+fn a_first_user_file_starts_as_a_copy_of_the_shipped_one() {
+    let sandbox = Sandbox::default();
+    let shipped = fs::read_to_string(checkout().join("plugins.toml")).unwrap();
+    let checksum = hex::encode_upper(Sha256::digest(fs::read(library("greeter")).unwrap()));
+    sandbox.run(&["install", &built("greeter"), "--sha256", &checksum]).ok();
+    assert!(sandbox.read(USER_FILE).starts_with(&shipped));
+    let packs = sandbox.run(&["list", "--json"]).json()["packs"].take();
+    assert_eq!((&packs[4]["name"], &packs[4]["isolated"]), (&json!("greeter"), &json!(true)));
+    assert_has(&sandbox.run(&["call", "greeter_hello", "--name", "Ada"]).ok(), &["Hello, Ada!"]);
+
+    sandbox.run(&["remove", "greeter"]).ok();
+    assert_eq!(sandbox.read(USER_FILE), shipped);
+    assert!(!std::path::Path::new(packs[4]["library"].as_str().unwrap()).exists());
+
+    let own = checkout().join("plugins.toml");
+    assert_has(
+        &sandbox.run(&["disable", "lid", "--config", own.to_str().unwrap()]).failed(1),
+        &["ships with packhost"],
+    );
+}
+
+#[test]
+fn a_library_that_does_not_check_out_changes_nothing() {
+    let sandbox = Sandbox::default();
+    let bytes = fs::read(library("greeter")).unwrap();
+    sandbox.write("cut.so", &bytes[..bytes.len() / 8]);
+    for (args, told) in [
+        (&["install", "cut.so"][..], "was not installed"),
+        (&["install", &built("greeter"), "--sha256", "00"], "its SHA-256 is"),
+        (&["install", "nothing"], "there is no nothing"),
+        (&["install", "."], "has no Cargo.toml"),
+        (&["disable", "lidd"], "did you mean `lid`"),
+    ] {
+        assert_has(&sandbox.run(args).failed(1), &[told]);
+    }
+    assert!(!sandbox.project().join(USER_FILE).exists());
+    assert_eq!(
+        fs::read_dir(sandbox.home().join(".local/share/packhost/packs")).unwrap().count(),
+        0
+    );
+}
+
+#[test]
+fn installing_over_a_running_host_harms_nothing_and_keeps_settings() {
+    let sandbox = Sandbox::with_config(
+        "# mine\n[packs.greeter] # here\nisolate = false\nconfig.greeting = 'Ahoy'",
+    );
+    sandbox.run(&["install", &built("greeter")]).ok();
+    let (before, mut client) = (sandbox.read("../plugins.toml"), sandbox.serve());
+    sandbox.run(&["install", &built("greeter")]).ok();
+    assert_eq!(client.ok("greeter_hello", json!({"name": "Ada"}))["text"], "Ahoy, Ada!");
+    assert_eq!(sandbox.read("../plugins.toml"), before);
+    assert!(before.starts_with("# mine\n[packs.greeter] # here\n"));
+}
+
+#[test]
+fn switching_and_removing_keep_the_rest_of_the_file() {
+    let text = "\u{feff}# Top.\r\n\r\n# About it.\r\n[packs.Probe]\r\nEnabled = true # why\r\n\r\n[packs.greeter]\r\n";
+    let sandbox = Sandbox::default();
+    sandbox.write(USER_FILE, text);
+    sandbox.run(&["disable", "probe"]).ok();
+    assert_eq!(sandbox.read(USER_FILE), text.replace("true", "false"));
+    assert_eq!(sandbox.serve().tools(), ["greeter_hello"]);
+    sandbox.run(&["enable", "PROBE"]).ok();
+    assert_eq!(sandbox.read(USER_FILE), text);
+    sandbox.run(&["remove", "probe"]).ok();
+    assert_eq!(sandbox.read(USER_FILE), "\u{feff}# Top.\r\n\r\n[packs.greeter]\r\n");
+    sandbox.run(&["enable", "probe"]).ok();
+    assert_eq!(sandbox.serve().tools().len(), 6);
+}
+
+#[test]
+fn new_writes_a_crate_that_names_no_absolute_path_and_overwrites_nothing() {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["new", "big-acme"]).ok();
+    assert_has(
+        &sandbox.read("big-acme/src/lib.rs"),
+        &["\"big-acme\"", "big_acme_hello", "BIG_ACME_SIGNATURE"],
+    );
+    assert_has(&sandbox.read("big-acme/Cargo.toml"), &[r#"path = "packhost-plugin-api""#]);
+    assert_has(&sandbox.read("big-acme/packhost-plugin-api/src/abi/boundary.rs"), &["sabi_trait"]);
+    assert_has(&sandbox.run(&["new", "big-acme"]).failed(1), &["already exists"]);
+    assert_has(&sandbox.run(&["new", "9 lives"]).failed(1), &["no pack name"]);
+}

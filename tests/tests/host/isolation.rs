@@ -1,0 +1,101 @@
+//! No isolated pack can take the host down.
+
+use packhost_tests::{Sandbox, assert_has, eventually, json, library};
+
+use crate::is_running;
+
+fn isolated(more: &str) -> Sandbox {
+    Sandbox::with_config(&format!("[packs.greeter]\n[packs.probe]\nisolate = true\n{more}"))
+}
+
+#[test]
+fn each_fault_costs_only_that_packs_calls_in_flight() {
+    let mut client = isolated("").serve();
+    for (kind, told) in [
+        ("segfault", "SIGSEGV"),
+        ("abort", "SIGABRT"),
+        ("stack_overflow", "overflow"),
+        ("exit", "status: 7"),
+    ] {
+        let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
+        let orphan = client.ok("probe_fault", json!({"kind": "leave_child"})).as_u64().unwrap();
+        let bystander = client.start_call("probe_wait", json!({"until": "/no/such"}));
+        let faulty = client.start_call("probe_fault", json!({"kind": kind}));
+        client.ok("greeter_hello", json!({"name": "Ada"}));
+        for id in [faulty, bystander] {
+            let result = client.finish_call(id);
+            assert!(result.is_error());
+            assert_has(result.text(), &[told, "next call restarts"]);
+        }
+        eventually("its processes are gone", || !is_running(pid) && !is_running(orphan));
+    }
+    assert_eq!(client.ok("probe_setup", json!({}))["calls"], 1);
+}
+
+#[test]
+fn an_endless_loop_is_killed_and_the_pack_restarts() {
+    let mut client = isolated("timeout_s = 2").serve();
+    let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
+    let stuck = client.start_call("probe_fault", json!({"kind": "endless_loop"}));
+    client.ok("greeter_hello", json!({"name": "Ada"}));
+    assert_has(client.finish_call(stuck).text(), &["timed out"]);
+    eventually("it is killed", || !is_running(pid));
+    assert_ne!(client.ok("probe_setup", json!({}))["pid"], pid);
+}
+
+#[test]
+fn a_pack_that_hangs_or_dies_at_start_is_skipped() {
+    for (fault, told) in
+        [("endless_loop", "did not start within"), ("abort", "SIGABRT"), ("panic", "as asked")]
+    {
+        let sandbox = isolated(&format!("config.fault_at_start = '{fault}'"));
+        let mut client = sandbox.serve();
+        assert_eq!(client.tools(), ["greeter_hello"]);
+        assert_has(&client.log(), &["probe is skipped", told]);
+    }
+}
+
+#[test]
+fn a_library_from_elsewhere_is_isolated_by_default_so_a_truncated_one_is_survived() {
+    let sandbox = Sandbox::with_config(
+        "[packs.probe]\npath = 'project/whole.so'\n[packs.cut]\npath = 'project/cut.so'\n# isolate",
+    );
+    let bytes = std::fs::read(library("probe")).unwrap();
+    sandbox.write("whole.so", &bytes);
+    sandbox.write("cut.so", &bytes[..bytes.len() / 8]);
+    let mut client = sandbox.serve();
+    assert_ne!(client.ok("probe_setup", json!({}))["pid"], client.pid());
+    assert_has(&client.log(), &["cut is skipped", "install it again"]);
+
+    // A restart that fails says so, and a later one can succeed.
+    client.error("probe_fault", json!({"kind": "exit"}));
+    sandbox.write("whole.so", "junk");
+    assert_has(&client.error("probe_setup", json!({})), &["restarting it failed"]);
+    sandbox.write("whole.so", &bytes);
+    client.ok("probe_setup", json!({}));
+}
+
+#[test]
+fn a_child_sees_only_the_variables_meant_for_it() {
+    let mut sandbox = isolated("pass_env = ['PASSED']\nenv.SET = 'x'");
+    for name in ["PROBE_DECLARED", "PASSED", "HTTPS_PROXY", "OTHER_SECRET"] {
+        sandbox = sandbox.env(name, "x");
+    }
+    let seen = sandbox.serve().ok("probe_setup", json!({}));
+    let expected = ["HOME", "HTTPS_PROXY", "PASSED", "PATH", "PROBE_DECLARED", "SET"];
+    assert!(seen["setup"]["env"].as_object().unwrap().keys().eq(expected), "{seen}");
+    let mut real: Vec<_> =
+        seen["process_env"].as_array().unwrap().iter().flat_map(|name| name.as_str()).collect();
+    real.sort_unstable();
+    assert_eq!(real, expected);
+}
+
+#[test]
+fn a_child_and_its_children_die_with_a_killed_host() {
+    let mut client = isolated("").serve();
+    client.start_call("probe_fault", json!({"kind": "endless_loop"}));
+    let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
+    let grandchild = client.ok("probe_fault", json!({"kind": "leave_child"})).as_u64().unwrap();
+    client.kill();
+    eventually("they are gone", || !is_running(pid) && !is_running(grandchild));
+}
