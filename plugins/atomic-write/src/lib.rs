@@ -8,7 +8,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// How the name of a file that is still being written starts. Only a killed process leaves one.
 pub const STAGING_PREFIX: &str = ".packhost-staged-";
@@ -44,7 +44,8 @@ pub fn stage(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<Stag
 /// New content that is on disk but not yet in place. Dropping it discards the content.
 #[derive(Debug)]
 pub struct Staged {
-    file: NamedTempFile,
+    /// Closed, so that thousands can wait at once.
+    file: TempPath,
     target: PathBuf,
 }
 
@@ -68,6 +69,7 @@ impl Staged {
             file.as_file().set_permissions(permissions)?;
         }
         file.as_file().sync_all()?;
+        let file = file.into_temp_path();
         Ok(Self { file, target })
     }
 

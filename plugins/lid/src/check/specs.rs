@@ -1,0 +1,193 @@
+//! Checks of specs and their citations.
+
+use rustc_hash::FxHashSet;
+
+use super::Severity::{Error, Info, Warning};
+use super::{Finding, Report, Severity};
+use crate::format::kind::Kind;
+use crate::format::paths::{self, INTENT};
+use crate::format::specs::{Spec, Status};
+use crate::format::{Located, id};
+use crate::project::Project;
+use crate::project::layout::{self, Doc};
+use crate::project::specs::SpecNo;
+use crate::project::workspace::View;
+
+impl Report {
+    pub(super) fn at_spec(
+        &mut self,
+        severity: Severity,
+        project: &Project,
+        no: SpecNo,
+        message: String,
+    ) -> &mut Finding {
+        let spec = project.specs.get(no);
+        self.add(severity, &project.specs.file(no).path, spec.line, message).spec(&spec.id)
+    }
+}
+
+/// Later definitions of an ID are a fault of their own, and get no other finding.
+fn definitions(project: &Project) -> impl Iterator<Item = (SpecNo, &Spec)> {
+    let specs = &project.specs;
+    specs.all().filter(|&no| specs.first_definition(no) == no).map(|no| (no, specs.get(no)))
+}
+
+pub(super) fn reverse_orphans(view: View, report: &mut Report) {
+    let project = view.project;
+    for (id, site) in project.citations.undefined.iter().filter(|(_, site)| site.kind.is_claim()) {
+        let upper = id.to_ascii_uppercase();
+        let remedy = match project.specs.find(&upper) {
+            Some(_) => format!("Write it as {upper}."),
+            None => "Correct or remove the citation, or define the spec with lid_add_spec.".into(),
+        };
+        let message = format!("{id} is cited, but no spec file defines it");
+        report.add(Error, project.path(site), site.line, message).spec(id).remedy(remedy);
+    }
+}
+
+pub(super) fn id_format(view: View, report: &mut Report) {
+    let (project, specs) = (view.project, &view.project.specs);
+    for no in specs.all() {
+        let (id, first) = (&specs.get(no).id, specs.first_definition(no));
+        if let Some(Located { value: prefix, .. }) = &specs.file(no).content.prefix
+            && !id::has_prefix(id, prefix)
+        {
+            let finding = report.at_spec(
+                Warning,
+                project,
+                no,
+                format!("{id} does not start with its file's prefix, {prefix}"),
+            );
+            finding.remedy("Rename it with lid_rename_spec, or move it to the right file.");
+        }
+        if first != no {
+            let remedy = format!(
+                "Give this one a new ID. The first is at {}:{}.",
+                specs.file(first).path,
+                specs.get(first).line
+            );
+            report.at_spec(Error, project, no, format!("{id} is defined again")).remedy(remedy);
+        }
+    }
+}
+
+pub(super) fn coverage(view: View, report: &mut Report) {
+    for (no, Spec { id, status, .. }) in definitions(view.project) {
+        if *status == Status::Implemented && !view.project.is_tested(no) {
+            let finding = report.at_spec(
+                Warning,
+                view.project,
+                no,
+                format!("{id} is implemented, but no test cites it"),
+            );
+            finding.remedy(format!("Put `@spec {id}` on a test of it, or set it to open."));
+        }
+    }
+}
+
+pub(super) fn status_counts(view: View, report: &mut Report) {
+    let project = view.project;
+    for (no, Spec { id, status, .. }) in definitions(project) {
+        // Tests come before code, so they may cite an open spec.
+        let is_early = |kind: Kind| match status {
+            Status::Open => kind == Kind::Code,
+            Status::Deferred => kind.is_claim(),
+            Status::Implemented => false,
+        };
+        if let Some(site) = project.sites(no).iter().find(|site| is_early(site.kind)) {
+            let message = format!("{id} is {}, but {} cites it", status.name(), project.path(site));
+            let remedy = format!(
+                "Set it to implemented with lid_update_spec_status, or remove the citation in line {}.",
+                site.line
+            );
+            report.at_spec(Warning, project, no, message).remedy(remedy);
+        }
+    }
+}
+
+pub(super) fn path_prefix(view: View, report: &mut Report) {
+    let project = view.project;
+    for Doc { path, content } in &project.layout.spec_files {
+        let folder = paths::folder(path);
+        let (Some(Located { value: prefix, line }), Some(folders)) =
+            (&content.prefix, paths::below(folder, INTENT))
+        else {
+            continue;
+        };
+        let by_path = folders.replace('/', "-").to_ascii_uppercase();
+        if *prefix == by_path || prefix.split_once('-').is_some_and(|(_, rest)| rest == by_path) {
+            continue;
+        }
+        let mut owners = project.holdings.iter().zip(&project.index.segments);
+        let owner = owners.find(|(held, _)| held.spec_files.iter().any(|doc| doc.path == *path));
+        let beside =
+            project.layout.design_docs.iter().filter(|doc| paths::folder(&doc.path) == folder);
+        let mut designs = beside.chain(owner.iter().flat_map(|(held, _)| &held.design_docs));
+        let is_by_design =
+            designs.any(|doc| doc.content.prefix.as_ref().is_some_and(|own| own.value == *prefix));
+        let is_by_parent = owner.is_some_and(|(_, segment)| {
+            segment.parent.is_some()
+                && project.infer_prefix(&segment.id, segment.parent_id()) == *prefix
+        });
+        if !is_by_design && !is_by_parent {
+            let finding = report.add(
+                Warning,
+                path,
+                *line,
+                format!("the prefix {prefix} does not follow the path, which gives {by_path}"),
+            );
+            finding.remedy("Rename it with lid_rename_spec, or declare it in the design doc's front matter too.");
+            finding.segment = owner.map(|(_, segment)| segment.id.clone());
+        }
+    }
+}
+
+pub(super) fn arrow_ids(view: View, report: &mut Report) {
+    let (layout, specs) = (&view.project.layout, &view.project.specs);
+    // Only an ID like the project's own is taken for one: `SHA-256` and `JIRA-1234` are not.
+    let namespaces =
+        std::cell::LazyCell::new(|| specs.ids().map(id::namespace).collect::<FxHashSet<_>>());
+    for Doc { path, content } in &layout.arrow_docs {
+        for Located { value, line } in &content.mentions {
+            let undefined =
+                value.ends().filter(|id| specs.find(id).is_none() && id::number(id).is_some());
+            for id in undefined.filter(|id| namespaces.contains(id::namespace(id))) {
+                let finding = report.add(
+                    Warning,
+                    path,
+                    *line,
+                    format!("the arrow doc names {id}, which no spec file defines"),
+                );
+                finding.spec(id).remedy("Correct or remove the ID.");
+            }
+        }
+    }
+}
+
+pub(super) fn in_design(view: View, report: &mut Report) {
+    let layout = &view.project.layout;
+    for Doc { path, content } in &layout.design_docs {
+        let is_spec_file = || layout::position(&layout.spec_files, path).is_some();
+        for spec in
+            content.specs.iter().filter(|spec| spec.place.marker.is_some() && !is_spec_file())
+        {
+            let message = format!(
+                "{} is written as a spec in a design doc, where it does not count",
+                spec.id
+            );
+            report
+                .add(Warning, path, spec.line, message)
+                .spec(&spec.id)
+                .remedy("Keep it in the segment's spec file alone.");
+        }
+    }
+}
+
+pub(super) fn compound(view: View, report: &mut Report) {
+    for (no, spec) in definitions(view.project).filter(|(_, spec)| spec.shall_clauses > 1) {
+        let message = format!("{} has {} `shall` clauses", spec.id, spec.shall_clauses);
+        report
+            .at_spec(Info, view.project, no, message)
+            .remedy("Split it, so that each can be tested alone.");
+    }
+}

@@ -1,0 +1,248 @@
+//! Changes the index in place, keeping comments, order and style.
+//!
+//! Each change is made twice: in yaml-edit's lossless tree, and in a plain tree of what is meant.
+//! The new text counts only if a strict parser reads it as the latter.
+
+use std::str::FromStr;
+
+use yaml_edit::{Mapping, ScalarValue, YamlFile, YamlNode};
+
+use super::{Plan, read_text};
+use crate::error::{Error, Result};
+use crate::format::Problem;
+use crate::format::index::{ID_KEYS, SECTIONS, listed_id};
+use crate::format::paths::INDEX;
+use crate::format::text::BOM;
+use crate::format::yaml::{self, Node, Value};
+use crate::project::root::Root;
+
+pub struct IndexEdit {
+    before: String,
+    file: YamlFile,
+    meant: Node,
+}
+
+/// Where a segment stands: the entry of the root that holds it, and its position there.
+type Place = (usize, usize);
+
+fn unusual(what: &str) -> Error {
+    Error::Yaml(format!("{what} is written in a way that cannot be edited safely"))
+}
+
+impl IndexEdit {
+    pub fn open(root: &Root) -> Result<Self> {
+        let before = read_text(root, INDEX)?;
+        let meant = yaml::parse_strictly(&before)
+            .map_err(|Problem { value, line }| Error::Yaml(format!("line {line} has {value}")))?;
+        let file = YamlFile::from_str(before.trim_start_matches(BOM))
+            .map_err(|error| Error::Yaml(error.to_string()))?;
+        Ok(Self { before, file, meant })
+    }
+
+    pub fn finish(self, plan: &mut Plan) -> Result<()> {
+        let bom = &self.before[..self.before.len() - self.before.trim_start_matches(BOM).len()];
+        let after = format!("{bom}{}", self.file);
+        if yaml::parse_strictly(&after).ok() != Some(self.meant) {
+            return Err(unusual("what this edit touches, perhaps an anchor,"));
+        }
+        plan.replace(INDEX, self.before, after);
+        Ok(())
+    }
+
+    /// Adds a segment after the others, in their shape.
+    pub fn add_segment(&mut self, id: &str, fields: &[(&str, &str)]) -> Result<()> {
+        let at = self
+            .meant
+            .entries()
+            .iter()
+            .position(|(key, _)| SECTIONS.iter().any(|name| key.is_key(name)));
+        let (at, top) = at.zip(self.top()).ok_or_else(|| unusual("`arrows`, if it is there,"))?;
+        let Value::Map(entries) = &mut self.meant.value else {
+            return Err(unusual("the top level"));
+        };
+        let (key, section) = &mut entries[at];
+        let key = key.text().unwrap_or_default();
+        let mut lines: Vec<_> =
+            fields.iter().map(|(key, value)| format!("{key}: {}\n", scalar(value))).collect();
+        match &mut section.value {
+            Value::List(items) if !items.is_empty() => {
+                let id_key =
+                    ID_KEYS.into_iter().find(|key| items[0].get(key).is_some()).unwrap_or("id");
+                lines.insert(0, format!("{id_key}: {}\n", scalar(id)));
+                let (node, meant) = snippet(&lines.concat())?;
+                top.get_sequence(key).ok_or_else(|| unusual(key))?.push(node);
+                items.push(meant);
+            }
+            Value::Map(segments) if !segments.is_empty() => {
+                let ((name, meant_name), (node, meant)) =
+                    (snippet(&scalar(id))?, snippet(&lines.concat())?);
+                top.get_mapping(key).ok_or_else(|| unusual(key))?.set(name, node);
+                segments.push((meant_name, meant));
+            }
+            _ => {
+                let (node, meant) = snippet(&format!("{}:\n  {}", scalar(id), lines.join("  ")))?;
+                top.set(key, node);
+                *section = meant;
+            }
+        }
+        Ok(())
+    }
+
+    /// The texts that a segment's key holds now.
+    pub fn list(&mut self, id: &str, key: &str) -> Result<Vec<String>> {
+        let place = self.place(id)?;
+        let items = self.body(place).get(key).map_or(&[][..], Node::items);
+        Ok(items.iter().filter_map(Node::text).map(Into::into).collect())
+    }
+
+    pub fn set_text(&mut self, id: &str, key: &str, text: &str) -> Result<()> {
+        self.set(id, key, &scalar(text))
+    }
+
+    /// Keeps the list's style, and the comments beside the items that stay.
+    pub fn set_list(&mut self, id: &str, key: &str, wanted: &[String]) -> Result<()> {
+        let (place, old) = (self.place(id)?, self.list(id, key)?);
+        let spelt = spelling(self.body(place), key);
+        let sequence = self.mapping(place).and_then(|mapping| mapping.get_sequence(spelt.as_str()));
+        let flow =
+            format!("[{}]", wanted.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "));
+        let Some(sequence) =
+            sequence.filter(|sequence| sequence.len() == old.len() && !wanted.is_empty())
+        else {
+            return self.set(id, key, &flow);
+        };
+        let mut matched = 0;
+        let stays = |item: &String| {
+            let stays = wanted.get(matched) == Some(item);
+            matched += usize::from(stays);
+            stays
+        };
+        let stays: Vec<_> = old.iter().map(stays).collect();
+        // New items go in first, as a list that becomes empty loses its style.
+        for item in &wanted[matched..] {
+            sequence.push(snippet(&scalar(item))?.0);
+        }
+        for at in (0..old.len()).rev().filter(|&at| !stays[at]) {
+            sequence.remove(at);
+        }
+        put(self.body(place), &spelt, snippet(&flow)?.1);
+        Ok(())
+    }
+
+    pub fn remove(&mut self, id: &str, key: &str) -> Result<()> {
+        let place = self.place(id)?;
+        let spelt = spelling(self.body(place), key);
+        if let Some(mapping) = self.mapping(place) {
+            mapping.remove(spelt.as_str());
+        }
+        if let Value::Map(entries) = &mut self.body(place).value {
+            entries.retain(|(name, _)| name.text() != Some(&spelt));
+        }
+        // What a merged map supplies cannot be removed, only overridden.
+        match self.body(place).get(key) {
+            Some(_) => self.set(id, key, "null"),
+            None => Ok(()),
+        }
+    }
+
+    /// Sets a key to a value that is given as YAML.
+    fn set(&mut self, id: &str, key: &str, source: &str) -> Result<()> {
+        let (place, (node, meant)) = (self.place(id)?, snippet(source)?);
+        if self.body(place).get(key) == Some(&meant) {
+            return Ok(());
+        }
+        let spelt = spelling(self.body(place), key);
+        match self.mapping(place) {
+            Some(mapping) => mapping.set(spelt.as_str(), node),
+            None if self.body(place).value == Value::Null => {
+                let entry = self
+                    .section(place)
+                    .and_then(|section| section.as_mapping()?.entries().nth(place.1));
+                entry
+                    .ok_or_else(|| unusual(id))?
+                    .set_value(snippet(&format!("{key}: {source}\n"))?.0, false);
+            }
+            None => return Err(unusual(id)),
+        }
+        put(self.body(place), &spelt, meant);
+        Ok(())
+    }
+
+    fn place(&self, id: &str) -> Result<Place> {
+        let sections = self.meant.entries().iter().enumerate();
+        let mut sections =
+            sections.filter(|(_, (key, _))| SECTIONS.iter().any(|name| key.is_key(name)));
+        let found = sections.find_map(|(at, (_, section))| match &section.value {
+            Value::Map(entries) => {
+                Some((at, entries.iter().position(|(key, _)| key.text() == Some(id))?))
+            }
+            Value::List(items) => {
+                Some((at, items.iter().position(|item| listed_id(item) == Some(id))?))
+            }
+            _ => None,
+        });
+        found.ok_or_else(|| Error::Conflict(INDEX.into()))
+    }
+
+    fn body(&mut self, (section, at): Place) -> &mut Node {
+        child(child(&mut self.meant, section), at)
+    }
+
+    fn top(&self) -> Option<Mapping> {
+        self.file.document()?.as_mapping()
+    }
+
+    fn section(&self, (section, _): Place) -> Option<YamlNode> {
+        self.top()?.entries().nth(section)?.value_node()
+    }
+
+    fn mapping(&self, place: Place) -> Option<Mapping> {
+        let section = self.section(place)?;
+        let body = match section.as_mapping() {
+            Some(segments) => segments.entries().nth(place.1)?.value_node()?,
+            None => section.get_item(place.1)?,
+        };
+        body.as_mapping().cloned()
+    }
+}
+
+fn child(node: &mut Node, at: usize) -> &mut Node {
+    match &mut node.value {
+        Value::Map(entries) => &mut entries[at].1,
+        Value::List(items) => &mut items[at],
+        _ => unreachable!("a place is only ever found in a map or a list"),
+    }
+}
+
+/// A key as this segment spells it.
+fn spelling(body: &Node, key: &str) -> String {
+    let own = body.entries().iter().find(|(name, _)| name.is_key(key));
+    own.and_then(|(name, _)| name.text()).unwrap_or(key).into()
+}
+
+fn put(body: &mut Node, key: &str, value: Node) {
+    let mut entries = body.entries().to_vec();
+    match entries.iter_mut().find(|(name, _)| name.text() == Some(key)) {
+        Some((_, old)) => *old = value,
+        None => entries.push((Value::Text(key.into()).into(), value)),
+    }
+    body.value = Value::Map(entries);
+}
+
+/// A value in both trees. Going through its source is what chooses its style.
+fn snippet(source: &str) -> Result<(YamlNode, Node)> {
+    let indented = source.trim_end().replace('\n', "\n  ");
+    let wrapped =
+        format!("value:{}{indented}\n", if source.ends_with('\n') { "\n  " } else { " " });
+    let node = YamlFile::from_str(&wrapped).ok().and_then(|file| file.document()?.get("value"));
+    node.zip(yaml::parse_strictly(source).ok()).ok_or_else(|| unusual("the new value"))
+}
+
+/// Text as YAML: bare if every parser reads that as the same text, else in double quotes.
+pub fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = (text.starts_with(|c: char| c.is_ascii_alphabetic()) || text.starts_with("../"))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
+        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+    if is_plain { text.into() } else { ScalarValue::double_quoted(text).to_yaml_string() }
+}

@@ -1,0 +1,147 @@
+//! Edits. Each is first a [`Plan`] of new bytes for some files, which can be shown, checked and
+//! only then written.
+
+pub mod commit;
+mod index;
+pub mod rename;
+pub mod scaffold;
+pub mod segments;
+pub mod specs;
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use similar::TextDiff;
+
+use crate::check::{self, CHECKS, Finding};
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::project::root::{MAX_FILE_BYTES, Root};
+use crate::project::scan::Scan;
+use crate::project::workspace::View;
+
+/// The longest spec text or note.
+const MAX_TEXT_BYTES: usize = 10_000;
+
+#[derive(Default)]
+pub struct Plan {
+    /// What the edit does, in lid-mcp's words.
+    pub action: String,
+    pub changes: Vec<Change>,
+    /// Whether it can add or clear drift. Other edits are spared the cost of asking git.
+    pub touches_drift: bool,
+}
+
+pub struct Change {
+    pub path: String,
+    /// What the file must still hold when it is replaced. `None` if it must not exist.
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+}
+
+/// What an edit does to the findings.
+#[derive(Default)]
+pub struct Effect {
+    pub added: Vec<Finding>,
+    pub cleared: Vec<Finding>,
+}
+
+impl Plan {
+    fn replace(&mut self, path: &str, before: impl Into<Vec<u8>>, after: impl Into<Vec<u8>>) {
+        let (before, after) = (before.into(), after.into());
+        if before != after {
+            self.changes.push(Change { path: path.into(), before: Some(before), after });
+        }
+    }
+
+    fn create(&mut self, path: &str, content: String) {
+        self.changes.push(Change { path: path.into(), before: None, after: content.into() });
+    }
+
+    fn create_if_absent(&mut self, root: &Root, path: &str, content: String) {
+        if !root.has(path) && !self.changes.iter().any(|change| change.path == path) {
+            self.create(path, content);
+        }
+    }
+
+    /// The project as it will be.
+    fn outcome(&self, project: &Project) -> Result<Project> {
+        let mut files = project.files.clone();
+        for Change { path, after, .. } in &self.changes {
+            project.root.follow(path)?;
+            if after.len() as u64 > MAX_FILE_BYTES {
+                return Err(Error::Refused(format!(
+                    "{path} would pass the limit of 16 MiB. Split it"
+                )));
+            }
+            files.insert(path, Scan::whole(path, after));
+        }
+        Project::new(project.root.clone(), files)
+    }
+
+    pub fn effect(&self, view: View) -> Result<Effect> {
+        if self.changes.is_empty() {
+            return Ok(Effect::default());
+        }
+        let checks: Vec<_> =
+            CHECKS.iter().filter(|check| self.touches_drift || !check.asks_git()).collect();
+        let outcome = self.outcome(view.project)?;
+        let before = check::run(view, &checks);
+        let after = check::run(View { project: &outcome, ..view }, &checks);
+        Ok(Effect { added: without(&after, &before), cleared: without(&before, &after) })
+    }
+
+    /// A unified diff, which `git apply` takes.
+    pub fn diff(&self) -> String {
+        let mut diff = String::new();
+        for Change { path, before, after } in &self.changes {
+            let old_name = if before.is_some() { format!("a/{path}") } else { "/dev/null".into() };
+            let old = String::from_utf8_lossy(before.as_deref().unwrap_or_default());
+            let new = String::from_utf8_lossy(after);
+            let lines =
+                TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*old, &*new);
+            diff += &lines
+                .unified_diff()
+                .context_radius(2)
+                .header(&old_name, &format!("b/{path}"))
+                .to_string();
+        }
+        diff
+    }
+}
+
+fn without(findings: &[Finding], others: &[Finding]) -> Vec<Finding> {
+    fn key(finding: &Finding) -> (&str, &str, &str) {
+        (finding.check, &finding.path, &finding.message)
+    }
+    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+    others.iter().for_each(|other| *counts.entry(key(other)).or_default() += 1);
+    let mut surplus = Vec::new();
+    for finding in findings {
+        match counts.get_mut(&key(finding)) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => surplus.push(finding.clone()),
+        }
+    }
+    surplus
+}
+
+/// Reads a file that is about to be edited. The index in memory is not trusted for that.
+fn read_text(root: &Root, path: &str) -> Result<String> {
+    let bytes = root.read(path)?.ok_or_else(|| Error::Conflict(path.into()))?;
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.ok_or_else(|| Error::Refused(format!("{path} is not UTF-8. Save it as UTF-8")))
+}
+
+/// Refuses text that is too long, or that has characters which no document should hold.
+fn check_text(name: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() > limit {
+        return Err(Error::Argument(format!("`{name}` is longer than {limit} bytes. Shorten it")));
+    }
+    match text.chars().find(|c| c.is_control() && !matches!(c, '\t' | '\n' | '\r')) {
+        Some(c) => {
+            Err(Error::Argument(format!("`{name}` holds the control character {c:?}. Remove it")))
+        }
+        None => Ok(()),
+    }
+}

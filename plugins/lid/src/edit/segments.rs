@@ -1,0 +1,250 @@
+//! Adds and changes segments, keeping both ends of each link in step.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::index::IndexEdit;
+use super::scaffold::{Scaffold, check_names, intent_folder};
+use super::{MAX_TEXT_BYTES, Plan, check_text};
+use crate::check::graph;
+use crate::error::{Error, Result};
+use crate::format::id;
+use crate::format::index::{Index, STATUSES};
+use crate::format::paths::{self, ARROWS};
+use crate::project::Project;
+
+/// The fields to change. An empty text or list removes its key.
+#[derive(Default)]
+pub struct Fields {
+    pub status: Option<String>,
+    pub next: Option<String>,
+    pub drift: Option<String>,
+    pub blocks: Option<Vec<String>>,
+    pub children: Option<Vec<String>>,
+    pub parent: Option<String>,
+    pub merged_into: Option<String>,
+    pub audited_sha: Option<String>,
+}
+
+pub fn add(
+    project: &Project,
+    id: &str,
+    detail: Option<&str>,
+    prefix: Option<&str>,
+    mut fields: Fields,
+) -> Result<Plan> {
+    check_names(id, prefix)?;
+    if project.segment(id).is_ok() {
+        return Err(Error::SegmentExists(id.into()));
+    }
+    let status =
+        status(&project.index, &fields.status.take().unwrap_or_else(|| "UNMAPPED".into()))?;
+    let detail = detail.map_or_else(|| format!("{id}/overview.md"), Into::into);
+    check_text("detail", &detail, 1000)?;
+    let arrow_doc = paths::normalize(ARROWS, &detail)
+        .filter(|path| paths::markdown_stem(path).is_some() && !path.contains(['#', '\n', '\r']));
+    let arrow_doc = arrow_doc.ok_or_else(|| {
+        Error::Path(
+            detail.clone(),
+            "must be a .md file inside the project, given from docs/arrows/",
+        )
+    })?;
+    project.root.follow(&arrow_doc)?;
+
+    let mut edit = IndexEdit::open(&project.root)?;
+    edit.add_segment(id, &[("status", &status), ("detail", &detail)])?;
+    let mut plan = Plan::default();
+    let outcome = apply(project, edit, id, &fields, &mut plan)?;
+
+    // Files may have been written before the segment was entered.
+    let at = outcome.segment(id)?;
+    let held = &outcome.holdings[at];
+    let has_files = !(held.spec_files.is_empty() && held.design_docs.is_empty());
+    let prefix = (outcome.prefix(at).filter(|_| has_files))
+        .or(prefix.map(Into::into))
+        .unwrap_or_else(|| project.infer_prefix(id, outcome.index.segments[at].parent_id()));
+    let mut scaffold = Scaffold::new(id, &intent_folder(&outcome, at), prefix);
+    scaffold.keep(held.spec_files.first(), held.design_docs.first());
+    scaffold.add_to(&mut plan, &project.root, &arrow_doc);
+    plan.action = format!("added segment {id} (prefix: {})", scaffold.prefix);
+    Ok(plan)
+}
+
+pub fn update(project: &Project, id: &str, fields: &Fields) -> Result<Plan> {
+    let id = known(project, id)?;
+    let touches_drift = fields.audited_sha.is_some();
+    let mut plan =
+        Plan { action: format!("updated segment {id}"), touches_drift, ..Plan::default() };
+    apply(project, IndexEdit::open(&project.root)?, &id, fields, &mut plan)?;
+    Ok(plan)
+}
+
+/// The ID, as the index spells it, of a segment that must exist.
+pub(super) fn known(project: &Project, id: &str) -> Result<String> {
+    match project.segment(id) {
+        Ok(at) => Ok(project.index.segments[at].id.clone()),
+        Err(_) if !id::is_segment_id(id) => Err(Error::SegmentId(id.into())),
+        Err(error) => Err(error),
+    }
+}
+
+/// One of the method's statuses, or one that the project already uses.
+fn status(index: &Index, given: &str) -> Result<String> {
+    let status = given.trim().to_uppercase();
+    let is_known = STATUSES.contains(&&*status)
+        || index.segments.iter().any(|segment| segment.status == status);
+    if is_known { Ok(status) } else { Err(Error::Status(given.into(), STATUSES.join(", "))) }
+}
+
+/// Adds the new index to the plan, and gives the project as it will then be.
+fn apply(
+    project: &Project,
+    edit: IndexEdit,
+    id: &str,
+    fields: &Fields,
+    plan: &mut Plan,
+) -> Result<Project> {
+    let mut editor = Editor { project, edit, id };
+    if let Some(given) = &fields.status {
+        editor.edit.set_text(id, "status", &status(&project.index, given)?)?;
+    }
+    if fields.audited_sha.as_deref().is_some_and(|sha| !sha.is_empty() && !id::is_commit_hash(sha))
+    {
+        return Err(Error::Argument(
+            "`audited_sha` is no commit hash. Give what `git rev-parse HEAD` prints".into(),
+        ));
+    }
+    let merged_into =
+        fields.merged_into.as_deref().map(|other| editor.other_or_none(other)).transpose()?;
+    let texts = [
+        ("next", &fields.next),
+        ("drift", &fields.drift),
+        ("audited_sha", &fields.audited_sha),
+        ("merged_into", &merged_into),
+    ];
+    for (key, text) in texts {
+        match text.as_deref() {
+            Some("") => editor.edit.remove(id, key)?,
+            Some(text) => check_text(key, text, MAX_TEXT_BYTES)
+                .and_then(|()| editor.edit.set_text(id, key, text))?,
+            None => {}
+        }
+    }
+    if let Some(parent) = &fields.parent {
+        let parent = editor.other_or_none(parent)?;
+        editor.set_parent(id, &parent)?;
+    }
+    if let Some(children) = &fields.children {
+        editor.set_children(children)?;
+    }
+    if let Some(blocks) = &fields.blocks {
+        editor.set_blocks(blocks)?;
+    }
+    editor.edit.finish(plan)?;
+    let outcome = plan.outcome(project)?;
+    refuse_new_cycle(&project.index, &outcome.index)?;
+    Ok(outcome)
+}
+
+/// A cycle that was there before stands in the way of no edit, least of all the one that mends it.
+fn refuse_new_cycle(before: &Index, after: &Index) -> Result<()> {
+    fn named(index: &Index, (from, to): graph::Edge) -> (&str, &str) {
+        (&index.segments[from].id, &index.segments[to].id)
+    }
+    let edges = graph::all_edges(after);
+    let cycles = graph::cycles(&edges);
+    let cycle_of: FxHashMap<_, _> =
+        cycles.iter().flat_map(|cycle| cycle.iter().map(move |&at| (at, cycle))).collect();
+    let old: FxHashSet<_> =
+        graph::all_edges(before).into_iter().map(|edge| named(before, edge)).collect();
+    let mut new = edges.into_iter().filter(|&edge| !old.contains(&named(after, edge)));
+    match new
+        .find_map(|(from, to)| cycle_of.get(&from).filter(|cycle| cycle.binary_search(&to).is_ok()))
+    {
+        Some(cycle) => Err(Error::Refused(format!(
+            "it makes a cycle, in which {}. Remove another of its links first",
+            graph::describe_cycle(after, cycle)
+        ))),
+        None => Ok(()),
+    }
+}
+
+struct Editor<'a> {
+    project: &'a Project,
+    edit: IndexEdit,
+    id: &'a str,
+}
+
+impl Editor<'_> {
+    fn other(&self, id: &str) -> Result<String> {
+        match id.trim().eq_ignore_ascii_case(self.id) {
+            true => Err(Error::Refused(format!(
+                "a link from {id} to itself is a cycle. Name another segment"
+            ))),
+            false => known(self.project, id),
+        }
+    }
+
+    fn other_or_none(&self, id: &str) -> Result<String> {
+        if id.is_empty() { Ok(String::new()) } else { self.other(id) }
+    }
+
+    /// Replaces one of the segment's lists. Gives the new list, and the segments that left it.
+    fn replace(&mut self, key: &str, given: &[String]) -> Result<(Vec<String>, Vec<String>)> {
+        let mut wanted = given.iter().map(|id| self.other(id)).collect::<Result<Vec<_>>>()?;
+        let mut seen = FxHashSet::default();
+        wanted.retain(|id| seen.insert(id.clone()));
+        let mut dropped = self.edit.list(self.id, key)?;
+        dropped.retain(|id| !seen.contains(id) && self.project.index.get(id).is_some());
+        match wanted.is_empty() {
+            true => self.edit.remove(self.id, key)?,
+            false => self.edit.set_list(self.id, key, &wanted)?,
+        }
+        Ok((wanted, dropped))
+    }
+
+    /// Puts `member` into or takes it out of a list of `owner`.
+    fn set_member(&mut self, owner: &str, key: &str, member: &str, is_member: bool) -> Result<()> {
+        let mut list = self.edit.list(owner, key)?;
+        if list.iter().any(|id| id == member) == is_member {
+            return Ok(());
+        }
+        list.retain(|id| id != member);
+        list.extend(is_member.then(|| member.into()));
+        self.edit.set_list(owner, key, &list)
+    }
+
+    fn set_blocks(&mut self, given: &[String]) -> Result<()> {
+        let (wanted, dropped) = self.replace("blocks", given)?;
+        wanted.iter().try_for_each(|other| self.set_member(other, "blockedBy", self.id, true))?;
+        dropped.iter().try_for_each(|other| self.set_member(other, "blockedBy", self.id, false))
+    }
+
+    fn set_children(&mut self, given: &[String]) -> Result<()> {
+        let (wanted, dropped) = self.replace("children", given)?;
+        wanted.iter().try_for_each(|child| self.set_parent(child, self.id))?;
+        for child in dropped {
+            if self.edit.list(&child, "parent")? == [self.id] {
+                self.edit.remove(&child, "parent")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An empty `parent` is none.
+    fn set_parent(&mut self, child: &str, parent: &str) -> Result<()> {
+        let former = self
+            .project
+            .index
+            .segments
+            .iter()
+            .filter(|other| other.children.ids().any(|id| id == child));
+        for other in former.filter(|other| other.id != parent) {
+            self.set_member(&other.id, "children", child, false)?;
+        }
+        if parent.is_empty() {
+            return self.edit.remove(child, "parent");
+        }
+        self.edit.set_text(child, "parent", parent)?;
+        self.set_member(parent, "children", child, true)
+    }
+}

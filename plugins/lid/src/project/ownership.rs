@@ -1,0 +1,195 @@
+//! Works out which documents and specs belong to each segment.
+//!
+//! A spec's ID does not tell: real prefixes are short, such as `BOOT` for `bootstrap`. So a segment
+//! owns files, and the specs in them.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::layout::{self, Doc, Layout, Named};
+use super::specs::{SpecNo, Specs};
+use crate::format::id;
+use crate::format::index::{Index, Segment};
+use crate::format::paths;
+use crate::format::references::Section;
+
+#[derive(Default)]
+pub struct Holdings {
+    pub arrow_doc: Option<Doc>,
+    pub spec_files: Vec<Doc>,
+    pub design_docs: Vec<Doc>,
+    pub specs: Vec<SpecNo>,
+    /// Whether a spec file was found by its name, so that no other segment has a better claim.
+    is_namesake: bool,
+}
+
+/// The holdings of each segment of the index, in its order.
+pub fn assign(index: &Index, layout: &Layout, specs: &Specs) -> Vec<Holdings> {
+    let arrows = ByName::new(&layout.arrow_docs, &[]);
+    let spec_files = ByName::new(&layout.spec_files, &["-specs", "-spec"]);
+    let designs = ByName::new(&layout.design_docs, &["-design", ".lld"]);
+    let nothing = Named::default();
+    let mut all = Vec::with_capacity(index.segments.len());
+    for (at, segment) in index.segments.iter().enumerate() {
+        let detail = layout.details[at].as_ref();
+        let is_among = |docs: &[Doc], doc: &Doc| layout::position(docs, &doc.path).is_some();
+        let detail_in = |docs: &[Doc]| detail.filter(|doc| is_among(docs, doc)).cloned();
+        let arrow_doc = detail_in(&layout.arrow_docs).or_else(|| arrows.find(index, segment));
+        let arrow =
+            arrow_doc.as_ref().and_then(|doc| layout::position(&layout.arrow_docs, &doc.path));
+        let (indexed, listed) =
+            (&layout.indexed[at], arrow.map_or(&nothing, |at| &layout.listed[at]));
+
+        let design = detail_in(&layout.design_docs).or_else(|| designs.find(index, segment));
+        let beside_design = || {
+            let path = format!("{}-specs.md", design.as_ref()?.path.strip_suffix("-design.md")?);
+            Some(layout.spec_files[layout::position(&layout.spec_files, &path)?].clone())
+        };
+        let namesake = spec_files
+            .find(index, segment)
+            .or_else(|| detail_in(&layout.spec_files))
+            .or_else(beside_design);
+        let spec_files = first_of(&indexed.spec_files, namesake.as_slice(), &listed.spec_files);
+        let is_namesake =
+            namesake.is_some_and(|doc| spec_files.iter().any(|file| file.path == doc.path));
+        let design_docs = first_of(&indexed.design_docs, design.as_slice(), &listed.design_docs);
+        all.push(Holdings { arrow_doc, spec_files, design_docs, specs: Vec::new(), is_namesake });
+    }
+    assign_specs(index, layout, specs, &mut all);
+    all
+}
+
+/// The first list that has any documents, each once.
+fn first_of(indexed: &[Doc], namesake: &[Doc], listed: &[Doc]) -> Vec<Doc> {
+    let docs = [indexed, namesake, listed].into_iter().find(|docs| !docs.is_empty());
+    let mut seen = FxHashSet::default();
+    docs.unwrap_or(&[]).iter().filter(|doc| seen.insert(&doc.path)).cloned().collect()
+}
+
+fn assign_specs(index: &Index, layout: &Layout, specs: &Specs, all: &mut [Holdings]) {
+    let mut owners = vec![Vec::new(); layout.spec_files.len()];
+    for (at, holdings) in all.iter().enumerate() {
+        let files = holdings
+            .spec_files
+            .iter()
+            .filter_map(|doc| layout::position(&layout.spec_files, &doc.path));
+        files.for_each(|file| owners[file].push(at));
+    }
+    for (file, owners) in owners.iter().enumerate() {
+        let inside = specs.in_file(file);
+        if let [only] = owners[..] {
+            all[only].specs.extend(inside);
+            continue;
+        }
+        let claim = |&at: &usize| {
+            let mut claimed = claimed(&index.segments[at], &all[at], specs, &inside);
+            claimed.sort_unstable();
+            claimed.dedup();
+            claimed
+        };
+        let claims: Vec<_> = owners.iter().map(claim).collect();
+        let taken: FxHashSet<_> = claims.iter().flatten().collect();
+        // A spec that nobody names, as a new one is, goes with its stem if one segment has that.
+        let mut by_stem: FxHashMap<&str, Option<usize>> = FxHashMap::default();
+        for (&at, claimed) in owners.iter().zip(&claims) {
+            for &no in claimed {
+                let owner = by_stem.entry(id::stem(&specs.get(no).id)).or_insert(Some(at));
+                owner.take_if(|owner| *owner != at);
+            }
+        }
+        for (&at, claimed) in owners.iter().zip(&claims) {
+            let follows = |no: &SpecNo| {
+                !taken.contains(no) && by_stem.get(id::stem(&specs.get(*no).id)) == Some(&Some(at))
+            };
+            match claimed.is_empty() {
+                true => all[at].specs.extend(inside.clone()),
+                false => all[at]
+                    .specs
+                    .extend(claimed.iter().copied().chain(inside.clone().filter(follows))),
+            }
+        }
+    }
+    for (segment, holdings) in index.segments.iter().zip(all) {
+        // A group's children have prefixes that start as its own would, yet keep their specs.
+        if holdings.spec_files.is_empty() {
+            let is_unowned = |no: &SpecNo| {
+                segment.children.entries.is_empty()
+                    || layout::position(&layout.spec_files, &specs.file(*no).path)
+                        .is_some_and(|file| owners[file].is_empty())
+            };
+            holdings.specs = specs.named_by(&own_prefix(segment));
+            holdings.specs.retain(is_unowned);
+        }
+        holdings.specs.sort_unstable();
+    }
+}
+
+fn own_prefix(segment: &Segment) -> id::Target {
+    let declared = segment.prefix.as_ref().map(|prefix| prefix.value.clone());
+    id::Target::Prefix(declared.unwrap_or_else(|| segment.id.to_ascii_uppercase()).into())
+}
+
+/// The specs of a shared file that a segment names: beside the file's path, else anywhere in its
+/// arrow doc, else by its prefix. None, if the file is named for the segment.
+fn claimed(
+    segment: &Segment,
+    holdings: &Holdings,
+    specs: &Specs,
+    inside: &std::ops::Range<SpecNo>,
+) -> Vec<SpecNo> {
+    if holdings.is_namesake {
+        return Vec::new();
+    }
+    let arrow = holdings.arrow_doc.as_ref().map(|doc| Arc::clone(&doc.content)).unwrap_or_default();
+    let is_beside_path =
+        |line: u32| arrow.section(Section::Ears).any(|reference| reference.line == line);
+    let beside = arrow.mentions.iter().filter(|mention| is_beside_path(mention.line));
+    let prefix = own_prefix(segment);
+    let tiers: [Vec<_>; 3] = [
+        beside.map(|mention| &mention.value).collect(),
+        arrow.mentions.iter().map(|mention| &mention.value).collect(),
+        vec![&prefix],
+    ];
+    let named = |targets: Vec<&id::Target>| -> Vec<SpecNo> {
+        targets
+            .into_iter()
+            .flat_map(|target| specs.named_by(target))
+            .filter(|no| inside.contains(no))
+            .collect()
+    };
+    tiers.into_iter().map(named).find(|named| !named.is_empty()).unwrap_or_default()
+}
+
+/// Documents by the segment that their names point to.
+struct ByName<'a>(FxHashMap<&'a str, Vec<&'a Doc>>);
+
+impl<'a> ByName<'a> {
+    fn new(docs: &'a [Doc], endings: &[&str]) -> Self {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for doc in docs {
+            let name = match paths::markdown_stem(&doc.path).unwrap_or("") {
+                "overview" | "specs" | "design" => paths::name(paths::folder(&doc.path)),
+                stem => endings.iter().find_map(|end| stem.strip_suffix(end)).unwrap_or(stem),
+            };
+            by_name.entry(name).or_default().push(doc);
+        }
+        Self(by_name)
+    }
+
+    /// Of several, takes the one whose folders match the segment's ancestors best.
+    fn find(&self, index: &Index, segment: &Segment) -> Option<Doc> {
+        let docs = self.0.get(segment.id.as_str())?;
+        if let [only] = docs[..] {
+            return Some(only.clone());
+        }
+        let lineage = index.lineage(&segment.id);
+        let misfit = |doc: &&&Doc| {
+            let folders: Vec<_> = paths::folder(&doc.path).split('/').collect();
+            let missing =
+                lineage.iter().filter(|node| !folders.contains(&node.id.as_str())).count();
+            (missing, folders.len())
+        };
+        docs.iter().min_by_key(misfit).map(|&doc| doc.clone())
+    }
+}

@@ -1,0 +1,134 @@
+//! What is kept of each file between calls.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use memchr::{memchr, memmem};
+
+use super::root::{MAX_FILE_BYTES, Root};
+use crate::format::Problem;
+use crate::format::citations::{self, Citation};
+use crate::format::document::Document;
+use crate::format::index::Index;
+use crate::format::paths::{self, DOC_FOLDERS, INDEX};
+
+/// Lists the files of an edit while it is under way.
+pub const JOURNAL: &str = "docs/arrows/.lid-journal";
+
+/// Not worth opening.
+const BINARY_TYPES: [&str; 36] = [
+    "7z", "a", "avi", "bin", "bmp", "class", "db", "dll", "dylib", "exe", "gif", "gz", "ico",
+    "jar", "jpeg", "jpg", "mov", "mp3", "mp4", "o", "onnx", "otf", "parquet", "pdf", "png", "psd",
+    "pyc", "so", "sqlite", "tar", "ttf", "wasm", "wav", "webp", "woff2", "zip",
+];
+
+#[derive(Default)]
+pub struct Scan {
+    pub citations: Vec<Citation>,
+    pub index: Option<Result<Arc<Index>, Problem>>,
+    /// Why the file could not be searched.
+    pub fault: Option<String>,
+    /// Outside the method's folders, Markdown is parsed only once something points at it.
+    document: OnceLock<Arc<Document>>,
+}
+
+impl Scan {
+    /// Reads all that the file may hold.
+    pub fn whole(path: &str, bytes: &[u8]) -> Self {
+        let mut scan = Self::of_citations(path, bytes);
+        if path == INDEX {
+            scan.index = Some(Index::parse(&String::from_utf8_lossy(bytes)).map(Arc::new));
+        } else if paths::markdown_stem(path).is_some() {
+            scan.document = Arc::new(parse_document(path, bytes)).into();
+        }
+        scan
+    }
+
+    /// Reads a file that the tree does not hold, because it is ignored, secret or behind a link.
+    pub fn from_disk(root: &Root, path: &str) -> Self {
+        match root.read(path) {
+            Ok(bytes) => Self::whole(path, &bytes.unwrap_or_default()),
+            Err(error) => Self::failed(error.to_string()),
+        }
+    }
+
+    fn of_citations(path: &str, bytes: &[u8]) -> Self {
+        let citations = citations::parse(path, bytes);
+        if is_utf16(bytes) && memmem::find(bytes, b"@\0s\0p\0e\0c").is_some() {
+            return Self::failed("it is saved as UTF-16, not UTF-8".into());
+        }
+        let is_binary =
+            !citations.is_empty() && memchr(0, &bytes[..bytes.len().min(8000)]).is_some();
+        Self { citations: if is_binary { Vec::new() } else { citations }, ..Self::default() }
+    }
+
+    fn failed(cause: String) -> Self {
+        Self { fault: Some(cause), ..Self::default() }
+    }
+
+    pub fn document(&self, root: &Root, path: &str) -> Arc<Document> {
+        let read = || match root.read(path) {
+            Ok(bytes) => parse_document(path, &bytes.unwrap_or_default()),
+            Err(error) => Document::unreadable(format!("the file ({error})")),
+        };
+        self.document.get_or_init(|| Arc::new(read())).clone()
+    }
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
+fn parse_document(path: &str, bytes: &[u8]) -> Document {
+    match is_utf16(bytes) {
+        true => Document::unreadable("a file that is saved as UTF-16, not UTF-8".into()),
+        false => Document::parse(path, &String::from_utf8_lossy(bytes)),
+    }
+}
+
+/// Whether a file is one that people write text in, and that tools may open.
+pub fn is_searched(path: &str) -> bool {
+    !(BINARY_TYPES.contains(&paths::extension(path))
+        || path == JOURNAL
+        || paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
+        || secret_files::is_secret(path))
+}
+
+pub struct Scanner;
+
+impl file_tree::Reader for Scanner {
+    type Value = Arc<Scan>;
+
+    fn read(&self, file: &mut file_tree::File) -> Option<Arc<Scan>> {
+        let path = file.path();
+        let is_markdown = paths::markdown_stem(path).is_some();
+        let is_doc = DOC_FOLDERS.iter().any(|folder| paths::below(path, folder).is_some());
+        if !is_searched(path) {
+            // A secret among the documents is reported, not passed over.
+            return (is_markdown && is_doc).then(Arc::default);
+        }
+        let scan = match file.bytes(MAX_FILE_BYTES) {
+            Ok(bytes) if is_doc => Scan::whole(path, bytes),
+            Ok(bytes) => Scan::of_citations(path, bytes),
+            Err(error) => match error.kind() {
+                // It went or shrank meanwhile, which the next refresh takes in.
+                ErrorKind::NotFound | ErrorKind::UnexpectedEof => return None,
+                ErrorKind::FileTooLarge => Scan::failed("it is larger than 16 MiB".into()),
+                _ => Scan::failed(error.to_string()),
+            },
+        };
+        let holds_something =
+            !scan.citations.is_empty() || scan.index.is_some() || scan.fault.is_some();
+        (is_markdown || holds_something).then(|| Arc::new(scan))
+    }
+
+    /// A folder with an index of its own is another project.
+    fn skips_folder(&self, root: &Path, folder: &str) -> bool {
+        root.join(folder).join(INDEX).exists()
+    }
+
+    fn is_marker(&self, path: &str) -> bool {
+        path != INDEX && path.ends_with(INDEX)
+    }
+}

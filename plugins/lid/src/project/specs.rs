@@ -1,0 +1,172 @@
+//! All specs of a project, and who cites them.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::layout::{Doc, Files};
+use crate::format::id::{self, Target};
+use crate::format::kind::Kind;
+use crate::format::specs::Spec;
+
+/// A spec's place in the project's order: by file, then by line.
+pub type SpecNo = usize;
+
+pub struct Specs {
+    files: Vec<Doc>,
+    /// For each file, the number of its first spec.
+    starts: Vec<SpecNo>,
+    /// For each spec, its file.
+    homes: Vec<u32>,
+    /// For each spec, the first definition of its ID.
+    firsts: Vec<u32>,
+    by_id: FxHashMap<Arc<str>, u32>,
+    /// First definitions in order of stem and number. Only ranges and wildcards need it.
+    sorted: OnceLock<Vec<SpecNo>>,
+}
+
+impl Specs {
+    pub fn new(files: &[Doc]) -> Self {
+        let count = files.iter().map(|file| file.content.specs.len()).sum();
+        let mut by_id = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        let (mut starts, mut homes, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
+        for (home, file) in files.iter().enumerate() {
+            starts.push(homes.len());
+            for spec in &file.content.specs {
+                firsts.push(*by_id.entry(spec.id.clone()).or_insert(homes.len() as u32));
+                homes.push(home as u32);
+            }
+        }
+        Self { files: files.to_vec(), starts, homes, firsts, by_id, sorted: OnceLock::new() }
+    }
+
+    pub fn all(&self) -> Range<SpecNo> {
+        0..self.homes.len()
+    }
+
+    /// The specs of the spec file at this position.
+    pub fn in_file(&self, file: usize) -> Range<SpecNo> {
+        self.starts[file]..self.starts[file] + self.files[file].content.specs.len()
+    }
+
+    pub fn get(&self, no: SpecNo) -> &Spec {
+        let home = self.homes[no] as usize;
+        &self.files[home].content.specs[no - self.starts[home]]
+    }
+
+    pub fn file(&self, no: SpecNo) -> &Doc {
+        &self.files[self.homes[no] as usize]
+    }
+
+    pub fn find(&self, id: &str) -> Option<SpecNo> {
+        self.by_id.get(id).map(|&no| no as usize)
+    }
+
+    /// Finds an ID that was typed in any case.
+    pub fn find_loosely(&self, id: &str) -> Option<SpecNo> {
+        let id = id.trim();
+        self.find(id).or_else(|| self.all().find(|&no| self.get(no).id.eq_ignore_ascii_case(id)))
+    }
+
+    pub fn first_definition(&self, no: SpecNo) -> SpecNo {
+        self.firsts[no] as usize
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.all().map(|no| &*self.get(no).id)
+    }
+
+    /// The defined specs that a target names.
+    pub fn named_by(&self, target: &Target) -> Vec<SpecNo> {
+        fn key(id: &str) -> (&str, Option<u64>, &str) {
+            (id::stem(id), id::number(id), id)
+        }
+        let sorted = || {
+            self.sorted.get_or_init(|| {
+                let mut firsts: Vec<_> = self.by_id.values().map(|&no| no as usize).collect();
+                firsts.sort_by_cached_key(|&no| key(&self.get(no).id));
+                firsts
+            })
+        };
+        let from = |start| {
+            let first = sorted().partition_point(|&no| key(&self.get(no).id) < start);
+            sorted()[first..].iter().map(|&no| (no, &*self.get(no).id))
+        };
+        match target {
+            Target::Id(id) => self.find(id).into_iter().collect(),
+            Target::Range(first, last) => from(key(first))
+                .take_while(|(_, id)| key(id) <= key(last))
+                .map(|(no, _)| no)
+                .collect(),
+            Target::Prefix(prefix) => from((prefix, None, ""))
+                .take_while(|(_, id)| id::stem(id).starts_with(&**prefix))
+                .filter_map(|(no, id)| id::has_prefix(id, prefix).then_some(no))
+                .collect(),
+        }
+    }
+}
+
+/// Where a citation stands. `file` is a position in [`Files::scans`].
+#[derive(Clone, Copy, PartialEq)]
+pub struct Site {
+    pub file: u32,
+    pub line: u32,
+    pub kind: Kind,
+}
+
+pub struct Citations {
+    /// In order of spec, file and line.
+    sites: Vec<Site>,
+    /// For each spec and one more, where its sites start.
+    starts: Vec<u32>,
+    /// Citations of IDs that no spec file defines.
+    pub undefined: Vec<(Box<str>, Site)>,
+}
+
+impl Citations {
+    pub fn new(files: &Files, specs: &Specs) -> Self {
+        let (mut found, mut undefined) = (Vec::new(), Vec::<(Box<str>, Site)>::new());
+        // One line can name an ID twice, yet is one citation.
+        let mut latest = vec![None; specs.all().len()];
+        let mut starts = vec![0; specs.all().len() + 1];
+        for (file, (_, scan)) in files.scans.iter().enumerate() {
+            for citation in &scan.citations {
+                let site = Site { file: file as u32, line: citation.line, kind: citation.kind };
+                let mut cite = |no: SpecNo| {
+                    if latest[no].replace(site) != Some(site) {
+                        found.push((no, site));
+                        starts[no] += 1;
+                    }
+                };
+                if let Target::Range(..) = citation.target {
+                    specs.named_by(&citation.target).into_iter().for_each(&mut cite);
+                }
+                for id in citation.target.ends() {
+                    match specs.find(id) {
+                        Some(no) => cite(no),
+                        None if citation.listed => undefined.push((id.into(), site)),
+                        None => {}
+                    }
+                }
+            }
+        }
+        undefined.sort_by(|(a, at), (b, bt)| (at.file, at.line, a).cmp(&(bt.file, bt.line, b)));
+        undefined.dedup();
+        // A counting sort: counts become ends, and filling from the back leaves the starts.
+        for no in 1..starts.len() {
+            starts[no] += starts[no - 1];
+        }
+        let mut sites: Vec<_> = found.iter().map(|&(_, site)| site).collect();
+        for (no, site) in found.into_iter().rev() {
+            starts[no] -= 1;
+            sites[starts[no] as usize] = site;
+        }
+        Self { sites, starts, undefined }
+    }
+
+    /// The citations of a first definition.
+    pub fn of(&self, no: SpecNo) -> &[Site] {
+        &self.sites[self.starts[no] as usize..self.starts[no + 1] as usize]
+    }
+}

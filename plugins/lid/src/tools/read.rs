@@ -1,0 +1,333 @@
+//! Tools that look up segments, specs and files.
+
+use packhost_plugin_api::{Call, Reply, Result, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{State, reply};
+use crate::context;
+use crate::error::Error;
+use crate::format::index::Segment;
+use crate::format::specs::Status;
+use crate::format::text::clip;
+use crate::page::{PAGE_BYTES, Window, listed_size};
+use crate::project::Project;
+use crate::project::layout::Doc;
+use crate::project::specs::{Site, SpecNo};
+
+const CONTEXT_BYTES: usize = 12_000;
+const MIN_CONTEXT_BYTES: usize = 500;
+
+fn segment_row(segment: &Segment) -> Value {
+    let mut row = json!({"id": segment.id, "status": segment.status});
+    for (key, text) in [
+        ("next", segment.next.as_deref()),
+        ("drift", segment.drift.as_deref()),
+        ("parent", segment.parent_id()),
+    ] {
+        if let Some(text) = text {
+            row[key] = text.into();
+        }
+    }
+    for (key, links) in [
+        ("blocks", &segment.blocks),
+        ("blocked_by", &segment.blocked_by),
+        ("children", &segment.children),
+    ] {
+        row[key] = links.ids().collect();
+    }
+    row["detail"] = segment.detail.as_ref().map_or("", |detail| &detail.written).into();
+    row
+}
+
+#[derive(Serialize)]
+struct SpecRow<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<&'a str>,
+    id: &'a str,
+    status: Status,
+    text: &'a str,
+    file: String,
+    line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prefix: Option<&'a str>,
+}
+
+fn spec_row(project: &Project, no: SpecNo) -> SpecRow<'_> {
+    let (spec, doc) = (project.specs.get(no), project.specs.file(no));
+    let (file, prefix) =
+        (project.root.show(&doc.path), doc.content.prefix.as_ref().map(|prefix| &*prefix.value));
+    SpecRow {
+        kind: None,
+        id: &spec.id,
+        status: spec.status,
+        text: &spec.text,
+        file,
+        line: spec.line,
+        prefix,
+    }
+}
+
+fn decision_row(project: &Project, doc: &Doc) -> Value {
+    json!({"path": project.root.show(&doc.path), "title": doc.content.title.as_deref().unwrap_or("")})
+}
+
+/// List segments with their links, next steps and drift. Use it to choose what to work on.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListSegments {
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn list_segments(state: &State, args: ListSegments, call: &Call) -> Result<Reply> {
+    state.read(args.project_root.as_deref(), call, |view| {
+        let segments = &view.project.index.segments;
+        let window = Window { limit: args.limit, offset: args.offset };
+        let page = window.cut(segments.len(), 1, |at| segment_row(&segments[at]));
+        reply(&page.items, page.note("segments"))
+    })
+}
+
+/// One segment with its specs and documents. Use it before working on the segment.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetSegment {
+    segment_id: String,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn get_segment(state: &State, args: GetSegment, call: &Call) -> Result<Reply> {
+    state.read(args.project_root.as_deref(), call, |view| {
+        let project = view.project;
+        let at = project.segment(&args.segment_id)?;
+        let (segment, held) = (&project.index.segments[at], &project.holdings[at]);
+        let mut result = segment_row(segment);
+        if let Some(prefix) = project.prefix(at) {
+            result["prefix"] = prefix.into();
+        }
+        for (key, docs) in [("spec_files", &held.spec_files), ("design_docs", &held.design_docs)] {
+            result[key] = docs.iter().map(|doc| project.root.show(&doc.path)).collect();
+        }
+        let decisions = project
+            .layout
+            .decision_docs
+            .iter()
+            .filter(|doc| project.decision_node(doc) == Some(&segment.id));
+        let decisions: Vec<_> = decisions.map(|doc| decision_row(project, doc)).collect();
+        if !decisions.is_empty() {
+            result["decision_docs"] = decisions.into();
+        }
+        let row = |at: usize| {
+            let spec = project.specs.get(held.specs[at]);
+            json!({"id": spec.id, "status": spec.status, "text": spec.text})
+        };
+        // The first spec pays for all that stands beside the list.
+        let beside = std::cell::Cell::new(listed_size(&result, 0));
+        let window = Window { limit: args.limit, offset: args.offset };
+        let page = window.cut_by(held.specs.len(), row, |row| listed_size(row, 2) + beside.take());
+        let note = page.note("specs");
+        result["specs"] = page.items.into();
+        reply(&result, note)
+    })
+}
+
+/// List specs with status and text. Use it to review requirements.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListSpecs {
+    /// A segment, or the start of a spec ID.
+    segment_id: Option<String>,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn list_specs(state: &State, args: ListSpecs, call: &Call) -> Result<Reply> {
+    state.read(args.project_root.as_deref(), call, |view| {
+        let (project, filter) = (view.project, args.segment_id.as_deref().unwrap_or("").trim());
+        let owned = project.segment(filter).map_or(&[][..], |at| &project.holdings[at].specs);
+        let start = filter.to_ascii_uppercase();
+        let matches = |no: &SpecNo| {
+            project.specs.get(*no).id.starts_with(&start) || owned.binary_search(no).is_ok()
+        };
+        let specs: Vec<_> = project.specs.all().filter(matches).collect();
+        let window = Window { limit: args.limit, offset: args.offset };
+        let page = window.cut(specs.len(), 1, |at| spec_row(project, specs[at]));
+        reply(&page.items, page.note("specs"))
+    })
+}
+
+/// List the lines that cite a spec. Use it to find its code and tests.
+#[derive(Deserialize, JsonSchema)]
+pub struct FindReferences {
+    spec_id: String,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn find_references(state: &State, args: FindReferences, call: &Call) -> Result<Reply> {
+    state.read(args.project_root.as_deref(), call, |view| {
+        let (project, id) = (view.project, args.spec_id.trim());
+        let undefined = project.citations.undefined.iter().filter(|(cited, _)| cited.eq_ignore_ascii_case(id));
+        let defined = project.specs.find_loosely(id).map_or(&[][..], |no| project.sites(no));
+        let sites: Vec<_> = defined.iter().chain(undefined.map(|(_, site)| site)).collect();
+        let row = |site: &Site| json!({"file": project.root.show(project.path(site)), "line": site.line, "kind": site.kind});
+        let page = Window { limit: args.limit, offset: args.offset }.cut(sites.len(), 1, |at| row(sites[at]));
+        reply(&page.items, page.note("references"))
+    })
+}
+
+/// Find a substring in segment IDs, spec IDs and spec text. Use it when you lack an ID.
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    query: String,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn search(state: &State, args: Search, call: &Call) -> Result<Reply> {
+    if args.query.len() > 1000 {
+        return Err(
+            Error::Argument("`query` is longer than 1000 bytes. Give a few words".into()).into()
+        );
+    }
+    let query =
+        regex::RegexBuilder::new(&regex::escape(&args.query)).case_insensitive(true).build()?;
+    state.read(args.project_root.as_deref(), call, |view| {
+        let (project, specs) = (view.project, &view.project.specs);
+        let segments: Vec<_> =
+            project.index.segments.iter().filter(|segment| query.is_match(&segment.id)).collect();
+        let matches =
+            |&no: &SpecNo| query.is_match(&specs.get(no).id) || query.is_match(&specs.get(no).text);
+        let found: Vec<_> = specs.all().filter(matches).collect();
+        let row = |at: usize| match segments.get(at) {
+            Some(segment) => json!({"kind": "Segment", "id": segment.id, "status": segment.status}),
+            None => json!(SpecRow {
+                kind: Some("Spec"),
+                prefix: None,
+                ..spec_row(project, found[at - segments.len()])
+            }),
+        };
+        let page = Window { limit: args.limit, offset: args.offset }.cut(
+            segments.len() + found.len(),
+            1,
+            row,
+        );
+        reply(&page.items, page.note("matches"))
+    })
+}
+
+/// For a spec or a source file: the specs, the design behind them, and excerpts of citing code and tests. Use it before changing either.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetContext {
+    spec_id: Option<String>,
+    /// A file, in place of spec_id.
+    path: Option<String>,
+    /// Default 12000.
+    max_bytes: Option<usize>,
+    project_root: Option<String>,
+}
+
+pub fn context(state: &State, args: GetContext, call: &Call) -> Result<Reply> {
+    let max_bytes = args.max_bytes.unwrap_or(CONTEXT_BYTES);
+    if max_bytes < MIN_CONTEXT_BYTES {
+        return Err(Error::Argument(format!(
+            "`max_bytes` is too small. Give {MIN_CONTEXT_BYTES} or more"
+        ))
+        .into());
+    }
+    state.read(args.project_root.as_deref(), call, |view| {
+        let project = view.project;
+        let specs = match (&args.spec_id, &args.path) {
+            (Some(id), None) => {
+                vec![project.specs.find_loosely(id).map_or_else(|| project.spec(id), Ok)?]
+            }
+            (None, Some(path)) => {
+                let path = project.root.relative(path)?;
+                project.root.read_to_show(&path)?;
+                context::specs_of_file(project, &project.root.follow(&path)?)
+            }
+            _ => return Err(Error::Argument("give either `spec_id` or `path`".into()).into()),
+        };
+        const CUT: &str = "See `omitted`. Raise max_bytes for more.";
+        let context = context::gather(project, &specs, max_bytes - CUT.len());
+        let note = match specs.is_empty() {
+            true => Some("The file cites no spec and no segment lists it. Try lid_search."),
+            false => (!context.omitted.is_nothing()).then_some(CUT),
+        };
+        reply(&context, note.map(Into::into))
+    })
+}
+
+/// Read a project file, paged by lines. Use it for design and arrow docs.
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadFile {
+    path: String,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn read_file(state: &State, args: ReadFile, call: &Call) -> Result<Reply> {
+    let root = state.settled_root(args.project_root.as_deref(), call)?;
+    let text = root.read_to_show(&root.relative(&args.path)?)?;
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let page = Window { limit: args.limit, offset: args.offset }.cut_by(
+        lines.len(),
+        |at| lines[at],
+        |line| line.len(),
+    );
+    let (mut shown, mut notes) = (page.items.concat(), Vec::from_iter(page.note("lines")));
+    if args.limit.is_none() && shown.len() > PAGE_BYTES {
+        notes.push(format!(
+            "The line is cut from {} bytes. For all of it, give limit: 1.",
+            shown.len()
+        ));
+        shown.truncate(clip(&shown, PAGE_BYTES).len());
+    }
+    Ok(notes.into_iter().fold(Reply::text(shown), Reply::and_text))
+}
+
+/// List decision docs. Use it to learn why things are as they are.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListDecisions {
+    /// project or node.
+    scope_filter: Option<String>,
+    project_root: Option<String>,
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+pub fn list_decisions(state: &State, args: ListDecisions, call: &Call) -> Result<Reply> {
+    let filter = args.scope_filter.as_deref().unwrap_or("").trim().to_ascii_lowercase();
+    if !["", "project", "node"].contains(&&*filter) {
+        return Err(Error::Argument(format!(
+            "`scope_filter` is `{filter:.80}`. Use project or node"
+        ))
+        .into());
+    }
+    state.read(args.project_root.as_deref(), call, |view| {
+        let project = view.project;
+        let mut docs: Vec<_> = project
+            .layout
+            .decision_docs
+            .iter()
+            .map(|doc| (doc, project.decision_node(doc)))
+            .collect();
+        docs.retain(|(_, node)| filter.is_empty() || node.is_some() == (filter == "node"));
+        let row = |at: usize| {
+            let mut row = decision_row(project, docs[at].0);
+            row["scope"] = docs[at].1.map_or(
+                json!({"kind": "project"}),
+                |segment| json!({"kind": "node", "segment": segment}),
+            );
+            row
+        };
+        let page = Window { limit: args.limit, offset: args.offset }.cut(docs.len(), 1, row);
+        reply(&page.items, page.note("decision docs"))
+    })
+}
