@@ -95,6 +95,10 @@ impl Web {
 }
 
 impl Visit<'_> {
+    pub fn is_over(&self) -> bool {
+        Instant::now() >= self.deadline || (self.cancelled)()
+    }
+
     /// Returns a whole 200 answer, fresh from the network.
     pub fn get(&self, url: &str) -> Result<Response, FetchFailure> {
         let (code, cause, remedy) = match self.exchange(url) {

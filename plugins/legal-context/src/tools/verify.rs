@@ -1,4 +1,4 @@
-use packhost_plugin_api::{Call, Error, Fault, FaultKind, Reply, Result, Tool, nearest};
+use packhost_plugin_api::{Call, Error, Fault, FaultKind, Reply, Result, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -16,7 +16,7 @@ const ACCEPTANCE_OWED: &str = "OK to proceed only after acceptance — LCP verif
 const HALTED: &str = "HALT — do NOT pay. LCP verification did not pass.\n\n";
 
 /// What a caller might call the offer.
-const OFFER_NAMES: [&str; 5] = ["protocol", "document", "reference", "atrHash", "offer"];
+const OFFER_NAMES: [&str; 5] = ["protocol", "document", "reference", "hash", "offer"];
 
 /// Check a seller's terms against their hash. Use it before every payment, which may bind you to
 /// them legally, and pay only if wouldHalt is false. Give serviceUrl, and the offer if you have one.
@@ -118,7 +118,7 @@ impl Arguments {
 
     /// Unknown arguments are ignored, but ignoring an offer would pass a payment unchecked.
     fn refuse_misnamed_offer(&self) -> Result<()> {
-        match self.unknown.keys().find(|name| nearest(name, OFFER_NAMES).is_some()) {
+        match self.unknown.keys().find(|name| seems_to_name_offer(name)) {
             None => Ok(()),
             Some(name) => Err(Error::arguments(format!(
                 "The argument {} is unknown, so it would go unchecked. Give the offer as protocol and document, or as reference.",
@@ -126,4 +126,11 @@ impl Arguments {
             ))),
         }
     }
+}
+
+/// Stricter than the usual hint for a typo, since a harmless `comment` must not halt a payment.
+fn seems_to_name_offer(argument: &str) -> bool {
+    let argument = format!("{argument:.40}").to_lowercase();
+    let is_like = |name| argument.contains(name) || strsim::osa_distance(&argument, name) <= 1;
+    OFFER_NAMES.into_iter().any(is_like)
 }

@@ -157,7 +157,7 @@ pub fn verify(question: &Question, visit: &Visit, cache: &Cache) -> Report {
             Err(halt) => halt.into(),
         };
         // A cached file may predate new terms, so it is never the reason for a halt.
-        if !report.would_halt || !gatherer.stop_using_cache() {
+        if !report.would_halt || visit.is_over() || !gatherer.stop_using_cache() {
             return report;
         }
     }

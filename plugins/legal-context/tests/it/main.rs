@@ -1,1 +1,9 @@
-
+mod fetching;
+mod generating;
+mod linting;
+mod offers;
+mod placing;
+mod properties;
+mod shop;
+mod surface;
+mod verifying;

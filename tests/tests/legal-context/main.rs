@@ -1,0 +1,73 @@
+//! The legal-context library in the real host. Its rules are tested in its own crate.
+
+use packhost_tests::{Client, Sandbox, assert_has, json};
+
+const REFERENCE: &str =
+    "lcp:sha256:0x2cf24dba5fb0a30e26e83b2ac5b9e29e1b161e5c1fa7425e73043362938b9824";
+const AWKWARD: &str = r#""z":12345678901234567891,"2":[10.50,-0,1e400,1E5],"1":1000000000000000000000,"__proto__":{"$serde_json::private::Number":"\ud83c"},"z":1"#;
+
+fn sandbox() -> Sandbox {
+    Sandbox::with_packs(&["legal-context"])
+}
+
+#[test]
+fn a_seller_hashes_places_and_reads_back() {
+    let mut client = sandbox().serve();
+    let extension = &client.info["capabilities"]["extensions"]["com.integraledger/legal-context"];
+    assert_eq!(*extension, json!({"specVersion": "1.0"}));
+    assert_eq!(client.ok("lcp_compute_atrhash", json!({"terms": "hello"}))["reference"], REFERENCE);
+    let placed = client.ok(
+        "lcp_place_reference",
+        json!({"protocol": "ap2", "reference": REFERENCE, "document": {}}),
+    );
+    let found = client
+        .ok("lcp_extract_reference", json!({"protocol": "ap2", "document": placed["document"]}));
+    assert_eq!(found["reference"], REFERENCE);
+}
+
+#[test]
+fn digits_and_order_survive_from_the_request_line_to_the_response_line() {
+    let sandbox = sandbox();
+    let mut client = sandbox.serve();
+    let stringified = json!(format!("{{\n{AWKWARD}\n}}")).to_string();
+    for document in [format!("{{{AWKWARD}}}"), stringified] {
+        let arguments =
+            format!(r#"{{"protocol":"a2a","reference":"{REFERENCE}","document":{document}}}"#);
+        client.send_line(format!(
+            r#"{{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{{"name":"lcp_place_reference","arguments":{arguments}}}}}"#
+        ));
+        assert_has(&client.next_line(), &[&format!(r#""document":{{{AWKWARD},"metadata""#)]);
+        let printed = sandbox.run(&["call", "lcp_place_reference", &arguments]).ok();
+        assert_has(&printed, &["12345678901234567891", "10.50", "-0,", "1e400", "1E5"]);
+    }
+}
+
+#[test]
+fn a_lone_surrogate_reaches_the_tool_and_is_refused() {
+    let mut client = sandbox().serve();
+    client.send_line(
+        r#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"lcp_compute_atrhash","arguments":{"terms":"\ud83c"}}}"#,
+    );
+    assert_has(client.finish_call(7).text(), &["lone surrogate", "termsBase64"]);
+}
+
+#[test]
+fn a_halt_or_an_invalid_file_fails_a_script() {
+    let sandbox = sandbox();
+    let halt =
+        sandbox.run(&["call", "lcp_verify_before_pay", r#"{"protocol": "acp", "document": {}}"#]);
+    assert_eq!(halt.code, 1);
+    assert_has(&(halt.stdout + &halt.stderr), &["HALT", "acp/reference-absent"]);
+    assert_eq!(sandbox.run(&["call", "lcp_lint_legal_context", r#"{"content": "{}"}"#]).code, 1);
+}
+
+#[test]
+fn it_stands_in_for_the_server_that_it_replaces() {
+    let sandbox = sandbox().env("LCP_MCP_REVERSE_DOMAIN", "example.tea");
+    let mut client =
+        Client::connect(sandbox.command(&["serve", "legal-context", "--name", "lcp-mcp"]));
+    assert_eq!(client.info["serverInfo"]["name"], "lcp-mcp");
+    let constraint = json!({"type": "example.tea.lcp_terms_hash", "value": REFERENCE.strip_prefix("lcp:sha256:")});
+    let arguments = json!({"protocol": "mastercard-vi", "document": {"constraints": [constraint]}});
+    assert_eq!(client.ok("lcp_extract_reference", arguments)["reference"], REFERENCE);
+}
