@@ -38,3 +38,8 @@ pub use host::Host;
 pub use mcp::serve_stdio;
 pub use mount::Mount;
 pub use surroundings::Surroundings;
+
+/// Compiles the manual's pack as a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/writing-a-pack.md")]
+struct WritingAPack;

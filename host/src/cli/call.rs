@@ -15,7 +15,8 @@ use super::flags::{self, Flags};
 use super::{Options, SHUTDOWN_GRACE, Usage, exit_code, usage};
 use crate::Host;
 use crate::inventory::ListedTool;
-use crate::mcp::{self, message};
+use crate::mcp::message;
+use crate::mcp::result::{self, Verbatim};
 use crate::process::{self, Stdio};
 
 /// Has a space, which no flag made from a field's name is likely to.
@@ -66,7 +67,11 @@ async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Resul
     let passed = !reply.is_error() && !reply.is_failing();
     let (mut out, mut err) = (&stdio.output, std::io::stderr());
     let stream: &mut dyn Write = if reply.is_error() && !json { &mut err } else { &mut out };
-    let blocks = if json { vec![encode(&mcp::into_result(reply))] } else { reply.into_texts() };
+    let blocks = if json {
+        vec![encode(&Verbatim::from(result::wrapped(reply)))]
+    } else {
+        reply.into_texts()
+    };
     for block in blocks {
         let end = if block.ends_with('\n') { "" } else { "\n" };
         match stream.write_all((block + end).as_bytes()) {

@@ -95,7 +95,8 @@ pub fn remove(
 
 fn clone(source: &Path) -> Result<tempfile::TempDir> {
     let url = source.to_string_lossy();
-    if !url.contains("://") && !(url.contains('@') && url.contains(':')) {
+    let is_url = url.contains("://") || url.contains('@') && url.contains(':');
+    if !is_url {
         bail!("there is no {url}; give a crate's folder, a git URL or a built library");
     }
     let folder = tempfile::tempdir()?;

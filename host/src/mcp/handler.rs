@@ -7,9 +7,9 @@ use packhost_plugin_api::host::encode;
 use packhost_plugin_api::{Progress, Reply};
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProgressToken,
-    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
@@ -20,14 +20,10 @@ use crate::Host;
 use crate::inventory::ListedTool;
 
 pub struct Handler {
-    host: Host,
-    name: String,
-}
-
-impl Handler {
-    pub fn new(host: Host, name: &str) -> Self {
-        Self { host, name: name.into() }
-    }
+    pub host: Host,
+    pub name: String,
+    /// The form that the transport takes; see [`super::result`].
+    pub into_result: fn(Reply) -> CallToolResult,
 }
 
 impl ServerHandler for Handler {
@@ -90,7 +86,7 @@ impl ServerHandler for Handler {
             // Not the text: it may quote the arguments.
             tracing::warn!("{} returned an error", tool.name);
         }
-        Ok(into_result(reply).into())
+        Ok((self.into_result)(reply).into())
     }
 }
 
@@ -132,16 +128,4 @@ fn describe(ListedTool { name, spec, .. }: &ListedTool) -> Tool {
     let mut tool = Tool::new(name.clone(), spec.description.clone(), spec.input_schema.clone());
     tool.output_schema = spec.output_schema.clone().map(Arc::new);
     tool.with_annotations(annotations)
-}
-
-pub fn into_result(reply: Reply) -> CallToolResult {
-    let Ok(structured) = reply.structured_json().map(serde_json::from_str).transpose() else {
-        let text = "The result is nested more than 128 deep. Send a flatter document.";
-        return CallToolResult::error(vec![ContentBlock::text(text)]);
-    };
-    let is_error = reply.is_error().then_some(true);
-    let blocks = reply.into_texts().into_iter().map(ContentBlock::text);
-    let mut result = CallToolResult::success(blocks.collect());
-    (result.structured_content, result.is_error) = (structured, is_error);
-    result
 }

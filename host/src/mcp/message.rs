@@ -21,9 +21,6 @@ pub const MAX_DEPTH: usize = 128;
 #[derive(Clone)]
 pub struct RawArguments(pub String);
 
-/// Why a line is refused, and the id to answer, if it has one.
-pub type Refusal = (ErrorData, Option<RequestId>);
-
 #[derive(Deserialize)]
 struct PlainCall<'a> {
     jsonrpc: &'a str,
@@ -44,14 +41,14 @@ struct PlainParams<'a> {
 }
 
 /// Gives `None` for a blank line.
-pub fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
+pub fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     if line.is_empty() {
         return Ok(None);
     }
     if is_too_deep(line) {
         let text = format!("the message is nested more than {MAX_DEPTH} deep; flatten it");
-        return Err((ErrorData::invalid_request(text, None), find_id(line)));
+        return Err(ErrorData::invalid_request(text, None));
     }
     if let Some(call) = parse_plain_call(line) {
         return Ok(Some(call));
@@ -60,20 +57,19 @@ pub fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Refusal> {
         match serde_json::from_slice::<serde_json::Value>(line) {
             Err(error) => {
                 let text = format!("not valid JSON: {error}; send one JSON object on each line");
-                // A client waits for ever for an answer that lacks its id.
-                (ErrorData::parse_error(text, None), find_id(line))
+                ErrorData::parse_error(text, None)
             }
             Ok(_) => {
                 let text = "not a JSON-RPC 2.0 message; send one request object on each line";
-                (ErrorData::invalid_request(text, None), find_id(line))
+                ErrorData::invalid_request(text, None)
             }
         }
     })
 }
 
-pub fn too_long(start: &[u8]) -> Refusal {
+pub fn too_long() -> ErrorData {
     let text = format!("the message is over {} MiB; send less at once", MAX_BYTES >> 20);
-    (ErrorData::invalid_request(text, None), find_id(start))
+    ErrorData::invalid_request(text, None)
 }
 
 fn parse_plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {

@@ -3,12 +3,13 @@
 mod handler;
 mod lines;
 pub(crate) mod message;
+pub(crate) mod result;
 mod transport;
 
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-pub(crate) use handler::into_result;
+use handler::Handler;
 use packhost_plugin_api::host::lint;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::IntoTransport;
@@ -37,7 +38,9 @@ impl Host {
         T: IntoTransport<RoleServer, E, A>,
         E: std::error::Error + Send + Sync + 'static,
     {
-        let outcome = self.converse(name, transport).await;
+        let handler =
+            Handler { host: self.clone(), name: name.into(), into_result: result::parsed };
+        let outcome = self.converse(handler, transport).await;
         self.shutdown(SHUTDOWN_GRACE).await;
         outcome
     }
@@ -46,8 +49,10 @@ impl Host {
         let stop = process::stop_signal()?;
         let (input, output) = stdio.to_async()?;
         let (outbox, writing) = Outbox::new(output);
+        let handler =
+            Handler { host: self.clone(), name: name.into(), into_result: result::wrapped };
         let conversation = async {
-            let outcome = self.converse(name, transport::Lines::new(input, outbox)).await;
+            let outcome = self.converse(handler, transport::Lines::new(input, outbox)).await;
             let _ = writing.await;
             outcome
         };
@@ -59,13 +64,13 @@ impl Host {
         outcome
     }
 
-    async fn converse<T, E, A>(&self, name: &str, transport: T) -> Result<()>
+    async fn converse<T, E, A>(&self, handler: Handler, transport: T) -> Result<()>
     where
         T: IntoTransport<RoleServer, E, A>,
         E: std::error::Error + Send + Sync + 'static,
     {
         self.report()?;
-        match handler::Handler::new(self.clone(), name).serve(transport).await {
+        match handler.serve(transport).await {
             Ok(running) => drop(running.waiting().await?),
             // The client only looked, perhaps with `server/discover`.
             Err(ServerInitializeError::ConnectionClosed(_)) => {}

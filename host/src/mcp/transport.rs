@@ -3,29 +3,45 @@
 use std::future::ready;
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, JsonRpcMessage, JsonRpcResponse, ServerJsonRpcMessage, ServerResult,
+};
 use rmcp::transport::Transport;
 use tokio::io::AsyncRead;
 
 use super::lines::{Line, LineReader};
 use super::message;
+use super::result::Verbatim;
 use crate::process::Outbox;
 
 pub struct Lines<R> {
     input: LineReader<R>,
     outbox: Outbox,
-    /// The refusal of an overlong line, while we look for its id at its end.
-    unanswered: Option<rmcp::ErrorData>,
+    /// An overlong line is being skipped, and its id was not at its start. A client would wait
+    /// for ever for a refusal without it.
+    id_wanted: bool,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     pub fn new(input: R, outbox: Outbox) -> Self {
-        Self { input: LineReader::new(input), outbox, unanswered: None }
+        Self { input: LineReader::new(input), outbox, id_wanted: false }
     }
 
-    fn write(&self, message: &ServerJsonRpcMessage) -> serde_json::Result<()> {
+    fn write(&self, message: ServerJsonRpcMessage) -> serde_json::Result<()> {
         let mut line = Vec::with_capacity(1024);
-        serde_json::to_writer(&mut line, message)?;
+        match message {
+            JsonRpcMessage::Response(JsonRpcResponse {
+                jsonrpc,
+                id,
+                result: ServerResult::CallToolResult(result),
+            }) => {
+                serde_json::to_writer(
+                    &mut line,
+                    &JsonRpcResponse { jsonrpc, id, result: Verbatim::from(result) },
+                )?;
+            }
+            other => serde_json::to_writer(&mut line, &other)?,
+        }
         line.push(b'\n');
         self.outbox.send(line);
         Ok(())
@@ -39,7 +55,7 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        ready(self.write(&message))
+        ready(self.write(message))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -53,19 +69,20 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
                 Line::Whole(line) => match message::parse(line) {
                     Ok(Some(message)) => return Some(message),
                     Ok(None) => None,
-                    Err(refusal) => Some(refusal),
+                    Err(error) => Some((error, message::find_id(line))),
                 },
-                Line::TooLong(start) => match message::too_long(start) {
-                    (error, None) => self.unanswered.replace(error).and(None),
-                    refusal => Some(refusal),
-                },
+                Line::TooLong(start) => {
+                    let id = message::find_id(start);
+                    self.id_wanted = id.is_none();
+                    id.map(|id| (message::too_long(), Some(id)))
+                }
                 Line::EndOfTooLong(end) => {
-                    self.unanswered.take().map(|error| (error, message::find_trailing_id(end)))
+                    self.id_wanted.then(|| (message::too_long(), message::find_trailing_id(end)))
                 }
             };
             if let Some((error, id)) = refusal {
                 tracing::warn!("refused a message: {}", error.message);
-                let _ = self.write(&ServerJsonRpcMessage::error(error, id));
+                let _ = self.write(ServerJsonRpcMessage::error(error, id));
             }
         }
     }

@@ -2,6 +2,8 @@
 
 mod family;
 mod outbox;
+#[cfg(unix)]
+mod socket;
 mod stdio;
 
 use anyhow::Result;

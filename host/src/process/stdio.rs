@@ -39,23 +39,23 @@ impl Stdio {
     pub fn to_async(&self) -> io::Result<(Reader, Writer)> {
         use std::os::fd::OwnedFd;
         use std::os::unix::fs::FileTypeExt;
+        use std::os::unix::net::UnixStream;
 
         use tokio::net::unix::pipe;
 
         let (input, output) = (self.input.try_clone()?, self.output.try_clone()?);
         let socket = |file: File| {
-            let socket = std::os::unix::net::UnixStream::from(OwnedFd::from(file));
-            socket.set_nonblocking(true)?;
-            tokio::net::UnixStream::from_std(socket)
+            let socket = UnixStream::from(OwnedFd::from(file));
+            socket.set_nonblocking(true).map(|()| socket)
         };
         let reader: Reader = match input.metadata()?.file_type() {
             kind if kind.is_fifo() => Box::new(pipe::Receiver::from_file(input)?),
-            kind if kind.is_socket() => Box::new(socket(input)?),
+            kind if kind.is_socket() => Box::new(tokio::net::UnixStream::from_std(socket(input)?)?),
             _ => Box::new(tokio::fs::File::from_std(input)),
         };
         let writer: Writer = match output.metadata()?.file_type() {
             kind if kind.is_fifo() => Box::new(pipe::Sender::from_file(output)?),
-            kind if kind.is_socket() => Box::new(socket(output)?),
+            kind if kind.is_socket() => Box::new(super::socket::SocketWriter::new(socket(output)?)),
             _ => Box::new(tokio::fs::File::from_std(output)),
         };
         Ok((reader, writer))
