@@ -42,6 +42,16 @@ pub(crate) fn parse<T: DeserializeOwned>(
     schema: &Map<String, Value>,
     unknown: Unknown,
 ) -> Result<T, Problem> {
+    // Strings are never mended, so a long one need not be passed over twice.
+    let is_string = |field: &Value| field["type"] == "string";
+    if unknown == Unknown::Ignore
+        && json.starts_with('{')
+        && properties(schema).is_some_and(|fields| fields.values().all(is_string))
+    {
+        if let Ok(value) = serde_json::from_str(json) {
+            return Ok(value);
+        }
+    }
     let Ok(Members(members)) = serde_json::from_str(json) else {
         return Err(Problem("expected a JSON object".into()));
     };

@@ -2,10 +2,8 @@
 //! two equal keys; neither will do for a document that is about to be signed or trusted.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::quote::untrusted;
@@ -34,6 +32,8 @@ pub enum JsonError {
     TooLarge,
     #[error("is nested deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
+    #[error("has a key with a lone surrogate")]
+    BadKey,
 }
 
 impl<'a> Json<'a> {
@@ -45,30 +45,7 @@ impl<'a> Json<'a> {
         if raw.get().len() > MAX_BYTES {
             return Err(JsonError::TooLarge);
         }
-        Self::open(raw, MAX_DEPTH)
-    }
-
-    /// serde shows a number's own text only through `RawValue`, so each level is read as raw
-    /// children in turn. The depth limit bounds how often a byte is passed over.
-    fn open(raw: &'a RawValue, levels_left: usize) -> Result<Self, JsonError> {
-        let text = raw.get();
-        let child = |raw| Self::open(raw, levels_left - 1);
-        Ok(match text.as_bytes()[0] {
-            b'{' | b'[' if levels_left == 0 => return Err(JsonError::TooDeep),
-            b'{' => {
-                let RawMembers(members) = serde_json::from_str(text)?;
-                let members = members.into_iter().map(|(Text(key), raw)| Ok((key, child(raw)?)));
-                Self::Object(Object(members.collect::<Result<_, JsonError>>()?))
-            }
-            b'[' => {
-                let items: Vec<&RawValue> = serde_json::from_str(text)?;
-                Self::Array(items.into_iter().map(child).collect::<Result<_, _>>()?)
-            }
-            b'"' => {
-                serde_json::from_str(text).map_or(Self::Literal(raw), |Text(s)| Self::String(s))
-            }
-            _ => Self::Literal(raw),
-        })
+        Reader { rest: raw.get() }.value(MAX_DEPTH)
     }
 
     pub fn object(members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
@@ -169,29 +146,65 @@ impl Serialize for Json<'_> {
     }
 }
 
-/// A string that is copied only if it has escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-struct RawMembers<'a>(Vec<(Text<'a>, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for RawMembers<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Vec::new()))
-    }
+/// Walks the brackets of text that serde has already found valid, and leaves the scalars to serde.
+/// A serde visitor would not do: it sees a number's own text only by asking for a raw value, before
+/// it knows that a number is coming.
+struct Reader<'a> {
+    rest: &'a str,
 }
 
-impl<'de> Visitor<'de> for RawMembers<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
+impl<'a> Reader<'a> {
+    fn value(&mut self, levels_left: usize) -> Result<Json<'a>, JsonError> {
+        match self.peek() {
+            Some(b'{' | b'[') if levels_left == 0 => Err(JsonError::TooDeep),
+            Some(b'{') => {
+                let member =
+                    |reader: &mut Self| Ok((reader.key()?, reader.value(levels_left - 1)?));
+                Ok(Json::Object(Object(self.sequence(member)?)))
+            }
+            Some(b'[') => Ok(Json::Array(self.sequence(|reader| reader.value(levels_left - 1))?)),
+            _ => self.scalar(),
+        }
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
+    /// Reads from an opening bracket to its closing one.
+    fn sequence<T>(
+        &mut self,
+        read: impl Fn(&mut Self) -> Result<T, JsonError>,
+    ) -> Result<Vec<T>, JsonError> {
+        let mut items = Vec::new();
+        self.rest = &self.rest[1..];
+        while !matches!(self.peek(), Some(b'}' | b']')) {
+            items.push(read(self)?);
         }
-        Ok(self)
+        self.rest = &self.rest[1..];
+        Ok(items)
+    }
+
+    fn key(&mut self) -> Result<Cow<'a, str>, JsonError> {
+        if let Json::String(key) = self.scalar()? { Ok(key) } else { Err(JsonError::BadKey) }
+    }
+
+    fn scalar(&mut self) -> Result<Json<'a>, JsonError> {
+        // Most strings have no escapes, and are simply borrowed.
+        if let Some(inside) = self.rest.strip_prefix('"')
+            && let Some(end) = memchr::memchr2(b'"', b'\\', inside.as_bytes())
+            && let Some(rest) = inside[end..].strip_prefix('"')
+        {
+            self.rest = rest;
+            return Ok(inside[..end].into());
+        }
+        let raw = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(self.rest))?;
+        self.rest = &self.rest[raw.get().len()..];
+        let unescaped =
+            raw.get().starts_with('"').then(|| serde_json::from_str::<String>(raw.get()).ok());
+        Ok(unescaped.flatten().map_or(Json::Literal(raw), Json::from))
+    }
+
+    /// Moves to the next value or bracket. In valid JSON, commas and colons say nothing more.
+    fn peek(&mut self) -> Option<u8> {
+        let is_filler = |byte: &u8| matches!(byte, b',' | b':') || byte.is_ascii_whitespace();
+        self.rest = &self.rest[self.rest.bytes().take_while(is_filler).count()..];
+        self.rest.bytes().next()
     }
 }

@@ -44,7 +44,7 @@ pub struct Placement {
 enum Frame {
     Nothing,
     /// The holder becomes the reference and this JSON Schema, and nothing else.
-    Schema(&'static str),
+    Schema(Json<'static>),
     /// A new holder is an entry of a tagged array, with this description.
     Description(&'static str),
 }

@@ -83,10 +83,8 @@ impl Path {
 
     /// Takes the first match at each step. A value of the wrong shape on the way means absent.
     pub fn first<'d, 'a>(&self, document: &'d Json<'a>) -> Option<&'d Json<'a>> {
-        let holder = self
-            .steps
-            .iter()
-            .try_fold(document, |node, step| step.matches(node).first().copied())?;
+        let holder =
+            self.steps.iter().try_fold(document, |node, step| step.matches(node).next())?;
         self.leaf.matches(holder).next()
     }
 
@@ -102,7 +100,7 @@ impl Path {
     pub fn repeated_key(&self, document: &Json) -> Option<&'static str> {
         let mut node = document;
         for step in &self.steps {
-            let next = *step.matches(node).first()?;
+            let next = step.matches(node).next()?;
             match step {
                 Step::Member(key) if node.repeats(key.name) => return Some(key.name),
                 Step::Tagged(_) if next.repeats(TAG_KEY) => return Some(TAG_KEY),
@@ -133,12 +131,17 @@ impl Path {
 }
 
 impl Step {
-    fn matches<'d, 'a>(&self, node: &'d Json<'a>) -> Vec<&'d Json<'a>> {
-        match self {
-            Self::Member(key) => key.matches(node).collect(),
-            Self::FirstItem => node.items().iter().take(1).collect(),
-            Self::Tagged(tag) => node.items().iter().filter(|item| bears(item, tag)).collect(),
-        }
+    fn matches<'d, 'a>(&self, node: &'d Json<'a>) -> impl Iterator<Item = &'d Json<'a>> {
+        let members = node
+            .members()
+            .iter()
+            .filter(move |(name, _)| matches!(self, Self::Member(key) if key.is(name)));
+        let items = node.items().iter().enumerate().filter(move |(index, item)| match self {
+            Self::Member(_) => false,
+            Self::FirstItem => *index == 0,
+            Self::Tagged(tag) => bears(item, tag),
+        });
+        members.map(|(_, value)| value).chain(items.map(|(_, item)| item))
     }
 
     fn enter<'d, 'a>(&self, node: &'d mut Json<'a>) -> Result<&'d mut Json<'a>, Blocked> {

@@ -122,10 +122,10 @@ impl Placement {
         let holder = path.holder(document)?;
         match self.frame {
             Frame::Nothing => {}
-            Frame::Schema(schema) => {
+            Frame::Schema(ref schema) => {
                 holder.0.clear();
                 holder.set(path.leaf(), Json::object([]));
-                holder.set(SCHEMA_KEY, Json::parse(schema).expect("the bundled schema is JSON"));
+                holder.set(SCHEMA_KEY, schema.clone());
             }
             Frame::Description(text) => {
                 if holder.0.is_empty() {

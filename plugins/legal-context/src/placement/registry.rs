@@ -3,6 +3,7 @@
 use super::path::Path;
 use super::slot::{Encoding, Slot};
 use super::{Frame, Placement, Writable};
+use crate::json::Json;
 use crate::quote::untrusted;
 use crate::reference::ReferenceType::{self, Sha256, Url};
 use crate::spec::{RESERVED_NAMESPACE, UCP_POLICY_TYPE, UCP_REFERENCE_KEY};
@@ -35,6 +36,7 @@ fn placements(namespace: &str) -> Vec<Placement> {
         frame: Frame::Nothing,
         writable: Writable::Always,
     };
+    let schema = Json::parse(include_str!("x402-schema.json")).expect("the bundled schema is JSON");
     let ucp_policy = |member| Path::tagged("policies", UCP_POLICY_TYPE, member);
     let constraint = Path::tagged("constraints", &format!("{namespace}.lcp_terms_hash"), "value");
     vec![
@@ -44,7 +46,7 @@ fn placements(namespace: &str) -> Vec<Placement> {
                 dotted("extensions.legalContext.info.legalContextUrl"),
                 dotted("accepts.0.extra.legalContextUrl"),
             ],
-            frame: Frame::Schema(include_str!("x402-schema.json")),
+            frame: Frame::Schema(schema),
             ..plain(
                 "x402",
                 "the 402 challenge, with an object at accepts[0]",
