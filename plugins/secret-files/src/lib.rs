@@ -56,6 +56,10 @@ const SOURCE_EXTENSIONS: [&str; 40] = [
     "py", "pyi", "rb", "rs", "scala", "svelte", "swift", "ts", "tsx", "vue", "zig",
 ];
 
+/// Nor are the requirements and the design of a component that handles secrets.
+const DESIGN_FOLDERS: [&str; 5] =
+    ["docs/arrows/", "docs/decisions/", "docs/intent/", "docs/llds/", "docs/specs/"];
+
 const KEY_TYPES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 
 /// The commonest secret names as globs, for telling others what to leave alone.
@@ -74,6 +78,8 @@ pub fn is_secret(path: &str) -> bool {
     let parent = parts.clone().next().unwrap_or("");
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_source = || SOURCE_EXTENSIONS.contains(&extension);
+    let is_design_prose =
+        || extension == "md" && DESIGN_FOLDERS.iter().any(|folder| path.starts_with(folder));
     FOLDERS.contains(&name)
         || parts.any(|folder| FOLDERS.contains(&folder))
         || NAMES.contains(&name)
@@ -83,7 +89,8 @@ pub fn is_secret(path: &str) -> bool {
         || name.starts_with(".env.")
         || (name.starts_with("id_") && extension.is_empty())
         || ((name.contains("secret") || KEY_TYPES.iter().any(|key| name.starts_with(key)))
-            && !is_source())
+            && !is_source()
+            && !is_design_prose())
         || (matches!(parent, "secrets" | ".secrets") && !is_source() && extension != "md")
 }
 

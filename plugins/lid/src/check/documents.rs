@@ -45,7 +45,7 @@ fn dangling<'r>(
             "Correct the path, which starts at the root, or remove the entry.",
         ),
     };
-    let message = format!("`{:.200}` {fault}", reference.written);
+    let message = format!("`{:.200}` {fault}", reference.shown());
     Some(report.add(severity, path, reference.line, message).remedy(remedy))
 }
 

@@ -116,7 +116,9 @@ pub fn cycles(edges: &[Edge]) -> Vec<Vec<usize>> {
 pub fn describe_cycle(index: &Index, cycle: &[usize]) -> String {
     match cycle.iter().map(|&at| &index.segments[at].id).collect::<Vec<_>>()[..] {
         [id] => format!("{id} blocks itself or is its own parent"),
-        ref ids => format!("{} form a cycle of `blocks`, `blockedBy` or `parent`", some_of(ids)),
+        ref ids => {
+            format!("{} form a cycle through `blocks`, `blockedBy` or `parent`", some_of(ids))
+        }
     }
 }
 

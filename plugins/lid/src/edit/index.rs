@@ -5,7 +5,8 @@
 
 use std::str::FromStr;
 
-use yaml_edit::{Mapping, ScalarValue, YamlFile, YamlNode};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
 
 use super::{Plan, read_text};
 use crate::error::{Error, Result};
@@ -41,7 +42,7 @@ impl IndexEdit {
 
     pub fn finish(self, plan: &mut Plan) -> Result<()> {
         let bom = &self.before[..self.before.len() - self.before.trim_start_matches(BOM).len()];
-        let after = format!("{bom}{}", self.file);
+        let after = keep_blank_lines(&self.before, &format!("{bom}{}", self.file));
         if yaml::parse_strictly(&after).ok() != Some(self.meant) {
             return Err(unusual("what this edit touches, perhaps an anchor,"));
         }
@@ -106,24 +107,23 @@ impl IndexEdit {
         let sequence = self.mapping(place).and_then(|mapping| mapping.get_sequence(spelt.as_str()));
         let flow =
             format!("[{}]", wanted.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "));
-        let Some(sequence) =
-            sequence.filter(|sequence| sequence.len() == old.len() && !wanted.is_empty())
-        else {
-            return self.set(id, key, &flow);
+        // yaml-edit cannot add to a flow list of several lines that ends in a comma.
+        let is_editable = |sequence: &Sequence| {
+            let is_spread = sequence.is_flow_style() && sequence.to_string().trim().contains('\n');
+            sequence.len() == old.len() && !wanted.is_empty() && !is_spread
         };
-        let mut matched = 0;
-        let stays = |item: &String| {
-            let stays = wanted.get(matched) == Some(item);
-            matched += usize::from(stays);
-            stays
-        };
-        let stays: Vec<_> = old.iter().map(stays).collect();
-        // New items go in first, as a list that becomes empty loses its style.
-        for item in &wanted[matched..] {
-            sequence.push(snippet(&scalar(item))?.0);
-        }
-        for at in (0..old.len()).rev().filter(|&at| !stays[at]) {
-            sequence.remove(at);
+        let Some(sequence) = sequence.filter(is_editable) else { return self.set(id, key, &flow) };
+        // From the back, so that positions hold, and new items first, as an empty list loses its style.
+        for op in capture_diff_slices(Algorithm::Myers, &old, wanted).iter().rev() {
+            let (DiffTag::Delete | DiffTag::Insert | DiffTag::Replace, removed, added) =
+                op.as_tag_tuple()
+            else {
+                continue;
+            };
+            for (at, item) in (removed.end..).zip(&wanted[added]) {
+                sequence.insert(at, snippet(&scalar(item))?.0);
+            }
+            removed.rev().for_each(|at| drop(sequence.remove(at)));
         }
         put(self.body(place), &spelt, snippet(&flow)?.1);
         Ok(())
@@ -204,6 +204,22 @@ impl IndexEdit {
         };
         body.as_mapping().cloned()
     }
+}
+
+/// yaml-edit counts the blank lines after a `|` or `>` scalar as part of it, and drops them with it.
+fn keep_blank_lines(before: &str, after: &str) -> String {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut kept = String::with_capacity(after.len());
+    for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let (tag, removed, added) = op.as_tag_tuple();
+        kept.extend(new[added].iter().copied());
+        if tag != DiffTag::Equal {
+            let removed = &old[removed];
+            let blanks = removed.iter().rev().take_while(|line| line.trim().is_empty()).count();
+            kept.extend(removed[removed.len() - blanks..].iter().copied());
+        }
+    }
+    kept
 }
 
 fn child(node: &mut Node, at: usize) -> &mut Node {

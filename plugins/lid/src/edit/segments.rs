@@ -161,7 +161,7 @@ fn refuse_new_cycle(before: &Index, after: &Index) -> Result<()> {
         .find_map(|(from, to)| cycle_of.get(&from).filter(|cycle| cycle.binary_search(&to).is_ok()))
     {
         Some(cycle) => Err(Error::Refused(format!(
-            "it makes a cycle, in which {}. Remove another of its links first",
+            "it would make a cycle: {}. Remove another of its links first",
             graph::describe_cycle(after, cycle)
         ))),
         None => Ok(()),

@@ -51,6 +51,11 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// The path from the root, if it has one. A folder keeps no closing slash.
+    pub fn shown(&self) -> &str {
+        self.candidates.first().unwrap_or(&self.written)
+    }
+
     /// A test of whether a file is, lies under or matches what this points at.
     pub fn matcher(&self) -> impl Fn(&str) -> bool {
         let globs: Vec<_> = self

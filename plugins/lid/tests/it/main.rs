@@ -1,0 +1,15 @@
+//! The pack's behaviour, through its tools.
+
+mod answers;
+mod checks;
+mod citations;
+mod drift;
+mod freshness;
+mod properties;
+mod reading;
+mod rename;
+mod safety;
+mod segment_edits;
+mod shared;
+mod spec_edits;
+mod support;

@@ -1,0 +1,85 @@
+use crate::support::*;
+
+fn assert_unreadable(project: &Fixture, path: &str) {
+    for tool in ["lid_read_file", "lid_get_decision", "lid_context"] {
+        assert!(!project.refuses(tool, json!({"path": path}), "invalid path").contains("hunter2"));
+    }
+}
+
+#[test]
+fn no_file_outside_the_project_and_no_secret_is_read() {
+    let project = Fixture::numbered(&["001"]);
+    let outside = project.root.parent().unwrap().join("outside.txt");
+    for path in [
+        "../outside.txt",
+        ".env",
+        "deploy/.npmrc",
+        ".git/config",
+        "a.tfstate",
+        ".cursor/mcp.json",
+        outside.to_str().unwrap(),
+    ] {
+        project.write(path, "hunter2 @spec CART-001");
+        assert_unreadable(&project, path);
+    }
+    assert_eq!(project.references("CART-001"), NONE);
+    let arguments = json!({"project_root": outside.parent(), "path": "outside.txt"});
+    project.refuses("lid_read_file", arguments, "not a LID repository");
+}
+
+#[test]
+fn a_private_key_inside_a_file_is_left_out() {
+    let project = Fixture::numbered(&["001"]);
+    let key =
+        ["BEGIN", "END"].map(|end| format!("-----{end} PRIVATE KEY-----")).join("\nhunter2\n");
+    project.write("src/a.py", format!("# @spec CART-001\n{key}\n"));
+    for tool in ["lid_read_file", "lid_context"] {
+        let shown = project.ok(tool, json!({"path": "src/a.py"})).to_string();
+        assert!(shown.contains("left out") && !shown.contains("hunter2"));
+    }
+}
+
+#[cfg(unix)]
+mod links {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_link_leads_neither_out_nor_to_a_secret() {
+        let project = Fixture::with(&[(
+            INDEX,
+            "arrows:\n  cart:\n  a: {specs: leak.md}\n  b: {specs: env.md}\n",
+        )]);
+        for (target, link) in [("../out/x.md", "leak.md"), (".env", "env.md")] {
+            project.write(target, "- [ ] A-001: hunter2\n");
+            symlink(target, project.root.join(link)).unwrap();
+            assert_unreadable(&project, link);
+        }
+        assert_eq!(project.specs(), NONE);
+        assert_eq!(project.findings("unreadable").len(), 2);
+        project.refuses("lid_add_spec", json!({"segment_id": "a", "text": "x"}), "invalid path");
+
+        symlink("../../out", project.root.join("docs/intent")).unwrap();
+        project.refuses("lid_add_spec", json!({"segment_id": "cart", "text": "x"}), "invalid path");
+        project.refuses("lid_add_segment", json!({"segment_id": "pay"}), "invalid path");
+    }
+
+    #[test]
+    fn an_edit_keeps_the_mode_the_link_and_the_neighbours() {
+        let project =
+            Fixture::with(&[(INDEX, "arrows:\n  cart:\n"), ("real.md", "- [ ] CART-001: a\n")]);
+        let neighbour = format!("{SPECS}.tmp");
+        project.write(&neighbour, "mine");
+        let real = project.root.join("real.md");
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+        symlink(&real, project.root.join(SPECS)).unwrap();
+
+        project.ok("lid_update_spec_status", json!({"spec_id": "CART-001", "status": "deferred"}));
+        assert_eq!(project.read("real.md"), "- [D] CART-001: a\n");
+        assert!(project.root.join(SPECS).is_symlink());
+        assert_eq!(fs::metadata(real).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(project.read(&neighbour), "mine");
+    }
+}
