@@ -1,0 +1,85 @@
+"""Hashing, placing and extracting beside the TypeScript server; and verify, less the network."""
+
+from __future__ import annotations
+
+import base64
+import json
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks import baselines
+from benchmarks.support import PACKHOST, Json, Server, print_table, scratch
+from benchmarks.workloads.legal_context import TERMS_URL, extracting, placing, reference, terms
+
+HASH = "lcp_compute_atrhash"
+MIB = 1 << 20
+ROUNDS = 10
+
+Call = tuple[Server, str, Json]
+
+
+def median_us(calls: Sequence[Call], per_round: int) -> list[float]:
+    """Each call's median round trip. They take turns, after one round to warm up."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(ROUNDS + 1):
+        for (server, tool, arguments), seconds in zip(calls, times, strict=True):
+            for _ in range(per_round):
+                server.call(tool, arguments)
+                seconds.append(server.seconds)
+    return [statistics.median(seconds[per_round:]) * 1e6 for seconds in times]
+
+
+def compare(ours: Server, theirs: Server) -> None:
+    rows: list[list[object]] = []
+    for label, text in [("Markdown", terms(MIB)), ("one letter", "a" * MIB)]:
+        arguments = {"terms": text}
+        if ours.value(HASH, arguments) != theirs.value(HASH, arguments):
+            raise RuntimeError("the servers disagree on a hash")
+        our, their = median_us([(ours, HASH, arguments), (theirs, HASH, arguments)], 20)
+        rows.append([f"Hash 1 MiB of {label}", our, their, our / their, "0.5"])
+    tiny, place, extract = median_us(
+        [
+            (theirs, HASH, {"terms": "hello"}),
+            (ours, "lcp_place_reference", placing(2048)),
+            (ours, "lcp_extract_reference", extracting(2048)),
+        ],
+        1000,
+    )
+    for label, our in [("Place", place), ("Extract", extract)]:
+        rows.append([f"{label}, 2 KB, beside a tiny hash", our, tiny, our / tiny, "1.5"])
+    print_table(["Call", "packhost, µs", "TypeScript, µs", "Ratio", "Target, at most"], rows)
+
+
+def time_verify(folder: Path) -> None:
+    def canned(body: str) -> Json:
+        return {
+            "status": 200,
+            "headers": {},
+            "bodyBase64": base64.b64encode(body.encode()).decode(),
+        }
+
+    rows = []
+    for size in (2_000, 100_000, 1_000_000):
+        text, fixtures = terms(size), folder / "fixtures.json"
+        listing = {"terms": TERMS_URL, "atrHash": reference(text).removeprefix("lcp:sha256:")}
+        well_known = "https://tea.invalid/.well-known/legal-context.json"
+        responses = {TERMS_URL: canned(text), well_known: canned(json.dumps(listing))}
+        fixtures.write_text(json.dumps(responses))
+        arguments = {"serviceUrl": "https://tea.invalid", "reference": reference(text)}
+        with Server(
+            [PACKHOST.with_name("mount-example")], {"LCP_FIXTURES": str(fixtures)}
+        ) as server:
+            rows.append([size, *median_us([(server, "lcp_verify_before_pay", arguments)], 20)])
+    print_table(["Terms, bytes", "Verify on canned responses, µs"], rows)
+
+
+def main() -> None:
+    with Server([PACKHOST, "serve"]) as ours, Server(baselines.typescript()) as theirs:
+        compare(ours, theirs)
+    with scratch() as folder:
+        time_verify(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
