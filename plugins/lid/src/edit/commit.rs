@@ -7,6 +7,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +79,11 @@ impl<'a> Lock<'a> {
         let stage = |(real, change): &(String, &Change)| {
             atomic_write::stage(self.root.path().join(real), &change.after).map_err(Error::io(real))
         };
-        let staged: Vec<_> = targets.iter().map(stage).collect::<Result<_>>()?;
+        let staged: Vec<_> = match targets {
+            [only] => vec![stage(only)?],
+            // Each waits for the disk.
+            _ => targets.par_iter().map(stage).collect::<Result<_>>()?,
+        };
         for (done, ((real, change), staged)) in targets.iter().zip(staged).enumerate() {
             // An editor takes no lock, so the last look comes as late as it can.
             let placed = match self.root.read(real) {

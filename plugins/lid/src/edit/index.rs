@@ -4,6 +4,7 @@
 //! The new text counts only if a strict parser reads it as the latter.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
@@ -11,11 +12,12 @@ use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
 use super::{Plan, read_text};
 use crate::error::{Error, Result};
 use crate::format::Problem;
-use crate::format::index::{ID_KEYS, SECTIONS, listed_id};
+use crate::format::index::{ID_KEYS, Index, SECTIONS, listed_id};
 use crate::format::paths::INDEX;
 use crate::format::text::BOM;
 use crate::format::yaml::{self, Node, Value};
-use crate::project::root::Root;
+use crate::project::Project;
+use crate::project::scan::Scan;
 
 pub struct IndexEdit {
     before: String,
@@ -31,23 +33,28 @@ fn unusual(what: &str) -> Error {
 }
 
 impl IndexEdit {
-    pub fn open(root: &Root) -> Result<Self> {
-        let before = read_text(root, INDEX)?;
-        let meant = yaml::parse_strictly(&before)
-            .map_err(|Problem { value, line }| Error::Yaml(format!("line {line} has {value}")))?;
+    pub fn open(project: &Project) -> Result<Self> {
+        let (before, index) = (read_text(&project.root, INDEX)?, &project.index);
+        if before != index.source {
+            return Err(Error::Conflict(INDEX.into()));
+        }
+        if let Some(Problem { value, line }) = &index.yaml_fault {
+            return Err(Error::Yaml(format!("line {line} has {value}")));
+        }
         let file = YamlFile::from_str(before.trim_start_matches(BOM))
             .map_err(|error| Error::Yaml(error.to_string()))?;
-        Ok(Self { before, file, meant })
+        Ok(Self { before, file, meant: index.tree.clone() })
     }
 
-    pub fn finish(self, plan: &mut Plan) -> Result<()> {
+    /// Adds the new text to the plan, and gives the index as it will be.
+    pub fn finish(self, plan: &mut Plan) -> Result<Arc<Index>> {
         let bom = &self.before[..self.before.len() - self.before.trim_start_matches(BOM).len()];
         let after = keep_blank_lines(&self.before, &format!("{bom}{}", self.file));
-        if yaml::parse_strictly(&after).ok() != Some(self.meant) {
-            return Err(unusual("what this edit touches, perhaps an anchor,"));
-        }
-        plan.replace(INDEX, self.before, after);
-        Ok(())
+        let scan = Scan::whole(INDEX, after.as_bytes());
+        let index = scan.index.clone().and_then(Result::ok);
+        let index = index.filter(|index| index.yaml_fault.is_none() && index.tree == self.meant);
+        plan.replace_scanned(INDEX, self.before.into(), after.into(), scan);
+        index.ok_or_else(|| unusual("what this edit touches, perhaps an anchor,"))
     }
 
     /// Adds a segment after the others, in their shape.

@@ -8,6 +8,7 @@ pub mod scaffold;
 pub mod segments;
 pub mod specs;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -28,6 +29,8 @@ pub struct Plan {
     /// What the edit does, in lid-mcp's words.
     pub action: String,
     pub changes: Vec<Change>,
+    /// For each change, what its new bytes hold.
+    scans: Vec<Arc<Scan>>,
     /// Whether it can add or clear drift. Other edits are spared the cost of asking git.
     pub touches_drift: bool,
 }
@@ -47,14 +50,25 @@ pub struct Effect {
 }
 
 impl Plan {
+    fn new(action: String) -> Self {
+        Self { action, ..Self::default() }
+    }
+
     fn replace(&mut self, path: &str, before: impl Into<Vec<u8>>, after: impl Into<Vec<u8>>) {
-        let (before, after) = (before.into(), after.into());
+        let after = after.into();
+        let scan = Scan::whole(path, &after);
+        self.replace_scanned(path, before.into(), after, scan);
+    }
+
+    fn replace_scanned(&mut self, path: &str, before: Vec<u8>, after: Vec<u8>, scan: Scan) {
         if before != after {
+            self.scans.push(Arc::new(scan));
             self.changes.push(Change { path: path.into(), before: Some(before), after });
         }
     }
 
     fn create(&mut self, path: &str, content: String) {
+        self.scans.push(Arc::new(Scan::whole(path, content.as_bytes())));
         self.changes.push(Change { path: path.into(), before: None, after: content.into() });
     }
 
@@ -67,14 +81,14 @@ impl Plan {
     /// The project as it will be.
     fn outcome(&self, project: &Project) -> Result<Project> {
         let mut files = project.files.clone();
-        for Change { path, after, .. } in &self.changes {
+        for (Change { path, after, .. }, scan) in self.changes.iter().zip(&self.scans) {
             project.root.follow(path)?;
             if after.len() as u64 > MAX_FILE_BYTES {
                 return Err(Error::Refused(format!(
                     "{path} would pass the limit of 16 MiB. Split it"
                 )));
             }
-            files.insert(path, Scan::whole(path, after));
+            files.insert(path, scan.clone());
         }
         Project::new(project.root.clone(), files)
     }
@@ -85,9 +99,14 @@ impl Plan {
         }
         let checks: Vec<_> =
             CHECKS.iter().filter(|check| self.touches_drift || !check.asks_git()).collect();
-        let outcome = self.outcome(view.project)?;
-        let before = check::run(view, &checks);
-        let after = check::run(View { project: &outcome, ..view }, &checks);
+        let mut before = Vec::new();
+        let (after, outcome) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| before = check::run(view, &checks));
+            let outcome = self.outcome(view.project)?;
+            Ok::<_, Error>((check::run(View { project: &outcome, ..view }, &checks), outcome))
+        })?;
+        let written = self.changes.iter().map(|change| (&*change.path, &*change.after));
+        view.forecast.expect(outcome, written);
         Ok(Effect { added: without(&after, &before), cleared: without(&before, &after) })
     }
 

@@ -36,9 +36,7 @@ pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
     let (mut plan, mut left) = (Plan::default(), Vec::new());
     for (change, places) in rewritten.collect::<Result<Vec<_>>>()? {
         left.extend(places.into_iter().map(|line| format!("{}:{line}", change.path)));
-        if change.before.as_ref() != Some(&change.after) {
-            plan.changes.push(change);
-        }
+        plan.replace(&change.path, change.before.unwrap_or_default(), change.after);
     }
     let (specs, files) = (renaming.renamed.len(), plan.changes.len());
     plan.action = format!("renamed {from} to {to} (specs: {specs}, files: {files})");

@@ -90,11 +90,12 @@ pub fn link_agent_notes(root: &Root, dry_run: bool) -> Result<Option<&'static st
     Ok(Some(CLAUDE))
 }
 
-/// Where the design and specs of the segment at this position belong: under all its ancestors.
-pub(super) fn intent_folder(project: &Project, segment: usize) -> String {
-    let mut names = Vec::new();
+/// Where a segment's design and specs belong: under all its ancestors. It may be a new one.
+pub(super) fn intent_folder(project: &Project, id: &str, parent: Option<&str>) -> String {
+    let is_new = project.index.get(id).is_none();
+    let mut names = Vec::from_iter(is_new.then(|| id.to_owned()));
     let mut base = INTENT;
-    for node in project.index.lineage(&project.index.segments[segment].id) {
+    for node in project.index.lineage(parent.filter(|_| is_new).unwrap_or(id)) {
         let held = project.index.position(&node.id).map(|at| &project.holdings[at]);
         let docs =
             held.into_iter().flat_map(|held| held.spec_files.iter().chain(&held.design_docs));

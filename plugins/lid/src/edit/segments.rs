@@ -1,5 +1,7 @@
 //! Adds and changes segments, keeping both ends of each link in step.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::IndexEdit;
@@ -8,7 +10,7 @@ use super::{MAX_TEXT_BYTES, Plan, check_text};
 use crate::check::graph;
 use crate::error::{Error, Result};
 use crate::format::id;
-use crate::format::index::{Index, STATUSES};
+use crate::format::index::{Index, STATUSES, Segment};
 use crate::format::paths::{self, ARROWS};
 use crate::project::Project;
 
@@ -50,20 +52,29 @@ pub fn add(
     })?;
     project.root.follow(&arrow_doc)?;
 
-    let mut edit = IndexEdit::open(&project.root)?;
+    let mut edit = IndexEdit::open(project)?;
     edit.add_segment(id, &[("status", &status), ("detail", &detail)])?;
     let mut plan = Plan::default();
-    let outcome = apply(project, edit, id, &fields, &mut plan)?;
+    let index = apply(project, edit, id, &fields, &mut plan)?;
+    let parent = index.get(id).and_then(Segment::parent_id);
+    let prefix = prefix.map_or_else(|| project.infer_prefix(id, parent), Into::into);
+    let mut scaffold = Scaffold::new(id, &intent_folder(project, id, parent), prefix);
 
     // Files may have been written before the segment was entered.
-    let at = outcome.segment(id)?;
-    let held = &outcome.holdings[at];
-    let has_files = !(held.spec_files.is_empty() && held.design_docs.is_empty());
-    let prefix = (outcome.prefix(at).filter(|_| has_files))
-        .or(prefix.map(Into::into))
-        .unwrap_or_else(|| project.infer_prefix(id, outcome.index.segments[at].parent_id()));
-    let mut scaffold = Scaffold::new(id, &intent_folder(&outcome, at), prefix);
-    scaffold.keep(held.spec_files.first(), held.design_docs.first());
+    if project.root.has(&arrow_doc)
+        || project
+            .files
+            .scans
+            .iter()
+            .any(|(path, _)| path.starts_with("docs/") && path.contains(id))
+    {
+        let outcome = plan.outcome(project)?;
+        let at = outcome.segment(id)?;
+        let held = &outcome.holdings[at];
+        scaffold.keep(held.spec_files.first(), held.design_docs.first());
+        let has_files = !(held.spec_files.is_empty() && held.design_docs.is_empty());
+        scaffold.prefix = outcome.prefix(at).filter(|_| has_files).unwrap_or(scaffold.prefix);
+    }
     scaffold.add_to(&mut plan, &project.root, &arrow_doc);
     plan.action = format!("added segment {id} (prefix: {})", scaffold.prefix);
     Ok(plan)
@@ -74,7 +85,7 @@ pub fn update(project: &Project, id: &str, fields: &Fields) -> Result<Plan> {
     let touches_drift = fields.audited_sha.is_some();
     let mut plan =
         Plan { action: format!("updated segment {id}"), touches_drift, ..Plan::default() };
-    apply(project, IndexEdit::open(&project.root)?, &id, fields, &mut plan)?;
+    apply(project, IndexEdit::open(project)?, &id, fields, &mut plan)?;
     Ok(plan)
 }
 
@@ -95,14 +106,14 @@ fn status(index: &Index, given: &str) -> Result<String> {
     if is_known { Ok(status) } else { Err(Error::Status(given.into(), STATUSES.join(", "))) }
 }
 
-/// Adds the new index to the plan, and gives the project as it will then be.
+/// Adds the new index to the plan, and gives it.
 fn apply(
     project: &Project,
     edit: IndexEdit,
     id: &str,
     fields: &Fields,
     plan: &mut Plan,
-) -> Result<Project> {
+) -> Result<Arc<Index>> {
     let mut editor = Editor { project, edit, id };
     if let Some(given) = &fields.status {
         editor.edit.set_text(id, "status", &status(&project.index, given)?)?;
@@ -139,10 +150,9 @@ fn apply(
     if let Some(blocks) = &fields.blocks {
         editor.set_blocks(blocks)?;
     }
-    editor.edit.finish(plan)?;
-    let outcome = plan.outcome(project)?;
-    refuse_new_cycle(&project.index, &outcome.index)?;
-    Ok(outcome)
+    let index = editor.edit.finish(plan)?;
+    refuse_new_cycle(&project.index, &index)?;
+    Ok(index)
 }
 
 /// A cycle that was there before stands in the way of no edit, least of all the one that mends it.

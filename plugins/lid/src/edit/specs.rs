@@ -25,7 +25,8 @@ pub enum Naming<'a> {
 /// Gives the plan and the new spec's ID.
 pub fn add(view: View, segment_id: &str, naming: Naming, text: &str) -> Result<(Plan, String)> {
     let project = view.project;
-    let at = project.segment(&known(project, segment_id)?)?;
+    let segment_id = known(project, segment_id)?;
+    let at = project.segment(&segment_id)?;
     let text = one_line("text", text)?;
     let stem = match naming {
         Naming::Id(id) => check_new_id(project, id).map(|()| id::stem(id).into())?,
@@ -36,7 +37,7 @@ pub fn add(view: View, segment_id: &str, naming: Naming, text: &str) -> Result<(
     let sibling = held.specs.iter().rfind(|&&no| id::stem(&project.specs.get(no).id) == stem);
     let existing = sibling.map(|&no| project.specs.file(no)).or(held.spec_files.first());
     let scaffold =
-        Scaffold::new(&project.index.segments[at].id, &intent_folder(project, at), stem.clone());
+        Scaffold::new(&segment_id, &intent_folder(project, &segment_id, None), stem.clone());
     let path = existing.map_or(&*scaffold.specs_path, |doc| &doc.path);
     let before = project.root.has(path).then(|| read_text(&project.root, path)).transpose()?;
     let file = SpecFile::new(path, before.clone().unwrap_or_else(|| scaffold.specs()));
@@ -58,10 +59,7 @@ pub fn add(view: View, segment_id: &str, naming: Naming, text: &str) -> Result<(
         )));
     }
     let after = file.with_new_spec(&id, &text)?;
-    let mut plan = Plan {
-        action: format!("added spec {id} to {}", project.root.show(path)),
-        ..Plan::default()
-    };
+    let mut plan = Plan::new(format!("added spec {id} to {}", project.root.show(path)));
     match before {
         Some(before) => plan.replace(path, before, after),
         None => plan.create(path, after),
@@ -82,7 +80,7 @@ pub fn set_status(project: &Project, id: &str, status: &str) -> Result<Plan> {
         None => (spec.place.body..spec.place.body, format!("[{}] ", status.marker())),
     };
     let after = file.splice(span, &marker, (id, status, &spec.text), 0)?;
-    let mut plan = Plan { action: format!("updated {id} to {}", status.name()), ..Plan::default() };
+    let mut plan = Plan::new(format!("updated {id} to {}", status.name()));
     plan.replace(file.path, file.source, after);
     Ok(plan)
 }
@@ -107,7 +105,8 @@ pub fn append_to_design(project: &Project, segment_id: &str, content: &str) -> R
     if content.trim().is_empty() {
         return Err(Error::Argument("`content` is empty. Give the Markdown to add".into()));
     }
-    let mut scaffold = Scaffold::new(&id, &intent_folder(project, at), own_prefix(project, at));
+    let mut scaffold =
+        Scaffold::new(&id, &intent_folder(project, &id, None), own_prefix(project, at));
     scaffold.keep(None, project.holdings[at].design_docs.first());
     let path = &scaffold.design_path;
     let appended = |source: &str| {
@@ -118,8 +117,7 @@ pub fn append_to_design(project: &Project, segment_id: &str, content: &str) -> R
             .collect::<String>();
         format!("{source}{}{content}", end.repeat(missing_line_ends(source)))
     };
-    let mut plan =
-        Plan { action: format!("appended to {}", project.root.show(path)), ..Plan::default() };
+    let mut plan = Plan::new(format!("appended to {}", project.root.show(path)));
     match project.root.has(path).then(|| read_text(&project.root, path)).transpose()? {
         Some(before) => plan.replace(path, before.as_str(), appended(&before)),
         None => plan.create(path, appended(&scaffold.design())),

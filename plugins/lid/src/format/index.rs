@@ -26,6 +26,11 @@ pub struct Index {
     /// Paths and bare file names that are known to belong to no segment.
     pub unmapped: FxHashSet<String>,
     pub problems: Vec<Problem>,
+    /// What an edit starts from.
+    pub source: String,
+    pub tree: Node,
+    /// The first of the problems that make `source` invalid as YAML.
+    pub yaml_fault: Option<Problem>,
 }
 
 #[derive(Default)]
@@ -79,7 +84,8 @@ impl Index {
         if !matches!(root.value, Value::Map(_) | Value::Null) {
             return Err(Problem::new("a list or text where a map with `arrows:` belongs", 1));
         }
-        let mut index = Self { problems, ..Self::default() };
+        let yaml_fault = problems.first().cloned();
+        let mut index = Self { problems, source: text.into(), ..Self::default() };
         if sections.is_empty() {
             index.problems.push(Problem::new("an index with no `arrows:` key", 1));
         }
@@ -102,7 +108,7 @@ impl Index {
             index.read_cluster(cluster);
         }
         root.get("unmapped").into_iter().for_each(|node| index.read_unmapped(node));
-        Ok(index)
+        Ok(Self { tree: root, yaml_fault, ..index })
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {

@@ -41,13 +41,13 @@ impl Files {
                 // A folder that cannot be listed is reported where a document points into it.
                 let listed = root.list(folder).unwrap_or_default();
                 for path in listed.iter().filter(|path| paths::markdown_stem(path).is_some()) {
-                    files.insert(path, Scan::from_disk(root, path));
+                    files.insert(path, Scan::from_disk(root, path).into());
                 }
             }
         }
         if files.get(INDEX).is_none() {
             files.has_unwatched = true;
-            files.insert(INDEX, Scan::from_disk(root, INDEX));
+            files.insert(INDEX, Scan::from_disk(root, INDEX).into());
         }
         files
     }
@@ -67,10 +67,10 @@ impl Files {
         self.position(path).ok().map(|at| &*self.scans[at].1)
     }
 
-    pub fn insert(&mut self, path: &str, scan: Scan) {
+    pub fn insert(&mut self, path: &str, scan: Arc<Scan>) {
         match self.position(path) {
-            Ok(at) => self.scans[at].1 = Arc::new(scan),
-            Err(at) => self.scans.insert(at, (path.into(), Arc::new(scan))),
+            Ok(at) => self.scans[at].1 = scan,
+            Err(at) => self.scans.insert(at, (path.into(), scan)),
         }
     }
 
@@ -102,7 +102,7 @@ impl Files {
                 continue;
             }
             if self.get(path).is_none() && self.is_on_disk(root, path) {
-                self.insert(path, Scan::from_disk(root, path));
+                self.insert(path, Scan::from_disk(root, path).into());
             }
             if let Ok(at) = self.position(path) {
                 return vec![doc(&self.scans[at])];

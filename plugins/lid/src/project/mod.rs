@@ -1,5 +1,6 @@
 //! A project as it stands at one moment: its index, documents, specs and citations, tied together.
 
+mod forecast;
 pub mod layout;
 mod ownership;
 mod prefix;

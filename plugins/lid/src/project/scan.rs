@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memmem};
 
+use super::forecast::Forecast;
 use super::root::{MAX_FILE_BYTES, Root};
 use crate::format::Problem;
 use crate::format::citations::{self, Citation};
@@ -95,7 +96,7 @@ pub fn is_searched(path: &str) -> bool {
         || secret_files::is_secret(path))
 }
 
-pub struct Scanner;
+pub struct Scanner(pub Arc<Forecast>);
 
 impl file_tree::Reader for Scanner {
     type Value = Arc<Scan>;
@@ -109,7 +110,10 @@ impl file_tree::Reader for Scanner {
             return (is_markdown && is_doc).then(Arc::default);
         }
         let scan = match file.bytes(MAX_FILE_BYTES) {
-            Ok(bytes) if is_doc => Scan::whole(path, bytes),
+            Ok(bytes) if is_doc => match self.0.scan_of(path, bytes) {
+                Some(scan) => return Some(scan),
+                None => Scan::whole(path, bytes),
+            },
             Ok(bytes) => Scan::of_citations(path, bytes),
             Err(error) => match error.kind() {
                 // It went or shrank meanwhile, which the next refresh takes in.

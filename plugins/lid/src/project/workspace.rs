@@ -1,8 +1,11 @@
 //! Keeps a project up to date between calls.
 
+use std::sync::Arc;
+
 use file_tree::Tree;
 
 use super::Project;
+use super::forecast::Forecast;
 use super::layout::Files;
 use super::root::Root;
 use super::scan::Scanner;
@@ -16,6 +19,7 @@ pub struct Workspace {
     tree: Tree<Scanner>,
     project: Option<Project>,
     git: Git,
+    forecast: Arc<Forecast>,
 }
 
 /// What checks look at: a project, and the disk around it.
@@ -24,20 +28,23 @@ pub struct View<'a> {
     pub project: &'a Project,
     pub tree: &'a Tree<Scanner>,
     pub git: &'a Git,
+    pub forecast: &'a Forecast,
 }
 
 impl Workspace {
     pub fn new(root: Root) -> Self {
-        let (tree, git) = (Tree::new(root.path(), Scanner), Git::new(root.path()));
-        Self { root, tree, project: None, git }
+        let forecast = Arc::<Forecast>::default();
+        let tree = Tree::new(root.path(), Scanner(forecast.clone()));
+        Self { git: Git::new(root.path()), root, tree, project: None, forecast }
     }
 
     /// The project with every edit that was made before this call.
     pub fn refresh(&mut self) -> Result<View<'_>> {
         let is_unchanged = self.tree.refresh().map_err(Error::Tree)?.is_empty();
-        let kept = self.project.take().filter(|project| {
+        let foreseen = self.forecast.take_if_true(self.tree.iter().map(|(_, scan)| scan));
+        let kept = self.project.take().filter(|_| is_unchanged).or(foreseen).filter(|project| {
             let Files { has_unwatched, absent, .. } = &project.files;
-            is_unchanged && !has_unwatched && !absent.iter().any(|path| self.root.has(path))
+            !has_unwatched && !absent.iter().any(|path| self.root.has(path))
         });
         let project = match kept {
             Some(project) => project,
@@ -47,7 +54,8 @@ impl Workspace {
                 Project::new(self.root.clone(), files)?
             }
         };
-        Ok(View { project: self.project.insert(project), tree: &self.tree, git: &self.git })
+        let Self { tree, git, forecast, .. } = self;
+        Ok(View { project: self.project.insert(project), tree, git, forecast })
     }
 }
 
