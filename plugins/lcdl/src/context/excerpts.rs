@@ -1,0 +1,239 @@
+//! Cuts a file into blocks, and says how likely each is to hold the lines that a task needs.
+//!
+//! A *section* is a definition with its comments, up to the next one. A *block* is a few lines of
+//! one section. A block is judged by the words around it and by those of its whole section, so a
+//! doc comment that matches the task brings in the code that it describes.
+
+use std::ops::Range;
+
+use text_rank::{Bm25, identifiers};
+
+use super::Query;
+use super::outline::{self, Line};
+use super::proximity::Match;
+use super::rank::RankedFile;
+
+/// A block ends at a blank line once it has the least of these, and at the most in any case.
+const BLOCK_LINES: Range<usize> = 7..15;
+/// Words this many lines from a block count towards it.
+const MARGIN: usize = 6;
+
+/// What each neighbour's score counts for. Code reads better in runs, and changes spill over.
+const NEIGHBOUR: f32 = 0.5;
+/// How many times likelier, as a power of e, the best block is than one that matches nothing.
+const CONTRAST: f32 = 4.5;
+/// What a line of comment is worth beside one of code.
+const COMMENT: f32 = 0.5;
+/// The score of a block of imports: a change often needs one more, and they explain the names below.
+const IMPORTS: f32 = 0.4;
+
+pub struct Block {
+    /// Counted from 0.
+    pub lines: Range<usize>,
+    pub bytes: Range<usize>,
+    /// Its share of the file's worth.
+    pub share: f32,
+}
+
+struct Section<'a> {
+    lines: Range<usize>,
+    /// The line of its definition, and the name.
+    definition: Option<(usize, &'a str)>,
+}
+
+/// A file in blocks, which leave out its private keys.
+pub struct Excerpts<'a> {
+    pub blocks: Vec<Block>,
+    pub has_private_key: bool,
+    sections: Vec<Section<'a>>,
+}
+
+impl<'a> Excerpts<'a> {
+    /// No block of several lines is longer than `max_bytes`.
+    pub fn new(file: &RankedFile, text: &'a str, weights: &[f32], max_bytes: usize) -> Self {
+        let (mut kinds, mut offsets) = (Vec::new(), vec![0]);
+        for (line, kind) in outline::lines(&file.document.path, text) {
+            offsets.push(offsets[kinds.len()] + line.len());
+            kinds.push(kind);
+        }
+        let mut is_key = vec![false; kinds.len()];
+        for key in secret_files::private_keys(text) {
+            let first = offsets.partition_point(|offset| *offset <= key.start) - 1;
+            is_key[first..offsets.partition_point(|offset| *offset < key.end)].fill(true);
+        }
+        let sections = sections(&kinds);
+        let (mut blocks, mut section_of) = (Vec::new(), Vec::new());
+        for (number, section) in sections.iter().enumerate() {
+            let mut start = section.lines.start;
+            for end in section.lines.start + 1..=section.lines.end {
+                let is_cut = end == section.lines.end
+                    || is_key[end - 1]
+                    || is_key[end]
+                    || end - start >= BLOCK_LINES.end
+                    || offsets[end + 1] - offsets[start] > max_bytes
+                    || end - start >= BLOCK_LINES.start && is_seam(kinds[end - 1], kinds[end]);
+                if is_cut && !is_key[start] {
+                    blocks.push(Block {
+                        lines: start..end,
+                        bytes: offsets[start]..offsets[end],
+                        share: 0.0,
+                    });
+                    section_of.push(number);
+                }
+                start = if is_cut { end } else { start };
+            }
+        }
+        let mut excerpts = Self { blocks, sections, has_private_key: is_key.contains(&true) };
+        excerpts.weigh(file, weights, &kinds, &section_of);
+        excerpts
+    }
+
+    fn weigh(&mut self, file: &RankedFile, weights: &[f32], kinds: &[Line], section_of: &[usize]) {
+        let bm25 = Bm25::default();
+        let average_section = kinds.len() as f32 / self.sections.len() as f32;
+        let mut near = vec![0.0; self.blocks.len()];
+        let mut within = vec![0.0; self.sections.len()];
+        for Match { term, lines, .. } in &file.matches {
+            let surroundings = self
+                .blocks
+                .iter()
+                .map(|block| block.lines.start.saturating_sub(MARGIN)..block.lines.end + MARGIN);
+            let counts = count_in(lines, surroundings);
+            // A word that runs through the whole file does not say where in it to look.
+            let spread = counts.iter().filter(|count| **count > 0.0).count();
+            let weight = weights[*term] * text_rank::idf(counts.len(), spread).sqrt();
+            for (score, count) in near.iter_mut().zip(counts) {
+                *score += weight * bm25.saturate(count);
+            }
+            let counts = count_in(lines, self.sections.iter().map(|section| section.lines.clone()));
+            for (number, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0.0)
+            {
+                let section = &self.sections[number];
+                within[number] += weight
+                    * Bm25 { b: 0.3, ..bm25 }.score(
+                        count,
+                        section.lines.len() as f32,
+                        average_section,
+                    );
+            }
+        }
+        scale_to_best(&mut near);
+        scale_to_best(&mut within);
+        let own: Vec<f32> =
+            near.iter().zip(section_of).map(|(near, &section)| near + within[section]).collect();
+        let with_neighbours = |at: usize| {
+            own[at] + NEIGHBOUR * (own[at.saturating_sub(1)] + own[(at + 1).min(own.len() - 1)])
+        };
+        let mut scores: Vec<f32> = (0..own.len()).map(with_neighbours).collect();
+        scale_to_best(&mut scores);
+
+        for ((block, score), &section) in self.blocks.iter_mut().zip(scores).zip(section_of) {
+            let kinds = &kinds[block.lines.clone()];
+            let pinned = file.pins.iter().filter_map(|pin| match pin.line? {
+                line if block.lines.start <= line + MARGIN && line < block.lines.end + MARGIN => {
+                    Some(1.0 + pin.strength / 2.0)
+                }
+                line => {
+                    self.sections[section].lines.contains(&line).then_some(0.5 + pin.strength / 2.0)
+                }
+            });
+            let floor = if kinds.contains(&Line::Import) { IMPORTS } else { 0.0 };
+            let worth = |kind: &Line| if *kind == Line::Comment { COMMENT } else { 1.0 };
+            block.share = (CONTRAST * pinned.fold(score.max(floor), f32::max)).exp()
+                * kinds.iter().map(worth).sum::<f32>();
+        }
+        let total: f32 = self.blocks.iter().map(|block| block.share).sum();
+        self.blocks.iter_mut().for_each(|block| block.share /= total);
+    }
+
+    /// Says why some lines of the file are in the pack.
+    pub fn reason(
+        &self,
+        file: &RankedFile,
+        query: &Query,
+        weights: &[f32],
+        lines: &Range<usize>,
+    ) -> String {
+        const SHOWN: usize = 3;
+        let mut reasons: Vec<String> =
+            file.is_focus.then(|| "focus file".to_owned()).into_iter().collect();
+        let pin = file.pins.iter().find(|pin| pin.line.is_none_or(|line| lines.contains(&line)));
+        reasons.extend(pin.map(|pin| pin.reason.to_owned()));
+        let mut matched: Vec<_> = file
+            .matches
+            .iter()
+            .filter(|found| count_in(&found.lines, std::iter::once(lines.clone()))[0] > 0.0)
+            .collect();
+        matched.sort_by(|a, b| weights[b.term].total_cmp(&weights[a.term]));
+        matched.truncate(SHOWN);
+
+        let overlapping = self
+            .sections
+            .iter()
+            .filter(|section| section.lines.start < lines.end && lines.start < section.lines.end);
+        let definitions: Vec<_> = overlapping.filter_map(|section| section.definition).collect();
+        let telling = matched.iter().find_map(|found| {
+            found
+                .lines
+                .iter()
+                .find_map(|line| definitions.binary_search_by_key(line, |(at, _)| *at).ok())
+        });
+        if let Some((line, name)) =
+            definitions.get(telling.unwrap_or(0)).filter(|(_, name)| !name.is_empty())
+        {
+            let name = identifiers(name).take(6).collect::<Vec<_>>().join(" ");
+            reasons.push(format!(
+                "{} {name}",
+                if lines.contains(line) { "defines" } else { "part of" }
+            ));
+        }
+        if !matched.is_empty() {
+            let words: Vec<_> =
+                matched.iter().map(|found| query.terms[found.term].word.as_str()).collect();
+            reasons.push(format!("matches {}", words.join(", ")));
+        }
+        if reasons.is_empty() { "in a file that matches".to_owned() } else { reasons.join("; ") }
+    }
+}
+
+fn sections<'a>(kinds: &[Line<'a>]) -> Vec<Section<'a>> {
+    let mut sections = Vec::new();
+    let mut open = Section { lines: 0..kinds.len(), definition: None };
+    for (line, kind) in kinds.iter().enumerate() {
+        let Line::Definition(name) = kind else { continue };
+        let preamble = kinds[..line]
+            .iter()
+            .rev()
+            .take_while(|kind| matches!(kind, Line::Comment | Line::Annotation));
+        let start = line - preamble.count();
+        open.lines.end = start;
+        sections.push(std::mem::replace(
+            &mut open,
+            Section { lines: start..kinds.len(), definition: Some((line, *name)) },
+        ));
+    }
+    sections.push(open);
+    sections
+}
+
+/// Says whether a block may well end between two lines.
+fn is_seam(before: Line, after: Line) -> bool {
+    after != Line::Blank
+        && (before == Line::Blank || (before == Line::Comment) != (after == Line::Comment))
+}
+
+/// Counts the lines in each range. Both are in order.
+fn count_in(lines: &[usize], ranges: impl Iterator<Item = Range<usize>>) -> Vec<f32> {
+    let (mut first, mut end) = (0, 0);
+    let count = |range: Range<usize>| {
+        first += lines[first..].iter().take_while(|line| **line < range.start).count();
+        end += lines[end..].iter().take_while(|line| **line < range.end).count();
+        (end - first) as f32
+    };
+    ranges.map(count).collect()
+}
+
+fn scale_to_best(scores: &mut [f32]) {
+    let best = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    scores.iter_mut().for_each(|score| *score /= best);
+}

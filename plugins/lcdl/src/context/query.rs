@@ -1,0 +1,189 @@
+//! Turns a task into weighted terms and exact clues.
+
+use rustc_hash::FxHashMap;
+use text_rank::{TermId, Vocabulary, fold, identifiers, words};
+
+use super::Role;
+use super::clues::{self, Mention};
+use super::segment::{TermKey, term_key};
+
+pub const MAX_TASK_BYTES: usize = 200_000;
+
+/// A pasted log can have thousands of terms. Only the heaviest are looked up.
+const MAX_TERMS: usize = 160;
+const MAX_CLUES: usize = 64;
+
+/// What a word counts for outside the first line, which says what the task is about.
+const BODY: f32 = 0.4;
+/// The most that all those words count for together, so that a long report cannot drown its title.
+const BODY_TOTAL: f32 = 12.0;
+/// What two neighbouring words count for when the code joins them, as `retry delay` in `retryDelay`.
+const JOINED: f32 = 0.7;
+/// What a word counts for that belongs to talk about code.
+const FILLER: f32 = 0.4;
+
+pub struct Term {
+    pub key: TermKey,
+    /// The word that the task has for it.
+    pub word: String,
+    pub weight: f32,
+}
+
+pub struct Query {
+    pub(super) terms: Vec<Term>,
+    /// Terms that are neighbours in the task, as positions in `terms`.
+    pub(super) pairs: Vec<(usize, usize)>,
+    /// Those of a stack trace go from the innermost frame outwards.
+    pub(super) mentions: Vec<Mention>,
+    /// Each as positions in `terms`.
+    pub(super) messages: Vec<Vec<usize>>,
+    /// The roles that the first line asks for, and whether it opens with the request.
+    pub(super) asked_roles: Vec<(Role, bool)>,
+}
+
+/// How often a term occurs in the first line and after it.
+#[derive(Default)]
+struct Tally {
+    word: String,
+    title: f32,
+    body: f32,
+    /// 1 for an ordinary word.
+    factor: f32,
+}
+
+impl Query {
+    pub fn new(task: &str) -> Self {
+        let task = task.trim_start_matches('\u{feff}').trim();
+        let (title, body) = task.split_once('\n').unwrap_or((task, ""));
+        let mut vocabulary = Vocabulary::default();
+        let mut tallies = FxHashMap::default();
+        tally(title, &mut vocabulary, &mut tallies, |tally| tally.title += 1.0);
+        tally(body, &mut vocabulary, &mut tallies, |tally| tally.body += 1.0);
+
+        let in_body =
+            tallies.values().filter(|tally| tally.title == 0.0 && tally.factor == 1.0).count();
+        let body_weight = BODY.min(BODY_TOTAL / in_body.max(1) as f32);
+        let weigh = |tally: &Tally| {
+            tally.factor * (tally.title.sqrt().min(1.5) + body_weight * tally.body.sqrt().min(2.0))
+        };
+        let mut weighed: Vec<_> =
+            tallies.into_iter().map(|(id, tally)| (weigh(&tally), id, tally.word)).collect();
+        weighed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+
+        let mut messages: Vec<Vec<TermId>> = Vec::new();
+        for message in clues::messages(task).into_iter().take(MAX_CLUES) {
+            let mut ids = Vec::new();
+            vocabulary.tokenize(message, |id| ids.push(id));
+            ids.sort_unstable();
+            ids.dedup();
+            if (2..=24).contains(&ids.len()) && !messages.contains(&ids) {
+                messages.push(ids);
+            }
+        }
+        let rest = weighed.split_off(weighed.len().min(MAX_TERMS));
+        weighed.extend(
+            rest.into_iter()
+                .filter(|(_, id, _)| messages.iter().any(|ids| ids.contains(id)))
+                .take(MAX_TERMS),
+        );
+        let positions: FxHashMap<TermId, usize> =
+            weighed.iter().enumerate().map(|(at, (_, id, _))| (*id, at)).collect();
+        let position = |id: &TermId| positions.get(id).copied();
+        let messages =
+            messages.iter().map(|ids| ids.iter().filter_map(position).collect()).collect();
+
+        let sequence: Vec<_> = identifiers(task)
+            .filter_map(|word| vocabulary.terms(word).last().and_then(position))
+            .collect();
+        let neighbours = sequence.windows(2).filter(|pair| pair[0] != pair[1]).take(MAX_TERMS);
+        let mut pairs: Vec<_> =
+            neighbours.map(|pair| (pair[0].min(pair[1]), pair[0].max(pair[1]))).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+
+        let mut mentions = clues::mentions(task);
+        if task.contains("most recent call last") {
+            mentions.reverse();
+        }
+        mentions.truncate(MAX_CLUES * 4);
+        let term = |(weight, id, word)| Term { key: term_key(vocabulary.text(id)), word, weight };
+        Self {
+            pairs,
+            terms: weighed.into_iter().map(term).collect(),
+            mentions,
+            messages,
+            asked_roles: asked_roles(title),
+        }
+    }
+}
+
+fn tally(
+    text: &str,
+    vocabulary: &mut Vocabulary,
+    tallies: &mut FxHashMap<TermId, Tally>,
+    count: fn(&mut Tally),
+) {
+    let mut note = |word: &str, factor: f32| {
+        // The last term of an identifier is the whole of it.
+        if let Some(&id) = vocabulary.terms(word).last() {
+            let tally = tallies
+                .entry(id)
+                .or_insert_with(|| Tally { word: word.to_owned(), ..Tally::default() });
+            tally.factor = tally.factor.max(factor);
+            count(tally);
+        }
+    };
+    for line in text.lines() {
+        let mut previous = None;
+        for identifier in
+            line.split_whitespace().filter(|piece| !piece.contains("://")).flat_map(identifiers)
+        {
+            let folded = fold(identifier);
+            if is_filler(&folded) || text_rank::is_stop_word(&folded) {
+                note(identifier, FILLER);
+                previous = None;
+            } else if words(identifier).nth(1).is_some() {
+                words(identifier).chain([identifier]).for_each(|word| note(word, 1.0));
+                previous = None;
+            } else {
+                note(identifier, 1.0);
+                if let Some(previous) = previous.replace(identifier) {
+                    note(&format!("{previous}_{identifier}"), JOINED);
+                }
+            }
+        }
+    }
+}
+
+/// Tells the words of talk about code. They are rare in code itself, so they would count as telling.
+#[rustfmt::skip]
+fn is_filler(word: &str) -> bool {
+    matches!(word,
+        "about" | "actually" | "again" | "also" | "although" | "am" | "anything" | "because" | "being"
+        | "bug" | "could" | "currently" | "did" | "didn" | "doesn" | "don" | "either" | "even" | "fix"
+        | "fixed" | "fixes" | "gets" | "give" | "gives" | "had" | "happens" | "he" | "here" | "hi"
+        | "however" | "instead" | "isn" | "just" | "like" | "ll" | "may" | "maybe" | "might" | "much"
+        | "must" | "need" | "needs" | "nothing" | "otherwise" | "people" | "please" | "probably"
+        | "rather" | "really" | "seems" | "she" | "since" | "some" | "something" | "sometimes" | "still"
+        | "t" | "thanks" | "though" | "too" | "us" | "ve" | "very" | "want" | "way" | "when" | "whether"
+        | "who" | "why" | "wrong" | "wrongly")
+}
+
+fn asked_roles(title: &str) -> Vec<(Role, bool)> {
+    const OPENING_WORDS: usize = 4;
+    let title = title.to_lowercase();
+    let role = |position: usize, word: &str| match word {
+        "document" | "explain" | "describe" | "mention" if position == 0 => Some(Role::Docs),
+        "doc" | "docs" | "documentation" | "readme" | "changelog" | "tutorial" | "guide"
+        | "faq" => Some(Role::Docs),
+        "test" | "tests" | "flaky" => Some(Role::Test),
+        "bump" | "pin" | "upgrade" if position == 0 => Some(Role::Config),
+        "ci" | "workflow" | "workflows" | "dockerfile" | "makefile" | "dependabot"
+        | "dependency" | "deps" | "packaging" | "msrv" => Some(Role::Config),
+        _ => None,
+    };
+    let words = identifiers(&title).enumerate();
+    words
+        .filter_map(|(position, word)| Some((role(position, word)?, position < OPENING_WORDS)))
+        .collect()
+}

@@ -1,0 +1,240 @@
+//! Orders a repository's files by how likely a task is to need them.
+//!
+//! Every file is scored by its words, its path and the names it defines. Those on a shortlist are
+//! then scored by how close together the words stand, and lend a little to the files they name.
+
+use text_rank::{Bm25, idf};
+
+use super::index::{DocumentId, Index};
+use super::pins::{self, Pin};
+use super::proximity::{self, Match};
+use super::role::{Standing, subject};
+use super::segment::{Document, Field, term_key};
+use super::{Filter, Query, Role};
+
+/// What a term counts for in a file's path and in a name that it defines. In its text a term
+/// counts for 1 if it is there once, and up to 2.2.
+const PATH: f32 = 2.5;
+const DEFINITION: f32 = 0.6;
+/// What each further kind of evidence counts for at its best, beside 1 for the best text.
+const PASSAGE: f32 = 0.7;
+const PAIRS: f32 = 0.3;
+const PINNED: f32 = 1.5;
+/// The share of its lead that one of the best files lends to a file that it names or is named in.
+const TIED: f32 = 0.3;
+/// The share of its score that a test or a document lends to the source file of its name.
+const NAMESAKE: f32 = 0.15;
+/// What is left of the score of a file that tasks seldom change, unless the task asks for its kind.
+const SIDELINE: f32 = 0.4;
+
+/// Length counts against a file more than in prose, since best passages favour long files anyway.
+const BM25: Bm25 = Bm25 { k1: 1.2, b: 0.9 };
+const LENDERS: usize = 3;
+const SHORTLIST: usize = 40;
+
+pub struct Ranking<'a> {
+    /// The best first.
+    pub files: Vec<RankedFile<'a>>,
+    /// For each of the query's terms, its weight times its rarity; 0 if no file holds it.
+    pub weights: Vec<f32>,
+}
+
+pub struct RankedFile<'a> {
+    id: DocumentId,
+    pub document: &'a Document,
+    prior: f32,
+    /// 1 for the best file.
+    pub score: f32,
+    pub is_focus: bool,
+    /// In order of term.
+    pub matches: Vec<Match>,
+    pub pins: Vec<Pin>,
+}
+
+/// A file's score for the terms in its text, and for those in its path and its definitions.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    text: f32,
+    names: f32,
+}
+
+/// Ranks the files that `filter` admits. Those in `focus` come first, whatever they score.
+pub fn rank<'a>(
+    index: &'a Index,
+    query: &Query,
+    filter: &Filter,
+    focus: &[DocumentId],
+) -> Ranking<'a> {
+    let mut priors = vec![0.0; index.id_limit()];
+    index.documents().for_each(|(id, document)| priors[id] = prior(query, document));
+    let (evidence, weights) = gather(index, query, &priors);
+    let pins = pins::find(index, query, &weights);
+    let mut pinned = vec![0.0_f32; index.id_limit()];
+    for pin in &pins {
+        pinned[pin.document] = pinned[pin.document].max(pin.strength);
+        // A file that the task names beyond doubt matters, whatever it is.
+        if pin.strength >= 1.0 {
+            priors[pin.document] = priors[pin.document].max(1.0);
+        }
+    }
+
+    let is_match = |id: DocumentId| evidence[id].text + evidence[id].names + pinned[id] > 0.0;
+    let mut matching: Vec<_> = (index.documents())
+        .filter(|(id, document)| is_match(*id) && !focus.contains(id) && filter.admits(document))
+        .map(|(id, document)| (id, document, 0.0))
+        .collect();
+    let best_text =
+        matching.iter().map(|(id, ..)| priors[*id] * evidence[*id].text).fold(1e-9, f32::max);
+    for (id, _, score) in &mut matching {
+        *score = priors[*id]
+            * ((evidence[*id].text + evidence[*id].names) / best_text + PINNED * pinned[*id]);
+    }
+    if matching.len() > SHORTLIST {
+        matching.select_nth_unstable_by(SHORTLIST, |a, b| {
+            b.2.total_cmp(&a.2).then_with(|| a.1.path.cmp(&b.1.path))
+        });
+        matching.truncate(SHORTLIST);
+    }
+    matching.extend(focus.iter().map(|&id| (id, index.document(id), 0.0)));
+
+    let shortlisted = |(id, document, score)| RankedFile {
+        id,
+        document,
+        prior: priors[id],
+        score,
+        is_focus: focus.contains(&id),
+        matches: (query.terms.iter().enumerate())
+            .filter(|(term, _)| weights[*term] > 0.0)
+            .filter_map(|(term, wanted)| Some(Match::new(term, index.posting(id, wanted.key)?)))
+            .collect(),
+        pins: pins.iter().filter(|pin| pin.document == id).cloned().collect(),
+    };
+    let mut files: Vec<_> = matching.into_iter().map(shortlisted).collect();
+    add_scaled(&mut files, PASSAGE, |file| proximity::best_passage(&file.matches, &weights));
+    add_scaled(&mut files, PAIRS, |file| {
+        proximity::pairs(&file.matches, &query.pairs, &weights, file.document.length)
+    });
+    order(&mut files);
+    lend_scores(index, &mut files);
+    order(&mut files);
+    Ranking { files, weights }
+}
+
+/// Says how likely a file is to matter before its words are looked at.
+fn prior(query: &Query, document: &Document) -> f32 {
+    let asked = query.asked_roles.iter().filter(|(role, _)| *role == document.role);
+    let by_role = match asked.map(|(_, opens)| *opens).max() {
+        Some(true) => 1.0 / SIDELINE.sqrt(),
+        Some(false) => SIDELINE.sqrt(),
+        None if document.role == Role::Source => 1.0,
+        None => SIDELINE,
+    };
+    match document.standing {
+        Standing::Maintained => by_role,
+        Standing::Peripheral => by_role * SIDELINE,
+        Standing::MachineMade => 1e-6,
+    }
+}
+
+/// Scores every file, and returns the terms' weights too.
+fn gather(index: &Index, query: &Query, priors: &[f32]) -> (Vec<Evidence>, Vec<f32>) {
+    // A word is telling if it is rare among the likely files, however often the manual uses it.
+    // So the others count as a tenth of a file.
+    let tenths = |prior: f32| if prior >= 1.0 { 10 } else { usize::from(prior > 0.0) };
+    let population = priors.iter().copied().map(tenths).sum::<usize>().div_ceil(10);
+    let mut evidence = vec![Evidence::default(); index.id_limit()];
+    let (mut weights, mut found) = (Vec::new(), Vec::new());
+    for term in &query.terms {
+        found.clear();
+        let (mut in_texts, mut in_paths, mut in_definitions) = (0, 0, 0);
+        index.find(term.key, |id, document, posting| {
+            let text =
+                BM25.score(posting.count() as f32, document.length as f32, index.average_length);
+            let path = match posting.is_in(Field::Name) {
+                // The more of a file's name a term is, the more it says about the file.
+                true => f32::from(document.name_length.max(1)).sqrt().recip(),
+                false => f32::from(posting.is_in(Field::Folder)),
+            };
+            let is_defined = posting.is_in(Field::Definition);
+            in_texts += tenths(priors[id]);
+            in_paths += usize::from(path > 0.0);
+            in_definitions += usize::from(is_defined);
+            found.push((id as u32, text, path, is_defined));
+        });
+        let weight = term.weight * idf(population, in_texts.div_ceil(10));
+        let path_weight = PATH * term.weight * idf(index.live_files, in_paths);
+        let definition_weight = DEFINITION * term.weight * idf(index.live_files, in_definitions);
+        for &(id, text, path, is_defined) in &found {
+            evidence[id as usize].text += weight * text;
+            evidence[id as usize].names +=
+                path_weight * path + definition_weight * f32::from(is_defined);
+        }
+        weights.push(if found.is_empty() { 0.0 } else { weight });
+    }
+    (evidence, weights)
+}
+
+/// Adds a kind of evidence, scaled so that the file with the most gains `weight`.
+fn add_scaled(files: &mut [RankedFile], weight: f32, evidence: impl Fn(&RankedFile) -> f32) {
+    let scores: Vec<f32> = files.iter().map(|file| file.prior * evidence(file)).collect();
+    // The floor keeps a lock file from winning for being the only one with any.
+    let best = scores.iter().copied().fold(0.01, f32::max);
+    for (file, score) in files.iter_mut().zip(scores) {
+        file.score += weight * score / best;
+    }
+}
+
+/// Sorts the files, and scales their scores to the best.
+fn order(files: &mut [RankedFile]) {
+    files.sort_unstable_by(|a, b| {
+        let by_merit = b.is_focus.cmp(&a.is_focus).then(b.score.total_cmp(&a.score));
+        by_merit.then_with(|| a.document.path.cmp(&b.document.path))
+    });
+    let best = files.iter().map(|file| file.score).fold(f32::MIN_POSITIVE, f32::max);
+    for file in files {
+        file.score = if file.is_focus { 1.0 } else { file.score / best };
+    }
+}
+
+/// A change spreads to callers and callees, and tests and docs speak of behaviour as tasks do.
+/// `files` is in order.
+///
+/// Naming a module stands in for importing it. That needs no file opened, and also holds where a
+/// package's files see each other without imports, as in Go and Java.
+fn lend_scores(index: &Index, files: &mut [RankedFile]) {
+    let subjects: Vec<String> = files.iter().map(|file| subject(&file.document.path)).collect();
+    let keys: Vec<_> = subjects.iter().map(|subject| term_key(&text_rank::stem(subject))).collect();
+    let names = |file: &RankedFile, key| {
+        index.posting(file.id, key).is_some_and(|posting| posting.count() > 0)
+    };
+    // A name that most of the shortlist holds ties nothing together.
+    let closeness = |key| {
+        (files.iter().filter(|file| names(file, key)).count().max(2) as f32 - 1.0).sqrt().recip()
+    };
+    let gain = |(at, file): (usize, &RankedFile)| {
+        if file.document.role != Role::Source || file.document.standing != Standing::Maintained {
+            return 0.0;
+        }
+        let from_lender = |(lender, key): (&RankedFile, &u32)| {
+            let ties = [(file, *key), (lender, keys[at])]
+                .into_iter()
+                .filter(|(holder, key)| names(holder, *key));
+            (lender.score - file.score) * ties.map(|(_, key)| closeness(key)).fold(0.0, f32::max)
+        };
+        let tied =
+            files.iter().zip(&keys).take(at.min(LENDERS)).map(from_lender).fold(0.0, f32::max);
+        let is_namesake = |(other, subject): &(&RankedFile, &String)| {
+            matches!(other.document.role, Role::Test | Role::Docs)
+                && other.prior < 1.0
+                && **subject == subjects[at]
+        };
+        let namesake = files
+            .iter()
+            .zip(&subjects)
+            .find(is_namesake)
+            .map_or(0.0, |(other, _)| other.score / SIDELINE);
+        TIED * tied + NAMESAKE * namesake
+    };
+    let gains: Vec<f32> = files.iter().enumerate().map(gain).collect();
+    files.iter_mut().zip(gains).for_each(|(file, gain)| file.score += gain);
+}

@@ -1,0 +1,122 @@
+//! The open repositories, each with an index that is fresh on every use.
+
+use std::path::Path;
+
+use file_tree::{File, Opener, Reader, Roots, Tree};
+use parking_lot::Mutex;
+
+use super::index::{self, Index};
+use super::runners::is_manifest;
+use super::{Filter, Query, Role, rank};
+use crate::error::{Code, Error, Result};
+
+const MAX_OPEN_REPOS: usize = 8;
+
+pub struct Repos(Roots<Mutex<Repo>>);
+
+impl Default for Repos {
+    fn default() -> Self {
+        Self(Roots::new(MAX_OPEN_REPOS))
+    }
+}
+
+impl Repos {
+    /// Runs `work` on the repository at a canonical path, as it stands now.
+    pub fn with<T>(&self, root: &Path, work: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
+        let repo = self.0.open(root, || {
+            Mutex::new(Repo { tree: Tree::new(root, Sizes), index: Index::default() })
+        });
+        let mut repo = repo.lock();
+        repo.refresh()?;
+        work(&repo)
+    }
+
+    /// Lets go of the indexes without freeing them, when the process is about to exit.
+    pub fn abandon(&self) {
+        self.0.abandon();
+    }
+}
+
+pub struct Repo {
+    tree: Tree<Sizes>,
+    pub(super) index: Index,
+}
+
+impl Repo {
+    fn refresh(&mut self) -> Result<()> {
+        // Opened first: once the tree has reported its changes, nothing may keep them from the index.
+        let opener = self.opener()?;
+        let changes = self.tree.refresh().map_err(|error| {
+            let code = match error {
+                file_tree::Error::Unreadable { .. } => Code::IoError,
+                file_tree::Error::TooLarge { .. } => Code::InvalidArguments,
+            };
+            Error::new(code, format!("Cannot index the repository: {error}."))
+        })?;
+        if !changes.is_empty() {
+            let changed = changes.into_iter().map(|change| change.path).collect();
+            self.index.update(&opener, changed, |path| self.tree.get(path).copied());
+        }
+        Ok(())
+    }
+
+    pub(super) fn opener(&self) -> Result<Opener> {
+        Opener::new(self.root()).map_err(|cause| Error::io("open", self.root(), &cause))
+    }
+
+    pub fn root(&self) -> &Path {
+        self.tree.root()
+    }
+
+    /// Says whether the repository has this file, and does not ignore it.
+    pub fn contains(&self, path: &str) -> bool {
+        self.tree.contains(path)
+    }
+
+    /// Yields the files at or under a path, in order.
+    pub fn paths_under(&self, path: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.tree.under(path).map(|(path, _)| &**path)
+    }
+
+    /// Returns a file's text, if a pack could hold it.
+    pub fn text(&self, path: &str) -> Option<String> {
+        let opener = self.opener().ok().filter(|_| self.contains(path))?;
+        index::read(&opener, path, &mut Vec::new()).ok().map(String::from)
+    }
+
+    /// Returns the files of some roles that suit a query best, with scores from 1 down.
+    pub fn best_files(&self, query: &Query, roles: &'static [Role]) -> Vec<(String, f32)> {
+        let ranking = rank::rank(&self.index, query, &Filter::only(roles), &[]);
+        ranking.files.iter().map(|file| (file.document.path.to_string(), file.score)).collect()
+    }
+}
+
+/// Keeps sizes only, since the index reads the files in batches of its own.
+struct Sizes;
+
+impl Reader for Sizes {
+    type Value = u64;
+
+    fn read(&self, file: &mut File) -> Option<u64> {
+        file.size().ok()
+    }
+
+    fn skips_folder(&self, root: &Path, folder: &str) -> bool {
+        let (parent, name) = file_tree::split(folder);
+        match name {
+            "__pycache__" | ".venv" | "venv" | "node_modules" | ".tox" | ".pytest_cache"
+            | ".mypy_cache" | ".ruff_cache" => true,
+            // Away from a manifest these are often real modules.
+            "build" | "dist" | "reports" | "target" => {
+                let mut siblings = root.join(parent).read_dir().into_iter().flatten().flatten();
+                parent.is_empty()
+                    || siblings.any(|entry| entry.file_name().to_str().is_some_and(is_manifest))
+            }
+            _ => name.ends_with(".egg-info"),
+        }
+    }
+
+    fn is_marker(&self, path: &str) -> bool {
+        is_manifest(file_tree::split(path).1)
+    }
+}

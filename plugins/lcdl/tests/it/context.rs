@@ -1,0 +1,276 @@
+use std::fs;
+
+use packhost_plugin_api::Harness;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::repo::{Repo, column};
+
+const TOOL: &str = "lcdl_build_context_pack";
+
+fn filler(functions: usize) -> String {
+    (0..functions)
+        .map(|n| format!("fn step{n}(value: u32) -> u32 {{\n    value + {n}\n}}\n\n"))
+        .collect()
+}
+
+fn content(pack: &Value) -> String {
+    column(&pack["items"], "content").concat()
+}
+
+#[test]
+fn a_pack_has_the_matching_file_whole_and_says_why() {
+    let pack = Repo::shop().pack("Wait longer between retries");
+    let item = &pack["items"][0];
+    assert_eq!((&item["path"], &item["kind"]), (&json!("shop/retry.py"), &json!("file")));
+    assert_eq!((&item["start_line"], &item["end_line"]), (&json!(1), &json!(3)));
+    assert!(item["reason"].as_str().unwrap().starts_with("defines retry_delay; matches "));
+    assert_eq!(
+        pack["ranked_files"][0],
+        json!({"path": "shop/retry.py", "score": 1.0, "role": "source"})
+    );
+    assert_eq!(pack["actual_content_utf8_bytes"], content(&pack).len());
+    assert_eq!(pack["token_or_char_budget"], 24_000);
+    assert_eq!(pack["project"]["test_commands"], json!([["python", "-m", "pytest"]]));
+    assert_eq!(pack["stats"], json!({"files_scanned": 10, "files_excluded": 0}));
+}
+
+#[test]
+fn no_match_gives_empty_lists() {
+    for repo in [Repo::shop(), Repo::new(&[])] {
+        let pack = repo.pack("zebra ???");
+        assert_eq!(
+            [&pack["items"], &pack["ranked_files"], &pack["included_files"]],
+            [&json!([]); 3]
+        );
+    }
+}
+
+#[test]
+fn a_task_about_docs_config_or_tests_gets_those_first() {
+    let repo = Repo::shop();
+    assert_eq!(repo.ranked("Document how a request is retried")[0], "README.md");
+    assert_eq!(repo.ranked("Run the CI on a newer Ubuntu")[0], ".github/workflows/ci.yml");
+    assert_eq!(repo.ranked("Bump requests")[0], "pyproject.toml");
+    assert_eq!(repo.ranked("Add a test for the cart total")[0], "tests/test_cart.py");
+    assert_eq!(repo.ranked("The cart total ignores quantities")[0], "shop/cart.py");
+}
+
+#[test]
+fn a_stack_frame_brings_in_its_line() {
+    let repo =
+        Repo::new(&[("src/report.rs", "fn crash_on_start() {}\n"), ("lib/engine.rs", &filler(5))]);
+    repo.write("src/engine.rs", filler(400));
+    let frames = [
+        "  File \"/home/ada/app/src/engine.rs\", line 1202, in run",
+        "    at run (C:\\app\\src\\engine.rs:1202:9)",
+        "thread 'main' panicked at src/engine.rs:1202:5:",
+        "src/engine.rs(1202,5): error TS2322",
+    ];
+    for frame in frames {
+        let pack = repo.pack_with(
+            json!({"task": format!("Crash on start\r\n\r\n{frame}"), "budget_chars": 600}),
+        );
+        assert!(content(&pack).contains("value + 300\n"), "{frame}: {pack}");
+    }
+}
+
+#[test]
+fn a_quoted_message_finds_the_line_that_prints_it() {
+    let repo = Repo::shop();
+    repo.write(
+        "shop/connection.py",
+        "def upstream():\n    pass\ndef closed():\n    pass\ndef early():\n    pass\n",
+    );
+    let pack = repo.pack("Checkout breaks\n\nOSError: upstream closed the connection early");
+    assert_eq!(pack["items"][0]["path"], "shop/client.py");
+    assert!(pack["items"][0]["reason"].as_str().unwrap().contains("message"));
+}
+
+#[test]
+fn definitions_are_recognised_across_languages() {
+    let sources = [
+        ("a.go", "func (s *Server) drainQueue(n int) error {"),
+        ("A.java", "    public static List<Job> drainQueue(int n) throws IOException {"),
+        ("a.c", "static struct job *drainQueue(int n)"),
+        ("a.cpp", "void Server::drainQueue(int n) {"),
+        ("a.ts", "export const drainQueue = async (n: number) => {"),
+        ("a.js", "  async drainQueue(n) {"),
+        ("a.rs", "    pub(crate) async fn drainQueue<T>(n: T) {"),
+        ("a.rb", "  def self.drainQueue(n)"),
+        ("a.kt", "suspend fun drainQueue(n: Int) {"),
+        ("a.py", "\u{feff}async def drainQueue(n):\r"),
+    ];
+    for (path, line) in sources {
+        let pack = Repo::new(&[(path, &format!("{line}\n    work(n);\n"))]).pack("drain the queue");
+        assert!(
+            pack["items"][0]["reason"].as_str().unwrap().starts_with("defines drainQueue"),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_matching_comment_brings_in_the_code_below_it() {
+    let wanted = "/// Backs off exponentially.\nfn wait(n: u32) -> u32 {\n    250 << n\n}\n\n";
+    let repo = Repo::new(&[("lib.rs", &[&filler(200), wanted, &filler(200)].concat())]);
+    let pack = repo.pack_with(json!({"task": "Cap the exponential back-off", "budget_chars": 256}));
+    assert!(content(&pack).contains("250 << n"), "{pack}");
+}
+
+#[test]
+fn secrets_never_appear() {
+    let key = ["BEGIN", "END"]
+        .map(|word| format!("-----{word} RSA PRIVATE KEY-----"))
+        .join("\nhunter2token\n");
+    let repo = Repo::new(&[
+        (".env", "TOKEN=hunter2"),
+        ("config/Secrets.yaml", "token: hunter2"),
+        (".cursor/mcp.json", "{\"token\": \"hunter2\"}"),
+        ("src/secrets.py", &format!("def token():\n    return KEY\nKEY = '''\n{key}\n'''\n")),
+    ]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(".env", repo.root.path().join("token.txt")).unwrap();
+    let pack = repo.pack_with(
+        json!({"task": "Rotate the token in .env", "focus_files": [".env", "src/secrets.py"]}),
+    );
+    assert!(!pack.to_string().contains("hunter2"), "{pack}");
+    assert!(content(&pack).contains("def token"));
+    let expected = json!([
+        [".env", "secret_name"],
+        ["src/secrets.py", "private_key"],
+        [".cursor/mcp.json", "secret_name"],
+        ["config/Secrets.yaml", "secret_name"]
+    ]);
+    assert_eq!(pack["excluded_files"], expected);
+}
+
+#[test]
+fn built_ignored_and_unreadable_files_stay_out_and_lock_files_come_last() {
+    let repo = Repo::new(&[
+        (".gitignore", "*.log\n"),
+        ("web/package.json", "{}"),
+        ("Cargo.lock", "widget\nwidget\n"),
+    ]);
+    for path in [
+        "a.log",
+        "dist/a.js",
+        "web/build/a.js",
+        "src/node_modules/a.js",
+        "src/build/a.js",
+        "tests/a.js",
+    ] {
+        repo.write(path, "let a = widget;\n");
+    }
+    repo.write("logo.png", b"widget\0");
+    repo.write("latin.txt", b"widget caf\xe9");
+    repo.write("huge.txt", "widget ".repeat(200_000));
+    assert_eq!(repo.ranked("widget"), ["src/build/a.js", "tests/a.js", "Cargo.lock"]);
+    assert_eq!(
+        repo.pack("widget")["excluded_files"],
+        json!([["huge.txt", "too_large"], ["latin.txt", "not_utf8"]])
+    );
+    repo.write("src/Cargo.toml", "");
+    assert_eq!(repo.ranked("widget"), ["tests/a.js", "Cargo.lock"]);
+}
+
+#[test]
+fn globs_narrow_the_pack_and_focus_files_lead_it() {
+    let repo = Repo::shop();
+    let ranked = |arguments| column(&repo.pack_with(arguments)["ranked_files"], "path");
+    assert_eq!(ranked(json!({"task": "retry", "include": ["*.md"]})), ["README.md"]);
+    assert_eq!(
+        ranked(json!({"task": "retry", "include": ["*.py"], "exclude": ["./shop/"]})),
+        ["tests/test_retry.py"]
+    );
+    let absolute = repo.root.path().canonicalize().unwrap().join("shop/cart.py");
+    let pack = repo.pack_with(json!({"task": "retry", "focus_files": [absolute]}));
+    assert_eq!(column(&pack["items"], "path")[..2], ["shop/cart.py", "shop/retry.py"]);
+}
+
+#[test]
+fn bad_arguments_say_what_to_do() {
+    let repo = Repo::shop();
+    let cases = [
+        (json!({"task": " "}), "task is empty"),
+        (json!({"task": "x".repeat(200_001)}), "Shorten it"),
+        (json!({"task": "x", "budget_chars": 10}), "from 256 to 2000000"),
+        (json!({"task": "x", "include": ["a{"]}), "Use globs such as"),
+        (json!({"task": "x", "focus_files": ["cart.py"]}), "Did you mean shop/cart.py?"),
+        (json!({"task": "x", "focus_files": ["../outside.py"]}), "is no file of the repository"),
+        (json!({"task": "x", "repo_path": "missing"}), "path_not_found"),
+    ];
+    for (arguments, expected) in cases {
+        let error = repo.harness.error(TOOL, arguments);
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn after_edits_a_pack_equals_that_of_a_new_index() {
+    let repo = Repo::shop();
+    let task = json!({"task": "retry the widget request"});
+    for round in 0..60 {
+        let path = format!("shop/part{}.py", round % 23);
+        repo.write(&path, format!("def widget_{round}():\n{}", "    retry()\n".repeat(round % 7)));
+        if round % 5 == 0 {
+            fs::remove_file(repo.root.path().join(&path)).unwrap();
+        }
+        let fresh = Harness::with(lcdl::pack()).project(repo.root.path()).start();
+        assert_eq!(repo.pack_with(task.clone()), fresh.ok(TOOL, &task)["data"], "round {round}");
+    }
+}
+
+#[test]
+fn more_files_than_one_segment_holds_are_all_found() {
+    let repo = Repo::new(&[]);
+    (0..1100).for_each(|n| repo.write(&format!("f{n}.c"), format!("int x = {};", n + 5000)));
+    for n in [0, 930, 999, 1099] {
+        assert_eq!(repo.ranked(&(n + 5000).to_string()), [format!("f{n}.c")]);
+    }
+}
+
+#[test]
+fn test_commands_come_from_manifests() {
+    let commands =
+        |files: &[(&str, &str)]| Repo::new(files).pack("widget")["project"]["test_commands"].take();
+    assert_eq!(
+        commands(&[("Cargo.toml", ""), ("go.mod", "")]),
+        json!([["cargo", "test"], ["go", "test", "./..."]])
+    );
+    let package = ("package.json", "\u{feff}{\"scripts\": {\"test\": \"jest\"}}");
+    assert_eq!(commands(&[package, ("pnpm-lock.yaml", "")]), json!([["pnpm", "test"]]));
+    assert_eq!(
+        commands(&[("package.json", "{}"), ("Makefile", "check: all\r\n")]),
+        json!([["make", "check"]])
+    );
+    assert_eq!(
+        commands(&[("api/pom.xml", ""), ("api/Widget.java", "class Widget {}")]),
+        json!([["mvn", "test", "-f", "api"]])
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn items_are_the_files_own_lines_within_the_budget(
+        texts in prop::collection::vec("(fn retry\\(\\) \\{|def |func \\(|retry|é|漢|// |# |\"\"\"|\u{feff}|\\PC| |\n|\n|\r\n){0,300}", 4),
+        task in "retry (\"|`|: |Error|a\\.rs|:9|\n|\\PC){0,30}",
+        budget in 256_usize..1500,
+    ) {
+        let files: Vec<_> = ["a.rs", "b.py", "c.md", "d.yml"].into_iter().zip(texts.iter().map(String::as_str)).collect();
+        let pack = Repo::new(&files).pack_with(json!({"task": task, "budget_chars": budget}));
+        prop_assert!(content(&pack).len() <= budget);
+        let mut previous = ("", 0);
+        for item in pack["items"].as_array().unwrap() {
+            let (path, text) = files.iter().find(|(path, _)| item["path"] == *path).unwrap();
+            let [start, end] = ["start_line", "end_line"].map(|key| item[key].as_u64().unwrap() as usize);
+            let lines: String = text.split_inclusive('\n').take(end).skip(start - 1).collect();
+            prop_assert_eq!(&item["content"], &json!(lines));
+            prop_assert!(previous.0 != *path || start > previous.1 + 1);
+            previous = (path, end);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+use packhost_plugin_api::Harness;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::repo::{Repo, column};
+
+const TOOL: &str = "lcdl_decompose";
+
+fn plan_with(arguments: Value) -> Value {
+    Harness::start(lcdl::pack()).ok(TOOL, arguments)["data"].take()
+}
+
+fn plan(task: &str) -> Value {
+    plan_with(json!({"task_description": task}))
+}
+
+fn plan_in(repo: &Repo, task: &str) -> Value {
+    repo.harness.ok(TOOL, json!({"task_description": task, "repo_path": "."}))["data"].take()
+}
+
+fn has(list: &Value, entry: &str) -> bool {
+    list.as_array().unwrap().contains(&json!(entry))
+}
+
+#[test]
+fn text_is_split_at_lists_orders_then_and_semicolons() {
+    let cases: [(&str, &[&str]); 9] = [
+        ("Add a cap. Remove the jitter.", &["Add a cap.", "Remove the jitter."]),
+        (
+            "Add a cap, then remove the jitter; rename the flag",
+            &["Add a cap", "Remove the jitter", "Rename the flag"],
+        ),
+        (
+            "\u{feff}1. Add a cap\r\n   of 30 s\r\n2) [ ] A jitter\r\n",
+            &["Add a cap of 30 s", "A jitter"],
+        ),
+        (
+            "Print \"Wait. Retry; then stop\" and `a; b`",
+            &["Print \"Wait. Retry; then stop\" and `a; b`"],
+        ),
+        (
+            "Add this:\n```\nrun(); \n- Stop. Add x\n```",
+            &["Add this:\n```\nrun(); \n- Stop. Add x\n```"],
+        ),
+        (
+            "Retry once, and if that fails then give up",
+            &["Retry once, and if that fails then give up"],
+        ),
+        (
+            "Export fails; nothing is written. It used to work.",
+            &["Export fails\nnothing is written. It used to work."],
+        ),
+        ("The error has no status. Put it there.", &["The error has no status.\nPut it there."]),
+        ("After adding the cap, log each retry", &["Add the cap", "Log each retry"]),
+    ];
+    for (task, goals) in cases {
+        assert_eq!(column(&plan(task)["units"], "goal"), goals, "{task}");
+    }
+}
+
+#[test]
+fn kinds_go_by_whole_words() {
+    let cases = [
+        ("Use the latest docker image", "code"),
+        ("Fix the crash in the test runner", "code"),
+        ("Check the content type", "code"),
+        ("Add retries with tests and docs", "code tests docs"),
+        ("Update the README and add pytest coverage", "docs tests"),
+        ("Write tests. Implement the cap. Add a column to the schema.", "contract code tests"),
+        ("Add a test and fix the bug", "code tests"),
+        ("Edit docs/guide.md", "docs"),
+        ("Round totals. Test the result.", "code tests"),
+        ("Add a cap. Halve the delay. In the end it waits less.", "code code"),
+    ];
+    for (task, kinds) in cases {
+        assert_eq!(column(&plan(task)["units"], "kind").join(" "), kinds, "{task}");
+    }
+}
+
+#[test]
+fn a_pack_leads_to_files_commands_and_a_valid_graph() {
+    let repo = Repo::shop();
+    let task = "Double the retry delay on each attempt. It must never exceed 30 s. Add tests and update the README.";
+    let pack = repo.harness.ok("lcdl_build_context_pack", json!({"task": task}));
+    let plan =
+        &repo.harness.ok(TOOL, json!({"task_description": task, "context_pack": pack}))["data"];
+    let units = &plan["units"];
+    assert_eq!(plan["waves"], json!([["p1"], ["p2", "p3"]]));
+    assert_eq!(units[0]["allowed_files"][0], "shop/retry.py");
+    assert!(has(&units[0]["acceptance_criteria"], "It must never exceed 30 s."));
+    assert!(has(&units[0]["forbidden_files"], ".env"));
+    assert_eq!(units[1]["allowed_files"], json!(["tests/test_retry.py"]));
+    assert_eq!(
+        units[1]["verification_commands"],
+        json!([["python", "-m", "pytest", "tests/test_retry.py"]])
+    );
+    assert_eq!(units[2]["allowed_files"], json!(["README.md"]));
+    assert_eq!(
+        (&units[2]["max_files_changed"], &units[2]["max_lines_changed"]),
+        (&json!(1), &json!(200))
+    );
+    let graph =
+        repo.harness.ok("lcdl_graph_status", json!({"decision_pack": plan["decision_pack"]}));
+    assert_eq!((&graph["data"]["problems"], &graph["data"]["ready"]), (&json!([]), &json!(["p1"])));
+}
+
+#[test]
+fn a_stub_of_a_pack_seeds_the_files() {
+    let pack = json!({"included_files": ["src/cart.rs", "tests/cart.rs"], "project": {"test_commands": [["cargo", "test"]]}});
+    let plan =
+        plan_with(json!({"task_description": "Round totals and test it", "context_pack": pack}));
+    assert_eq!(plan["units"][0]["allowed_files"], json!(["src/cart.rs"]));
+    assert_eq!(
+        plan["units"][0]["verification_commands"],
+        json!([["cargo", "test", "--test", "cart"]])
+    );
+    assert_eq!(plan["units"][1]["allowed_files"], json!(["tests/cart.rs"]));
+}
+
+#[test]
+fn named_paths_are_allowed_and_missing_ones_are_new() {
+    let plan = plan_in(
+        &Repo::shop(),
+        "Move total from `cart.py` to shop/money.py, using os.path and/or Node.js",
+    );
+    assert_eq!(plan["units"][0]["allowed_files"], json!(["shop/cart.py", "shop/money.py"]));
+    assert_eq!(plan["units"][0]["new_files"], json!(["shop/money.py"]));
+}
+
+#[test]
+fn secret_and_outside_paths_are_refused_with_a_warning() {
+    let plan =
+        plan_in(&Repo::shop(), "Move the key from .env and ../other/a.py to shop/secrets.py");
+    let unit = &plan["units"][0];
+    assert!(
+        has(&unit["allowed_files"], "shop/secrets.py")
+            && !has(&unit["forbidden_files"], "*secret*")
+    );
+    assert!(!has(&unit["allowed_files"], ".env") && !has(&unit["allowed_files"], "../other/a.py"));
+    assert_eq!(plan["warnings"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_ban_forbids_files_and_makes_no_unit() {
+    let repo = Repo::shop();
+    for task in [
+        "Raise the retry delay. Do not touch client.py or the migrations.",
+        "Raise the retry delay without changing shop/client.py, migrations or the public API",
+        "Don’t edit `client` and migrations; raise the retry delay",
+        "Raise the retry delay\n\nDo not touch:\n- shop/client.py\n- the migrations folder",
+    ] {
+        let units = &plan_in(&repo, task)["units"];
+        assert_eq!(units.as_array().unwrap().len(), 1, "{task}");
+        assert_eq!(units[0]["allowed_files"], json!(["shop/retry.py"]), "{task}");
+        assert!(
+            has(&units[0]["forbidden_files"], "shop/client.py")
+                && has(&units[0]["forbidden_files"], "migrations"),
+            "{task}"
+        );
+    }
+}
+
+#[test]
+fn requirements_become_criteria() {
+    let plan = plan(
+        "## Plan\n- Add a cap, which must be 30 s\n\nAcceptance criteria:\n- Nothing waits for ever",
+    );
+    assert_eq!(column(&plan["units"], "kind"), ["code"]);
+    let criteria = &plan["units"][0]["acceptance_criteria"];
+    assert!(
+        has(criteria, "which must be 30 s") && has(criteria, "Nothing waits for ever"),
+        "{criteria}"
+    );
+    assert!(plan["warnings"][0].as_str().unwrap().starts_with("p1 has no file"));
+}
+
+#[test]
+fn order_follows_the_text_then_imports_and_shared_files() {
+    let repo = Repo::shop();
+    let first_goals = |task: &str| {
+        let plan = plan_in(&repo, task);
+        (column(&plan["units"], "goal").remove(0), plan["waves"].as_array().unwrap().len())
+    };
+    assert_eq!(first_goals("Edit client.py; edit retry.py"), ("Edit retry.py".into(), 2));
+    assert_eq!(first_goals("Edit client.py, then edit retry.py"), ("Edit client.py".into(), 2));
+    assert_eq!(first_goals("Write tests, then fix cart.py"), ("Write tests".into(), 2));
+    assert_eq!(first_goals("Edit cart.py; edit retry.py"), ("Edit cart.py".into(), 1));
+    assert_eq!(first_goals("Edit cart.py; sort cart.py"), ("Edit cart.py".into(), 2));
+    assert_eq!(
+        first_goals("- Edit cart.py after step 2\n- Edit retry.py"),
+        ("Edit retry.py".into(), 2)
+    );
+}
+
+#[test]
+fn steps_past_max_units_are_merged_and_none_is_lost() {
+    let plan = plan_with(
+        json!({"task_description": "Add a1; add b2; add c3; document d4", "max_units": 2}),
+    );
+    assert_eq!(column(&plan["units"], "goal"), ["Add a1\nAdd b2\nAdd c3", "Document d4"]);
+    assert!(plan["warnings"][0].as_str().unwrap().contains("Raise max_units"));
+}
+
+#[test]
+fn bad_arguments_say_what_to_do() {
+    let harness = Harness::start(lcdl::pack());
+    let cases = [
+        (json!({"task_description": ""}), "is empty"),
+        (json!({"task_description": "Do not touch a.py"}), "asks for no change"),
+        (json!({"task_description": "Add x. ".repeat(201)}), "a part at a time"),
+        (json!({"task_description": "Add x", "max_units": 0}), "from 1 to 50"),
+    ];
+    for (arguments, expected) in cases {
+        let error = harness.error(TOOL, arguments);
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_text_gives_ordered_units_whose_waves_share_no_file(
+        task in "Add x ((add|fix|then|after|adding|that|and|with|tests|docs|schema|must|make|sure|do not touch|leave|alone|step 1|a\\.rs|b\\.md|\\PC)( | |, |\\. |; |:\n- |\n|`|\")){0,30}",
+        max_units in 1_usize..6,
+    ) {
+        let reply = Harness::start(lcdl::pack()).call(TOOL, json!({"task_description": task, "max_units": max_units})).value();
+        prop_assume!(!reply["error"]["message"].as_str().is_some_and(|message| message.contains("asks for no change")));
+        let units = reply["data"]["units"].as_array().unwrap();
+        prop_assert!((1..=max_units).contains(&units.len()));
+        let wave = |id: &Value| reply["data"]["waves"].as_array().unwrap().iter().position(|wave| has(wave, id.as_str().unwrap()));
+        for (at, unit) in units.iter().enumerate() {
+            prop_assert_eq!(&unit["patch_id"], &json!(format!("p{}", at + 1)));
+            prop_assert!(unit["depends_on"].as_array().unwrap().iter().all(|id| wave(id) < wave(&unit["patch_id"])));
+            for path in unit["allowed_files"].as_array().unwrap().iter().map(|path| path.as_str().unwrap()) {
+                prop_assert!(!has(&unit["forbidden_files"], path));
+                let mut beside = units[..at].iter().filter(|other| wave(&other["patch_id"]) == wave(&unit["patch_id"]));
+                prop_assert!(beside.all(|other| !has(&other["allowed_files"], path)));
+            }
+        }
+    }
+}
