@@ -1,14 +1,16 @@
 //! Turns a pack's reply into MCP's result.
 //!
 //! rmcp holds structured content as a `Value`, and a trip through one respells exponents and
-//! drops repeated keys. Where we do the writing, the content rides through rmcp as a string and
-//! goes out as the pack wrote it.
+//! drops repeated keys. Where we do the writing, the content rides through rmcp as text in a
+//! wrapper, and goes out as the pack wrote it.
 
 use packhost_plugin_api::Reply;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+const WRAPPER: &str = "text";
 
 /// A result for any transport.
 pub fn parsed(reply: Reply) -> CallToolResult {
@@ -22,9 +24,13 @@ pub fn parsed(reply: Reply) -> CallToolResult {
 
 /// A result that must be written through [`Verbatim`].
 pub fn wrapped(reply: Reply) -> CallToolResult {
+    // rmcp rewrites anything but an object for the revisions that allow only objects.
+    let Some(json) = reply.structured_json().filter(|json| json.starts_with('{')) else {
+        return parsed(reply);
+    };
     // In JSON a line end is only ever white space, and on the wire it ends the message.
-    let text = reply.structured_json().map(|json| json.replace(['\n', '\r'], " ").into());
-    with_content(reply, text)
+    let wrapper = Map::from_iter([(WRAPPER.into(), json.replace(['\n', '\r'], " ").into())]);
+    with_content(reply, Some(wrapper.into()))
 }
 
 fn with_content(reply: Reply, structured: Option<Value>) -> CallToolResult {
@@ -47,7 +53,8 @@ pub struct Verbatim {
 
 impl From<CallToolResult> for Verbatim {
     fn from(mut rest: CallToolResult) -> Self {
-        let structured_content = match rest.structured_content.take() {
+        let wrapper = rest.structured_content.take_if(|content| content.is_object());
+        let structured_content = match wrapper.map(|mut wrapper| wrapper[WRAPPER].take()) {
             Some(Value::String(json)) => RawValue::from_string(json).ok(),
             _ => None,
         };
