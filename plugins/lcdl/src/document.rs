@@ -1,0 +1,76 @@
+//! The files that users write, contracts and flows: reading them, and listing what is wrong.
+
+use std::{fs, path::Path};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::error::{Code, Error, Result};
+use crate::{json::clip, words::counted};
+
+const MAX_BYTES: u64 = 4 << 20;
+const MAX_LISTED: usize = 50;
+
+/// Reads a UTF-8 file, without its byte order mark and with `\n` as the line end.
+pub fn read(path: &Path) -> Result<String> {
+    let failed = |cause| Error::io("read", path, &cause);
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if !metadata.is_file() || metadata.len() > MAX_BYTES {
+        let message =
+            format!("{} is not a plain file of at most 4 MiB. Name one that is.", path.display());
+        return Err(Error::new(Code::IoError, message));
+    }
+    let text = fs::read_to_string(path).map_err(failed)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// One thing that is wrong with a document.
+#[derive(Debug, Clone, Serialize)]
+pub struct Problem {
+    /// The file, where it is not the one that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    pub pointer: String,
+    pub message: String,
+}
+
+/// Collects problems, so that one answer can report them all.
+#[derive(Debug, Default)]
+pub struct Problems(pub Vec<Problem>);
+
+impl Problems {
+    pub fn add(&mut self, pointer: impl Into<String>, message: impl Into<String>) {
+        self.0.push(Problem { file: None, pointer: pointer.into(), message: message.into() });
+    }
+
+    /// Parses a document, which must be a JSON object.
+    pub fn parse_object(&mut self, text: &str) -> Option<Value> {
+        match serde_json::from_str::<Value>(text) {
+            Ok(document) if document.is_object() => return Some(document),
+            Ok(_) => self.add("", "must be a JSON object"),
+            Err(cause) => self.add("", format!("is not JSON: {cause}")),
+        }
+        None
+    }
+
+    /// Fails if there is any problem. They are in the message too, as some clients show no more.
+    pub fn into_result(mut self, code: Code, subject: &Path) -> Result<()> {
+        let count = self.0.len();
+        if count == 0 {
+            return Ok(());
+        }
+        self.0.truncate(MAX_LISTED);
+        let mut message = format!("{} has {}:", subject.display(), counted(count, "problem"));
+        for Problem { file, pointer, message: text } in &self.0 {
+            let file = file.as_ref().map(|file| format!("{file}#")).unwrap_or_default();
+            let place = if file.is_empty() && pointer.is_empty() { "the file" } else { pointer };
+            message += &format!(" [{file}{}] {}.", clip(place, 200), text.trim_end_matches('.'));
+        }
+        message += if count > MAX_LISTED {
+            " Mend these to see the rest."
+        } else {
+            " Mend that and call again."
+        };
+        Err(Error::new(code, message).with_details(json!({"problems": self.0})))
+    }
+}

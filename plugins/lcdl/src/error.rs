@@ -1,0 +1,74 @@
+//! Why a tool could not do its job. A failed verification or run is a verdict, not an error.
+
+use std::{fmt, io, path::Path};
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidArguments,
+    UnknownContract,
+    InvalidContract,
+    PathNotFound,
+    PathNotAllowed,
+    LiveNotAllowed,
+    UnknownSuite,
+    InvalidFlow,
+    UnknownRun,
+    RunNotWaiting,
+    FleetNotConfigured,
+    UnknownNode,
+    FleetUnreachable,
+    FleetUnauthorized,
+    FleetRejected,
+    FleetOutcomeUnknown,
+    IoError,
+    /// A fault in the pack itself, such as a panic.
+    InternalError,
+}
+
+/// The `error` of the envelope. `message` alone gives the cause and the next step.
+#[derive(Debug, Clone, Serialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<Value>>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), details: None }
+    }
+
+    pub fn invalid_arguments(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArguments, message)
+    }
+
+    /// Describes a failed file operation; `action` is a verb such as "read".
+    pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
+        let (code, advice) = match cause.kind() {
+            io::ErrorKind::NotFound => (Code::PathNotFound, "Check the path"),
+            io::ErrorKind::InvalidData => (Code::IoError, "Save it as UTF-8"),
+            _ => (Code::IoError, "Check the path and its permissions"),
+        };
+        Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", path.display()))
+    }
+
+    pub fn with_details(mut self, details: Value) -> Self {
+        self.details = Some(Box::new(details));
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,51 @@
+//! The two services that the operator may configure: a chat endpoint and Forge Fleet.
+
+mod chat;
+mod fleet;
+
+use packhost_plugin_api::Env;
+
+pub use chat::Chat;
+pub use fleet::{Fleet, Job, Submission};
+
+pub const VARIABLES: [&str; 7] = [
+    chat::BASE_URL,
+    chat::MODEL,
+    chat::API_KEY,
+    chat::TIMEOUT,
+    fleet::BASE_URL,
+    fleet::TOKEN,
+    fleet::NODES,
+];
+
+/// Every token in the settings. A service may echo one, so all that it says passes through here.
+#[derive(Clone)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn new(env: &Env) -> Self {
+        let variables = [chat::API_KEY, fleet::TOKEN]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(fleet::token_variables(env));
+        let mut secrets: Vec<_> =
+            variables.filter_map(|variable| setting(env, &variable)).collect();
+        // Longest first, since one may hold another.
+        secrets.sort_unstable_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Self(secrets)
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.redact_from(0, text)
+    }
+
+    /// Leaves alone the secrets that are shorter than `bytes`.
+    fn redact_from(&self, bytes: usize, text: &str) -> String {
+        let secrets = self.0.iter().filter(|secret| secret.len() >= bytes);
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
+    }
+}
+
+fn setting(env: &Env, variable: &str) -> Option<String> {
+    env.get(variable).map(|value| value.trim().to_owned())
+}

@@ -1,0 +1,31 @@
+use packhost_plugin_api::Call;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::envelope::fitted;
+use crate::{error::Result, state::State};
+
+/// Get a task's contract (instructions, schemas, rules) before doing or delegating it. Without
+/// task_id, lists them. Writes nothing.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    /// Such as code_patch.
+    task_id: Option<String>,
+    version: Option<String>,
+    full: Option<bool>,
+}
+
+pub fn run(state: &State, args: Args, _: &Call) -> Result<Value> {
+    let Some(task_id) = args.task_id.filter(|id| !id.trim().is_empty()) else {
+        return Ok(fitted(
+            json!({"contracts": state.catalog.list()}),
+            &["contracts"],
+            args.full == Some(true),
+        ));
+    };
+    let contract = state.catalog.get(&task_id, args.version.as_deref())?;
+    Ok(
+        json!({"contract": contract.spec, "instructions": contract.instructions, "source": contract.source}),
+    )
+}

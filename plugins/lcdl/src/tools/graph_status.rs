@@ -1,0 +1,30 @@
+use packhost_plugin_api::Call;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::arguments::{Object, field_or_all};
+use super::envelope::fitted;
+use crate::{error::Result, graph::Graph, state::State};
+
+/// Validate a decision pack (a DAG of tasks) and see what is ready, blocked or can run in parallel.
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    /// The pack, or lcdl_decompose's result.
+    decision_pack: Object,
+    /// Node id to pending, running, ok, err, blocked or skipped.
+    #[schemars(with = "Option<Object>")]
+    statuses: Option<Map<String, Value>>,
+    /// Also draw it.
+    mermaid: Option<bool>,
+    full: Option<bool>,
+}
+
+pub fn run(state: &State, args: Args, _: &Call) -> Result<Value> {
+    let pack = field_or_all(field_or_all(args.decision_pack.0, "decision_pack"), "draft_pack");
+    let tasks = state.catalog.task_ids();
+    let graph = Graph::parse(&pack, &|task| tasks.contains(task));
+    let status = graph.status(&args.statuses.unwrap_or_default(), args.mermaid == Some(true))?;
+    let lists = ["problems", "roots", "terminals", "waves", "critical_path", "ready", "nodes"];
+    Ok(fitted(status, &lists, args.full == Some(true)))
+}

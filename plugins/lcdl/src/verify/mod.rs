@@ -1,0 +1,180 @@
+//! Checks a task's input and a model's output against the contract, in process.
+
+mod citations;
+mod patch;
+mod reply;
+mod result;
+mod rules;
+mod schema;
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+pub use result::{
+    Evidence, PatchSize, Status, Verification, Violation, differs_in_case, lines, rule, verifier,
+};
+pub use rules::Rule;
+pub use schema::Schema;
+
+use crate::contract::Contract;
+use crate::json::{pointer_order, quote};
+use crate::words::counted;
+
+const MAX_VIOLATIONS: usize = 100;
+const MAX_WARNINGS: usize = 20;
+
+/// What one verifier found.
+#[derive(Default)]
+struct Findings {
+    violations: Vec<Violation>,
+    warnings: Vec<String>,
+}
+
+pub struct Verified<'a> {
+    pub result: Verification,
+    /// The output as an object, if it was one or held one.
+    pub output: Option<Cow<'a, Value>>,
+}
+
+/// Verifies `output`, which may be a model's raw text. A null output leaves only the input.
+pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Verified<'a> {
+    let mut merged = Merged::default();
+    merged.evidence.input_only = output.is_null();
+
+    let mut found = Findings::default();
+    if !input.is_object() {
+        found.violations.push(not_an_object("/input", input));
+    }
+    let output = match output {
+        Value::Null => None,
+        Value::Object(_) => Some(Cow::Borrowed(output)),
+        Value::String(text) => reply::object_in(text, &mut found).map(Cow::Owned),
+        other => {
+            found.violations.push(not_an_object("/output", other));
+            None
+        }
+    };
+    merged.add(verifier::JSON_OBJECT, found, true);
+
+    let mut found = Findings::default();
+    if input.is_object() {
+        contract.input.check(input, "/input", &mut found.violations);
+    }
+    let input_fits = input.is_object() && found.violations.is_empty();
+    if let Some(output) = &output {
+        contract.output.check(output, "/output", &mut found.violations);
+    }
+    let all_fits = merged.violations.is_empty() && found.violations.is_empty();
+    let misshapen: rustc_hash::FxHashSet<_> =
+        found.violations.iter().map(|v| v.pointer.clone()).collect();
+    merged.add(verifier::SCHEMA, found, all_fits);
+
+    // These run on a misshapen output too, so that one repair can mend everything. What the
+    // schema already reported is not said twice, and a partial check is not called a pass.
+    let judged = output.as_deref().filter(|_| input_fits);
+    let mut run = |id, is_whole: bool, check: &mut dyn FnMut(&mut Findings)| {
+        let mut found = Findings::default();
+        if input_fits {
+            check(&mut found);
+        }
+        found.violations.retain(|violation| !misshapen.contains(&violation.pointer));
+        merged.add(id, found, all_fits && is_whole);
+    };
+    run(verifier::RULES, judged.is_some(), &mut |found| {
+        contract.rules.iter().for_each(|rule| rule.check(input, judged, &mut found.violations));
+        found.warnings.extend(judged.and_then(|output| low_confidence(contract, output)));
+    });
+    if contract.lists(verifier::CITATIONS) {
+        run(verifier::CITATIONS, judged.is_some(), &mut |found| {
+            judged.into_iter().for_each(|output| citations::check(input, output, found));
+        });
+    }
+    let mut size = None;
+    if contract.lists(verifier::PATCH_SCOPE) {
+        run(verifier::PATCH_SCOPE, judged.is_some(), &mut |found| {
+            size = judged.and_then(|output| patch::check(input, output, found));
+        });
+    }
+    if contract.lists(verifier::PYTEST) {
+        merged.add(verifier::PYTEST, Findings::default(), false);
+    }
+    merged.evidence.patch = size;
+    Verified { result: merged.finish(contract), output }
+}
+
+fn not_an_object(pointer: &str, value: &Value) -> Violation {
+    let message = format!("expected a JSON object, got {}", quote(value));
+    Violation::new(pointer, rule::JSON, message).expected("object").actual(value)
+}
+
+fn low_confidence(contract: &Contract, output: &Value) -> Option<String> {
+    let (least, stated) = (contract.min_confidence()?, output["confidence"].as_f64()?);
+    (stated < least)
+        .then(|| format!("/output/confidence: {stated} is under the min_confidence of {least}"))
+}
+
+#[derive(Default)]
+struct Merged {
+    first_failure: Option<&'static str>,
+    violations: Vec<Violation>,
+    warnings: Vec<String>,
+    evidence: Evidence,
+}
+
+impl Merged {
+    fn add(&mut self, id: &'static str, found: Findings, ran_whole: bool) {
+        let status = if !found.violations.is_empty() {
+            self.first_failure.get_or_insert(id);
+            Status::Fail
+        } else if !ran_whole {
+            Status::Skipped
+        } else if found.warnings.is_empty() {
+            Status::Pass
+        } else {
+            Status::Warn
+        };
+        self.evidence.checks.insert(id.to_owned(), status);
+        self.violations.extend(found.violations);
+        self.warnings.extend(found.warnings);
+    }
+
+    fn finish(self, contract: &Contract) -> Verification {
+        let Self { first_failure, mut violations, mut warnings, mut evidence } = self;
+        violations.sort_by(|a, b| {
+            pointer_order(&a.pointer, &b.pointer).then_with(|| a.rule.cmp(&b.rule))
+        });
+        violations.dedup_by(|a, b| a.pointer == b.pointer && a.message == b.message);
+        let (count, name) =
+            (violations.len(), format!("{} {}", contract.task_id, contract.version));
+        let in_input = violations.iter().filter(|violation| violation.is_in_input()).count();
+        let mut summary = match (count, in_input) {
+            (0, _) if evidence.input_only => format!("The input fits {name}"),
+            (0, _) => format!("The output fits {name}"),
+            (_, 0) => format!("{} in the output of {name}", counted(count, "violation")),
+            _ if in_input == count => {
+                format!("{} in the input of {name}", counted(count, "violation"))
+            }
+            _ => format!("{count} violations in the input and output of {name}"),
+        };
+        if evidence.input_only {
+            summary += "; no output was given, so none was checked";
+        } else if count == 0 && !warnings.is_empty() {
+            summary += &format!(", with {}", counted(warnings.len(), "warning"));
+        }
+        let status = match (count, warnings.len()) {
+            (0, 0) => Status::Pass,
+            (0, _) => Status::Warn,
+            _ => Status::Fail,
+        };
+        violations.truncate(MAX_VIOLATIONS);
+        warnings.truncate(MAX_WARNINGS);
+        let errors = violations.iter().map(|v| format!("{}: {}", v.pointer, v.message)).collect();
+        evidence.task_id = Some(contract.task_id.clone());
+        evidence.version = Some(contract.version.clone());
+        evidence.omitted = Some(count - violations.len()).filter(|&omitted| omitted > 0);
+        evidence.violations = violations;
+        let verifier_id = first_failure.unwrap_or(verifier::SCHEMA).to_owned();
+        Verification { status, verifier_id, summary, errors, warnings, evidence }
+    }
+}

@@ -1,0 +1,3 @@
+mod context;
+mod decompose;
+mod repo;
