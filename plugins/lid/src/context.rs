@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use text_rank::{Bm25, Vocabulary, idf};
 
-use crate::format::document::heading_starts;
+use crate::format::blocks::heading_starts;
 use crate::format::id;
 use crate::format::kind::Kind;
 use crate::format::specs::Status;

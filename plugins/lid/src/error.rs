@@ -34,7 +34,7 @@ pub enum Error {
     Status(String, String),
     #[error("invalid spec id: {0:.400}")]
     SpecId(String),
-    #[error("invalid path: '{0:.200}' {1}")]
+    #[error("invalid argument: path '{0:.200}' {1}")]
     Path(String, &'static str),
     #[error("invalid argument: {0}")]
     Argument(String),

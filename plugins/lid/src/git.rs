@@ -12,7 +12,9 @@ use rustc_hash::FxHashMap;
 use crate::format::document::Document;
 
 /// How many of the commits that changed spec files are looked at.
-pub const MAX_COMMITS: usize = 200;
+const MAX_COMMITS: usize = 200;
+/// More would overrun a command line on Windows.
+const MAX_PATH_ARGUMENTS: usize = 100;
 
 /// What git said when it failed.
 pub type Result<T> = std::result::Result<T, String>;
@@ -41,6 +43,8 @@ pub type Rewordings = FxHashMap<Arc<str>, String>;
 pub struct Head {
     pub commit: String,
     pub is_shallow: bool,
+    /// The root, from the top of the repository.
+    prefix: String,
 }
 
 impl Git {
@@ -55,10 +59,12 @@ impl Git {
 
     /// `None` before the first commit. Call it first: it drops what no longer holds.
     pub fn head(&self) -> Result<Option<Head>> {
-        let answer = self.text(&["rev-parse", "--is-shallow-repository", "--revs-only", "HEAD"])?;
+        let questions = ["--is-shallow-repository", "--show-prefix", "--revs-only", "HEAD"];
+        let answer = self.text(&[&["rev-parse"][..], &questions].concat())?;
         let mut lines = answer.lines();
-        let is_shallow = lines.next() == Some("true");
-        let head = lines.next().map(|commit| Head { commit: commit.into(), is_shallow });
+        let (is_shallow, prefix) =
+            (lines.next() == Some("true"), lines.next().unwrap_or("").into());
+        let head = lines.next().map(|commit| Head { commit: commit.into(), is_shallow, prefix });
         let mut memory = self.memory.lock();
         // A shallow clone can be deepened while HEAD stays.
         if head.as_ref() != Some(&memory.head) || is_shallow {
@@ -89,10 +95,10 @@ impl Git {
         Ok(memory.changed.entry(commit.into()).or_insert(paths).clone())
     }
 
-    /// The files that differ from `HEAD`, new ones too.
-    pub fn uncommitted(&self) -> Result<Paths> {
-        let prefix = self.text(&["rev-parse", "--show-prefix"])?;
-        let arguments = [
+    /// The files that differ from `HEAD`, new ones too. It looks at least at those at or `under`
+    /// these paths.
+    pub fn uncommitted(&self, under: &[&str]) -> Result<Paths> {
+        let status = [
             "status",
             "--porcelain",
             "-z",
@@ -100,14 +106,12 @@ impl Git {
             "-uall",
             "--ignore-submodules=dirty",
             "--",
-            ".",
         ];
-        let status = self.text(&arguments)?;
+        let under = if under.len() > MAX_PATH_ARGUMENTS { &["."] } else { under };
+        let status = self.text(&[&status, under].concat())?;
+        let prefix = self.memory.lock().head.prefix.clone();
         let paths = status.split_terminator('\0').filter_map(|entry| entry.get("XY ".len()..));
-        Ok(paths
-            .filter_map(|path| path.strip_prefix(prefix.trim_end_matches('\n')))
-            .map(Into::into)
-            .collect())
+        Ok(paths.filter_map(|path| path.strip_prefix(&prefix)).map(Into::into).collect())
     }
 
     /// The specs of each of these files in a commit. A file that was not there has none.

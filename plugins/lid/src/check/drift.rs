@@ -1,7 +1,5 @@
 //! Checks against git's history. What git cannot tell is a finding, never a pass.
 
-use std::cell::LazyCell;
-
 use rustc_hash::FxHashSet;
 
 use super::Severity::{Info, Warning};
@@ -33,7 +31,7 @@ pub(super) fn since_audit(view: View, report: &mut Report) {
         report.add(Info, INDEX, first.line, message.into()).remedy("Run the check in a clone.");
         return;
     }
-    let uncommitted = match view.git.head().and_then(|_| view.git.uncommitted()) {
+    let uncommitted = match view.git.head().and_then(|_| view.git.uncommitted(&["."])) {
         Ok(uncommitted) => uncommitted,
         Err(cause) => return git_failed(report, &cause),
     };
@@ -92,7 +90,7 @@ fn compare(view: View, head: &Head, report: &mut Report) -> git::Result<()> {
     }
     let files: Vec<_> = project.layout.spec_files.iter().map(|doc| &*doc.path).collect();
     let (committed, rewordings) = (git.spec_texts(&head.commit, &files)?, git.rewordings(&files)?);
-    let uncommitted = LazyCell::new(|| git.uncommitted());
+    let mut suspects = Vec::new();
     for (file, committed) in committed.iter().enumerate() {
         for no in project.specs.in_file(file).filter(|&no| project.specs.first_definition(no) == no)
         {
@@ -106,22 +104,26 @@ fn compare(view: View, head: &Head, report: &mut Report) -> git::Result<()> {
             let sites = project.sites(no).iter().filter(|site| site.kind == Kind::Test);
             let mut tests: Vec<_> = sites.map(|site| project.path(site)).collect();
             tests.dedup();
-            let is_touched =
-                |changed: &git::Paths| tests.iter().any(|&test| changed.contains(test));
-            if is_touched(&*git.changed_since(before)?)
-                || is_touched(uncommitted.as_ref().map_err(Clone::clone)?)
-                || was_audited_as_it_is(view, no)?
+            let changed = git.changed_since(before)?;
+            if !tests.iter().any(|&test| changed.contains(test)) && !was_audited_as_it_is(view, no)?
             {
-                continue;
+                suspects.push((no, tests));
             }
-            let message = format!(
-                "the text of {} has changed, but its tests have not: {}",
-                spec.id,
-                some_of(&tests)
-            );
-            let remedy = "Bring the tests in line. If they still fit, commit and set the segment's audited_sha.";
-            report.at_spec(Warning, project, no, message).remedy(remedy);
         }
+    }
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let all_tests: Vec<_> = suspects.iter().flat_map(|(_, tests)| tests).copied().collect();
+    let uncommitted = git.uncommitted(&all_tests)?;
+    suspects.retain(|(_, tests)| !tests.iter().any(|&test| uncommitted.contains(test)));
+    for (no, tests) in suspects {
+        let id = &project.specs.get(no).id;
+        let message =
+            format!("the text of {id} has changed, but its tests have not: {}", some_of(&tests));
+        let remedy =
+            "Bring the tests in line. If they still fit, commit and set the segment's audited_sha.";
+        report.at_spec(Warning, project, no, message).remedy(remedy);
     }
     Ok(())
 }

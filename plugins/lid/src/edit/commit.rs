@@ -58,7 +58,7 @@ impl<'a> Lock<'a> {
         }
         self.sweep(targets.iter().map(|(real, _)| real.as_str()));
         if targets.len() < 2 {
-            return self.write(&targets);
+            return self.write(&targets)?;
         }
         let journal = self.root.path().join(self.root.follow(JOURNAL)?);
         let recorded = atomic_write::stage(&journal, encode(self.root, &targets))
@@ -69,20 +69,25 @@ impl<'a> Lock<'a> {
             )),
             _ => Error::Io(JOURNAL.into(), error),
         })?;
-        let written = self.write(&targets);
+        let written = self.write(&targets)?;
         fs::remove_file(journal).map_err(Error::io(JOURNAL))?;
         written
     }
 
-    /// Stages every file before it replaces any, and takes back those replaced if one fails.
-    fn write(&self, targets: &[(String, &Change)]) -> Result<()> {
+    /// Stages every file before it replaces any, and takes back those replaced if one fails. The
+    /// outer error means that they could not be taken back, so that the journal must stay.
+    fn write(&self, targets: &[(String, &Change)]) -> Result<Result<()>> {
         let stage = |(real, change): &(String, &Change)| {
             atomic_write::stage(self.root.path().join(real), &change.after).map_err(Error::io(real))
         };
-        let staged: Vec<_> = match targets {
-            [only] => vec![stage(only)?],
+        let staged: Result<Vec<_>> = match targets {
+            [only] => stage(only).map(|staged| vec![staged]),
             // Each waits for the disk.
-            _ => targets.par_iter().map(stage).collect::<Result<_>>()?,
+            _ => targets.par_iter().map(stage).collect(),
+        };
+        let staged = match staged {
+            Ok(staged) => staged,
+            Err(error) => return Ok(Err(error)),
         };
         for (done, ((real, change), staged)) in targets.iter().zip(staged).enumerate() {
             // An editor takes no lock, so the last look comes as late as it can.
@@ -96,10 +101,10 @@ impl<'a> Lock<'a> {
                 for (real, Change { before, after, .. }) in &targets[..done] {
                     self.swap(real, Some(after), before.as_deref())?;
                 }
-                return placed;
+                return Ok(placed);
             }
         }
-        Ok(())
+        Ok(Ok(()))
     }
 
     /// Gives a file the content `to` if it holds `from`. Any other content is somebody's edit.

@@ -31,8 +31,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// For each change, what its new bytes hold.
     scans: Vec<Arc<Scan>>,
-    /// Whether it can add or clear drift. Other edits are spared the cost of asking git.
-    pub touches_drift: bool,
+    /// The drift checks that it bears on. The others are spared the cost of asking git.
+    drift_checks: &'static [&'static str],
 }
 
 pub struct Change {
@@ -97,8 +97,10 @@ impl Plan {
         if self.changes.is_empty() {
             return Ok(Effect::default());
         }
-        let checks: Vec<_> =
-            CHECKS.iter().filter(|check| self.touches_drift || !check.asks_git()).collect();
+        let checks: Vec<_> = CHECKS
+            .iter()
+            .filter(|check| !check.asks_git() || self.drift_checks.contains(&check.id))
+            .collect();
         let mut before = Vec::new();
         let (after, outcome) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| before = check::run(view, &checks));

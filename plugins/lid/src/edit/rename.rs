@@ -1,19 +1,22 @@
 //! Renames one spec ID, or every ID with a prefix, in specs, documents and citations.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use file_tree::Opener;
 use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
+use super::Plan;
 use super::scaffold::check_prefix;
 use super::specs::check_new_id;
-use super::{Change, Plan};
 use crate::error::{Error, Result};
 use crate::format::citations::citing_lines;
 use crate::format::id::{self, Group, Target};
 use crate::format::paths::{self, INDEX};
 use crate::project::Project;
+use crate::project::root::MAX_FILE_BYTES;
 use crate::project::scan::is_searched;
 use crate::project::workspace::View;
 
@@ -26,21 +29,33 @@ pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
         project.files.scans.iter().map(|(path, _)| path).filter(|path| !view.tree.contains(path));
     let paths: Vec<_> =
         view.tree.paths().chain(beside_tree).filter(|path| is_searched(path)).collect();
-    let rewritten = paths.par_iter().filter_map(|path| match project.root.read(path) {
-        Ok(bytes) => renaming.rewrite(path, bytes?).map(Ok),
-        // A file that could never be searched is a finding already.
-        Err(error) => {
-            project.files.get(path).is_some_and(|scan| scan.fault.is_none()).then_some(Err(error))
-        }
-    });
+    let opener = Opener::new(project.root.path()).map_err(Error::io("."))?;
+    let rewrite = |buffer: &mut Vec<u8>, path: &'_ &Arc<str>| {
+        let rewritten = match opener.read(path, MAX_FILE_BYTES, buffer) {
+            Ok(bytes) if view.tree.contains(path) => Ok(renaming.rewrite(path, bytes)),
+            _ => project.root.read(path).map(|bytes| renaming.rewrite(path, &bytes?)),
+        };
+        // A file that could never be searched is a finding already, and holds nothing that we know of.
+        let is_known = || project.files.get(path).is_some_and(|scan| scan.fault.is_none());
+        rewritten.transpose().filter(|rewritten| rewritten.is_ok() || is_known())
+    };
+    let rewritten = paths.par_iter().map_init(Vec::new, rewrite).flatten_iter();
     let (mut plan, mut left) = (Plan::default(), Vec::new());
-    for (change, places) in rewritten.collect::<Result<Vec<_>>>()? {
-        left.extend(places.into_iter().map(|line| format!("{}:{line}", change.path)));
-        plan.replace(&change.path, change.before.unwrap_or_default(), change.after);
+    for Rewritten { path, before, after, kept_lines } in rewritten.collect::<Result<Vec<_>>>()? {
+        left.extend(kept_lines.into_iter().map(|line| format!("{path}:{line}")));
+        plan.replace(&path, before, after);
     }
     let (specs, files) = (renaming.renamed.len(), plan.changes.len());
     plan.action = format!("renamed {from} to {to} (specs: {specs}, files: {files})");
     Ok((plan, left))
+}
+
+struct Rewritten {
+    path: String,
+    before: Vec<u8>,
+    after: Vec<u8>,
+    /// Where an old ID stays.
+    kept_lines: Vec<usize>,
 }
 
 struct Renaming<'a> {
@@ -72,7 +87,7 @@ impl<'a> Renaming<'a> {
             }
             check_prefix(to)?;
             let pattern = format!(
-                r#"(?-u)(?i:prefix)["'*]*:[ \t"'`*]*({})(?:[^A-Za-z0-9]|$)"#,
+                r#"(?-u)(?i:prefix)["'* ]*[:|][ \t"'`*]*({})(?:[^A-Za-z0-9]|$)"#,
                 regex::escape(from)
             );
             renaming.declaration =
@@ -92,17 +107,17 @@ impl<'a> Renaming<'a> {
         matches.then(|| format!("{}{}", self.to, &id[self.from.len()..]))
     }
 
-    /// Gives the file's change, and the lines on which an old ID stays.
-    fn rewrite(&self, path: &str, bytes: Vec<u8>) -> Option<(Change, Vec<usize>)> {
+    /// `None` for a file that the renaming does not bear on.
+    fn rewrite(&self, path: &str, bytes: &[u8]) -> Option<Rewritten> {
         // A range can come to cover the new ID without naming either.
         let namespaces = [self.from, self.to].map(id::namespace);
-        if !namespaces.iter().any(|name| memmem::find(&bytes, name.as_bytes()).is_some())
+        if !namespaces.iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some())
             || bytes.contains(&0)
         {
             return None;
         }
         let is_document = path == INDEX || paths::markdown_stem(path).is_some();
-        let citing = if is_document { Vec::new() } else { citing_lines(&bytes) };
+        let citing = if is_document { Vec::new() } else { citing_lines(bytes) };
         let is_cited = |at: usize| {
             citing
                 .get(citing.partition_point(|line| line.span.end <= at))
@@ -110,8 +125,8 @@ impl<'a> Renaming<'a> {
         };
         let (mut edits, mut left): (Vec<(Range<usize>, String)>, _) = (Vec::new(), Vec::new());
         let (mut line, mut counted) = (1, 0);
-        for group in id::groups(&bytes) {
-            let Some(new) = self.rewrite_group(&bytes, &group) else { continue };
+        for group in id::groups(bytes) {
+            let Some(new) = self.rewrite_group(bytes, &group) else { continue };
             if is_document || is_cited(group.span.start) {
                 edits.push((group.span, new));
             } else {
@@ -121,7 +136,7 @@ impl<'a> Renaming<'a> {
             }
         }
         if let Some(declaration) = self.declaration.as_ref().filter(|_| is_document) {
-            let declared = declaration.captures_iter(&bytes).filter_map(|captures| captures.get(1));
+            let declared = declaration.captures_iter(bytes).filter_map(|captures| captures.get(1));
             edits.extend(declared.map(|name| (name.range(), self.to.into())));
             // The sort is stable, so where a group starts too, the group holds.
             edits.sort_by_key(|(span, _)| span.start);
@@ -134,8 +149,12 @@ impl<'a> Renaming<'a> {
         }
         after.extend(&bytes[copied..]);
         left.dedup();
-        (!edits.is_empty() || !left.is_empty())
-            .then(|| (Change { path: path.into(), before: Some(bytes), after }, left))
+        (!edits.is_empty() || !left.is_empty()).then(|| Rewritten {
+            path: path.into(),
+            before: bytes.into(),
+            after,
+            kept_lines: left,
+        })
     }
 
     /// The group's new text, if it needs one. A range or a slash list keeps its form where that
@@ -143,6 +162,12 @@ impl<'a> Renaming<'a> {
     fn rewrite_group(&self, bytes: &[u8], group: &Group) -> Option<String> {
         let old = String::from_utf8_lossy(&bytes[group.span.clone()]);
         match &group.targets[..] {
+            // Renaming the prefix `HTTP` is not about `HTTP-2`.
+            [Target::Id(id)]
+                if id::digits(id).len() < 3 && self.project.specs.find(id).is_none() =>
+            {
+                return None;
+            }
             [Target::Id(id)] => return self.new_name(id),
             [Target::Prefix(prefix)] => {
                 return self

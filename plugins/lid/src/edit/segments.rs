@@ -82,9 +82,10 @@ pub fn add(
 
 pub fn update(project: &Project, id: &str, fields: &Fields) -> Result<Plan> {
     let id = known(project, id)?;
-    let touches_drift = fields.audited_sha.is_some();
+    let drift_checks: &[_] =
+        if fields.audited_sha.is_some() { &["audit-drift", "spec-drift"] } else { &[] };
     let mut plan =
-        Plan { action: format!("updated segment {id}"), touches_drift, ..Plan::default() };
+        Plan { action: format!("updated segment {id}"), drift_checks, ..Plan::default() };
     apply(project, IndexEdit::open(project)?, &id, fields, &mut plan)?;
     Ok(plan)
 }

@@ -89,8 +89,11 @@ pub fn set_text(project: &Project, id: &str, text: &str) -> Result<Plan> {
     let text = one_line("new_text", text)?;
     let (file, at) = SpecFile::defining(project, id)?;
     let spec = &file.document.specs[at];
-    let mut plan =
-        Plan { action: format!("updated text of {id}"), touches_drift: true, ..Plan::default() };
+    let mut plan = Plan {
+        action: format!("updated text of {id}"),
+        drift_checks: &["spec-drift"],
+        ..Plan::default()
+    };
     if *spec.text != text {
         let after = file.splice(spec.place.text.clone(), &text, (id, spec.status, &text), 0)?;
         plan.replace(file.path, file.source, after);

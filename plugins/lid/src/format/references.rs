@@ -112,7 +112,7 @@ fn after_label(text: &str) -> &str {
 
 fn next_token(text: &str) -> Option<(Token<'_>, &str)> {
     let text = match text.strip_prefix("**") {
-        Some(bold) if !bold.starts_with('/') => bold,
+        Some(bold) if !bold.starts_with('/') => bold.trim_start(),
         _ => text,
     };
     if let Some(span) = text.strip_prefix('`') {
@@ -196,13 +196,19 @@ impl Token<'_> {
             return None;
         }
         let certain = match self {
-            _ if path.starts_with(['/', '@']) => false,
+            _ if path.starts_with(['/', '@']) || is_address(path) => false,
             _ if has_blank => first.contains('/') && matches!(self, Self::Span(_)),
             Self::Span(_) => path.contains('/') || is_file_or_folder(path),
             _ => is_file_or_folder(path) || (path.contains('/') && !is_slashed_prose(path)),
         };
         Some((path.into(), certain))
     }
+}
+
+/// `example.com/module`.
+fn is_address(path: &str) -> bool {
+    path.split_once('/')
+        .is_some_and(|(host, _)| ["com", "dev", "io", "net", "org"].contains(&extension(host)))
 }
 
 /// `N/A`, `CI/CD`, `and/or`.

@@ -1,5 +1,6 @@
 //! Reads spec lines in every spelling, keeping the place of each part for edits.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -59,7 +60,7 @@ pub struct Place {
 
 /// The specs of a file, and the lines that look like specs and are none.
 pub fn parse(lines: &[Line]) -> (Vec<Spec>, Vec<Problem>) {
-    let (mut specs, mut problems) = (Vec::new(), Vec::new());
+    let (mut specs, mut others) = (Vec::new(), Vec::new());
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         at += 1;
@@ -68,13 +69,17 @@ pub fn parse(lines: &[Line]) -> (Vec<Spec>, Vec<Problem>) {
                 specs.push(spec);
                 at += wrapped;
             }
-            None => {
-                problems.extend(why_not_a_spec(line.text).map(|why| Problem::new(why, line.number)))
-            }
+            None => others.push(line),
         }
     }
     drop_mentions(&mut specs);
     specs.shrink_to_fit();
+    let defined = LazyCell::new(|| specs.iter().map(|spec| &*spec.id).collect::<FxHashSet<_>>());
+    let explain = |line: &Line| {
+        Some(Problem::new(why_not_a_spec(line.text, |id| defined.contains(id))?, line.number))
+    };
+    let problems = others.into_iter().filter_map(explain).collect();
+    drop(defined);
     (specs, problems)
 }
 
@@ -85,11 +90,11 @@ fn drop_mentions(specs: &mut Vec<Spec>) {
         return;
     }
     let marked: FxHashSet<_> = specs.iter().filter(is_marked).map(|s| s.id.clone()).collect();
-    let namespaces: FxHashSet<_> = marked.iter().map(|id| id::namespace(id)).collect();
+    let stems: FxHashSet<_> = marked.iter().map(|id| id::stem(id)).collect();
     specs.retain(|spec| {
         let fits_in = match marked.is_empty() {
             true => id::digits(&spec.id).len() >= 3,
-            false => namespaces.contains(id::namespace(&spec.id)),
+            false => stems.contains(id::stem(&spec.id)),
         };
         is_marked(&spec)
             || (!marked.contains(&spec.id) && (fits_in || has_word(&spec.text, &MODALS)))
@@ -145,8 +150,8 @@ fn read(line: &Line, following: &[Line]) -> Option<(Spec, usize)> {
 
     let under = following[wrapped..]
         .iter()
-        .take_while(|next| next.is_blank() || next.indent() > line.indent());
-    let last = under.filter(|next| !next.is_blank()).last().or(following[..wrapped].last());
+        .take_while(|next| next.indent.is_none() || next.indent > line.indent);
+    let last = under.filter(|next| next.indent.is_some()).last().or(following[..wrapped].last());
     let place = Place {
         item: line.start..last.unwrap_or(line).next,
         body: line.offset_of(body),
@@ -190,11 +195,11 @@ fn is_wrapped(first: &Line, next: &Line) -> bool {
     // Markdown lets a paragraph go on with no indent, but so starts a label under the list.
     !text.is_empty()
         && !opens_block
-        && (next.indent() > first.indent() || text.starts_with(char::is_lowercase))
+        && (next.indent > first.indent || text.starts_with(char::is_lowercase))
 }
 
 /// Explains a line that a reader would take for a spec.
-fn why_not_a_spec(line: &str) -> Option<String> {
+fn why_not_a_spec(line: &str, is_defined: impl Fn(&str) -> bool) -> Option<String> {
     let unquoted = line.trim_start_matches([' ', '\t', '>']);
     let body = after_bullet(unquoted);
     let rest = body.unwrap_or_else(|| unquoted.trim_start_matches(['|', '#', '-', ' ']));
@@ -219,7 +224,7 @@ fn why_not_a_spec(line: &str) -> Option<String> {
         Some(_) if body.is_some() && has_word(head, &["shall"]) => {
             "a requirement with no spec ID".into()
         }
-        None if is_id && states() && !line.contains("~~") && is_headword(&named[word.len()..]) => {
+        None if is_id && states() && is_headword(&named[word.len()..]) && !is_defined(word) => {
             format!("{word}, which states a requirement outside a list of specs")
         }
         _ => return None,

@@ -10,14 +10,11 @@ pub struct Line<'a> {
     pub start: usize,
     /// Where the next line starts.
     pub next: usize,
+    /// In columns. `None` for a blank line.
+    pub indent: Option<usize>,
 }
 
 impl Line<'_> {
-    pub fn indent(&self) -> usize {
-        let blanks = self.text.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
-        blanks.map(|byte| if byte == b'\t' { 4 } else { 1 }).sum()
-    }
-
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
@@ -37,7 +34,11 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
         let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
         let end = if rest[length..].starts_with("\r\n") { 2 } else { 1 };
         let next = text.len().min(start + length + end);
-        lines.push(Line { text: &rest[..length], number: lines.len() as u32 + 1, start, next });
+        let text = &rest[..length];
+        let blanks = text.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+        let indent = (!text.trim().is_empty())
+            .then(|| blanks.map(|byte| if byte == b'\t' { 4 } else { 1 }).sum());
+        lines.push(Line { text, number: lines.len() as u32 + 1, start, next, indent });
         start = next;
     }
     lines

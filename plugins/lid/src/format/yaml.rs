@@ -84,6 +84,15 @@ impl Node {
         self.text().is_some_and(|own| letters(own).eq(letters(key)))
     }
 
+    fn depth(&self) -> usize {
+        let inner = match &self.value {
+            Value::List(items) => items.iter().map(Self::depth).max(),
+            Value::Map(entries) => entries.iter().map(|(k, v)| k.depth().max(v.depth())).max(),
+            _ => return 0,
+        };
+        1 + inner.unwrap_or(0)
+    }
+
     fn size(&self) -> usize {
         size_of::<Self>()
             + match &self.value {
@@ -147,6 +156,7 @@ fn parse(text: &str) -> Result<(Node, Vec<Problem>), Problem> {
             Problem::new(format!("invalid YAML ({})", error.info()), error.marker().line() as u32)
         })?;
         let line = span.start.line() as u32;
+        let too_deep = || Problem::new(format!("nesting deeper than {MAX_DEPTH}"), line);
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, _) => {
                 let is_null = style == ScalarStyle::Plain
@@ -156,12 +166,15 @@ fn parse(text: &str) -> Result<(Node, Vec<Problem>), Problem> {
             }
             Event::Alias(anchor) => {
                 let node = anchors.get(&anchor).cloned().unwrap_or_default();
+                if open.len() + node.depth() > MAX_DEPTH {
+                    return Err(too_deep());
+                }
                 expansion += node.size();
                 (Node { line, ..node }, 0)
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 if open.len() == MAX_DEPTH {
-                    return Err(Problem::new(format!("nesting deeper than {MAX_DEPTH}"), line));
+                    return Err(too_deep());
                 }
                 open.push((line, anchor, Vec::new()));
                 continue;

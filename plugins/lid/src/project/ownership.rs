@@ -12,7 +12,6 @@ use super::specs::{SpecNo, Specs};
 use crate::format::id;
 use crate::format::index::{Index, Segment};
 use crate::format::paths;
-use crate::format::references::Section;
 
 #[derive(Default)]
 pub struct Holdings {
@@ -142,12 +141,9 @@ fn claimed(
         return Vec::new();
     }
     let arrow = holdings.arrow_doc.as_ref().map(|doc| Arc::clone(&doc.content)).unwrap_or_default();
-    let is_beside_path =
-        |line: u32| arrow.section(Section::Ears).any(|reference| reference.line == line);
-    let beside = arrow.mentions.iter().filter(|mention| is_beside_path(mention.line));
     let prefix = own_prefix(segment);
     let tiers: [Vec<_>; 3] = [
-        beside.map(|mention| &mention.value).collect(),
+        arrow.listed_specs.iter().collect(),
         arrow.mentions.iter().map(|mention| &mention.value).collect(),
         vec![&prefix],
     ];

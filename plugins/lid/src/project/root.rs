@@ -51,7 +51,13 @@ impl Root {
         if given.split(['/', '\\']).any(|part| part == "..") {
             return Err(Error::Path(given.into(), "must not contain '..'. Give it from the root"));
         }
-        let inside = Path::new(given).strip_prefix(&self.0).ok().and_then(Path::to_str);
+        // The caller may know the root by a path that goes through a link.
+        let full = Path::new(given);
+        let is_root = |folder: &&Path| {
+            full.is_absolute() && dunce::canonicalize(folder).is_ok_and(|real| real == self.0)
+        };
+        let inside =
+            full.ancestors().find(is_root).and_then(|root| full.strip_prefix(root).ok()?.to_str());
         paths::normalize("", inside.unwrap_or(given))
             .ok_or_else(|| Error::Path(given.into(), OUTSIDE))
     }

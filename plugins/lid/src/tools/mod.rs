@@ -20,6 +20,7 @@ use crate::project::workspace::{View, Workspace};
 /// How many projects stay indexed and watched.
 const OPEN_PROJECTS: usize = 8;
 
+/// The projects that are open.
 pub struct State {
     workspaces: Roots<Mutex<Workspace>>,
     /// The root last discovered or initialised.
@@ -27,12 +28,12 @@ pub struct State {
 }
 
 impl State {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { workspaces: Roots::new(OPEN_PROJECTS), current: Mutex::default() }
     }
 
     /// Spares a process that is about to exit the cost of freeing its indexes.
-    pub fn abandon(&self) {
+    pub(crate) fn abandon(&self) {
         self.workspaces.abandon();
     }
 

@@ -171,7 +171,10 @@ fn segments_own_files_and_not_prefixes() {
             &["L-001", "L-002", "L-009", "R-001", "LOOSE-001"].map(spec).concat(),
         ),
         ("docs/arrows/left.md", &ears("docs/specs/all-specs.md (L-001 through L-002)")),
-        ("docs/arrows/right/overview.md", &ears("`docs/specs/all-specs.md` — R-*")),
+        (
+            "docs/arrows/right/overview.md",
+            &ears("`docs/specs/all-specs.md` \n  under the prefix `R`"),
+        ),
     ]);
     for (segment, specs) in [
         ("auth", &["USH-AUTH-001"][..]),

@@ -51,6 +51,16 @@ fn a_prefix_is_renamed_with_its_declarations() {
 }
 
 #[test]
+fn a_scaffold_is_renamed_whole_and_lookalikes_are_spared() {
+    let project = Fixture::with(&[("README.md", "HTTP-2")]);
+    project.ok("lid_init", json!({"segment": "http"}));
+    project.ok("lid_rename_spec", json!({"from": "HTTP", "to": "WEB"}));
+    assert!(!project.read("docs/intent/http/http-design.md").contains("HTTP"));
+    assert_eq!(project.read("README.md"), "HTTP-2");
+    assert_eq!(project.findings("all"), NONE);
+}
+
+#[test]
 fn a_rename_that_cannot_be_whole_changes_nothing() {
     let project = Fixture::cart("- [ ] CART-001: a\n- [ ] CART-002: b\n- [ ] BAG-002: c\n");
     for (from, to, opening) in [

@@ -2,7 +2,11 @@ use crate::support::*;
 
 fn assert_unreadable(project: &Fixture, path: &str) {
     for tool in ["lid_read_file", "lid_get_decision", "lid_context"] {
-        assert!(!project.refuses(tool, json!({"path": path}), "invalid path").contains("hunter2"));
+        assert!(
+            !project
+                .refuses(tool, json!({"path": path}), "invalid argument: path")
+                .contains("hunter2")
+        );
     }
 }
 
@@ -59,11 +63,37 @@ mod links {
         }
         assert_eq!(project.specs(), NONE);
         assert_eq!(project.findings("unreadable").len(), 2);
-        project.refuses("lid_add_spec", json!({"segment_id": "a", "text": "x"}), "invalid path");
+        project.refuses(
+            "lid_add_spec",
+            json!({"segment_id": "a", "text": "x"}),
+            "invalid argument: path",
+        );
 
         symlink("../../out", project.root.join("docs/intent")).unwrap();
-        project.refuses("lid_add_spec", json!({"segment_id": "cart", "text": "x"}), "invalid path");
-        project.refuses("lid_add_segment", json!({"segment_id": "pay"}), "invalid path");
+        project.refuses(
+            "lid_add_spec",
+            json!({"segment_id": "cart", "text": "x"}),
+            "invalid argument: path",
+        );
+        project.refuses("lid_add_segment", json!({"segment_id": "pay"}), "invalid argument: path");
+    }
+
+    /// No watcher reports a write through a hard link, so it stands for one made during the call.
+    #[test]
+    fn an_outside_edit_is_never_overwritten() {
+        let project = Fixture::numbered(&["001"]);
+        let secretly_append = |path: &str, text: &str| {
+            let link = project.root.with_file_name(path.replace('/', "-"));
+            fs::hard_link(project.root.join(path), &link).unwrap();
+            project.ok("lid_status", json!({}));
+            fs::write(link, project.read(path) + text).unwrap();
+        };
+        secretly_append(SPECS, "- [ ] CART-002: theirs\n");
+        project.ok("lid_add_spec", json!({"segment_id": "cart", "text": "ours"}));
+        assert_eq!(project.specs()[1..], ["CART-002 open theirs", "CART-003 open ours"]);
+        secretly_append(INDEX, "# theirs\n");
+        project.call("lid_update_segment", json!({"segment_id": "cart", "next": "ours"}));
+        assert!(project.read(INDEX).contains("# theirs"));
     }
 
     #[test]

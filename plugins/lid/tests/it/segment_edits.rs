@@ -171,7 +171,7 @@ fn an_edit_that_would_break_the_index_is_refused() {
     project.refuses(
         "lid_add_segment",
         json!({"segment_id": "c", "detail": "../../../x.md"}),
-        "invalid path",
+        "invalid argument: path",
     );
     project.write(INDEX, "arrows:\n  a:\n    next: a: b\n");
     let text = project.refuses(

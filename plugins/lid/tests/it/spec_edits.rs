@@ -9,7 +9,7 @@ fn add(project: &Fixture, mut arguments: Value) -> Value {
 #[test]
 fn a_new_spec_takes_the_next_number_beside_its_kin_and_in_their_spelling() {
     let project = Fixture::cart(
-        "## UI\r\n* `[x]` **CART-UI-009** — a\r\n  - note\r\n\r\n## Tax\r\n- [D] CART-TAX-01: b\r\n\r\nThe end",
+        "## UI\r\n* `[x]` **CART-UI-009** — a\r\n  - note\r\n  ```\r\n  x\r\n  ```\r\n\r\n## Tax\r\n- [D] CART-TAX-01: b\r\n\r\nThe end",
     );
     project.write("src/a.rs", "// @spec CART-TAX-04");
     let added = add(&project, json!({"spec_prefix": "CART-UI"}));
@@ -22,7 +22,7 @@ fn a_new_spec_takes_the_next_number_beside_its_kin_and_in_their_spelling() {
     add(&project, json!({}));
     assert_eq!(
         project.read(SPECS),
-        "## UI\r\n* `[x]` **CART-UI-009** — a\r\n  - note\r\n* `[ ]` **CART-UI-010** — new\r\n\r\n\
+        "## UI\r\n* `[x]` **CART-UI-009** — a\r\n  - note\r\n  ```\r\n  x\r\n  ```\r\n* `[ ]` **CART-UI-010** — new\r\n\r\n\
          ## Tax\r\n- [D] CART-TAX-01: b\r\n- [ ] CART-TAX-05: new\r\n\r\nThe end\r\n\r\n- [ ] CART-001: new\r\n"
     );
 }
