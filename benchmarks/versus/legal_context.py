@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import itertools
 import json
 import statistics
 from collections.abc import Sequence
@@ -30,6 +31,16 @@ def median_us(calls: Sequence[Call], per_round: int) -> list[float]:
     return [statistics.median(seconds[per_round:]) * 1e6 for seconds in times]
 
 
+def fresh_median_us(calls: Sequence[tuple[str, Json]]) -> list[float]:
+    """The same by the host benchmark's method. The first call goes to the TypeScript server."""
+    commands = [baselines.typescript(), *([str(PACKHOST), "serve"] for _ in calls[1:])]
+    # `mcp_bench` itself gives the first server the tiny hash.
+    options = [["--tool", tool, "--args", json.dumps(arguments)] for tool, arguments in calls[1:]]
+    return [
+        server["p50_us"] for server in baselines.mcp_bench(commands, *itertools.chain(*options))
+    ]
+
+
 def compare(ours: Server, theirs: Server) -> None:
     rows: list[list[object]] = []
     for label, text in [("Markdown", terms(MIB)), ("one letter", "a" * MIB)]:
@@ -38,16 +49,17 @@ def compare(ours: Server, theirs: Server) -> None:
             raise RuntimeError("the servers disagree on a hash")
         our, their = median_us([(ours, HASH, arguments), (theirs, HASH, arguments)], 20)
         rows.append([f"Hash 1 MiB of {label}", our, their, our / their, "0.5"])
-    tiny, place, extract = median_us(
-        [
-            (theirs, HASH, {"terms": "hello"}),
-            (ours, "lcp_place_reference", placing(2048)),
-            (ours, "lcp_extract_reference", extracting(2048)),
-        ],
-        1000,
+    documents = {"lcp_place_reference": placing(2048), "lcp_extract_reference": extracting(2048)}
+    calls: list[tuple[str, Json]] = [(HASH, {"terms": "hello"}), *documents.items()]
+    # Fresh and long-running servers can differ severalfold on a call this small, so show both.
+    warmed = median_us(
+        [(ours if tool in documents else theirs, tool, a) for tool, a in calls], 1000
     )
-    for label, our in [("Place", place), ("Extract", extract)]:
-        rows.append([f"{label}, 2 KB, beside a tiny hash", our, tiny, our / tiny, "1.5"])
+    for method, (tiny, *others) in [("mcp-bench", fresh_median_us(calls)), ("warmed", warmed)]:
+        for tool, our in zip(documents, others, strict=True):
+            rows.append(
+                [f"{tool}, 2 KB, beside a tiny hash ({method})", our, tiny, our / tiny, "1.5"]
+            )
     print_table(["Call", "packhost, µs", "TypeScript, µs", "Ratio", "Target, at most"], rows)
 
 

@@ -13,6 +13,7 @@ mod placement;
 mod quote;
 mod reference;
 mod spec;
+mod spelling;
 mod tools;
 mod verify;
 

@@ -1,6 +1,5 @@
 //! What a discovery file may hold, though its seller probably meant something else.
 
-use packhost_plugin_api::nearest;
 use url::Url;
 
 use super::Finding;
@@ -9,6 +8,7 @@ use crate::fetch::{MAX_URL_BYTES, has_credentials, https_url};
 use crate::json::Json;
 use crate::quote::untrusted;
 use crate::spec::{FORMATS, READABLE_FORMATS, VERSION};
+use crate::spelling::resembles;
 
 /// Bounds the work and the answer for a file with very many unknown members.
 const MAX_KEYS_EXAMINED: usize = 30;
@@ -45,7 +45,7 @@ fn about_format(format: &str) -> String {
     let what = match format {
         DRAFT_FORMAT => format!("is a format of the drafts before {VERSION}"),
         _ if FORMATS.contains(&format) => format!("is {format}, which is not machine-readable"),
-        _ => match nearest(format, FORMATS) {
+        _ => match FORMATS.into_iter().find(|token| resembles(format, token)) {
             Some(token) => format!("is no known token (did you mean {token}?)"),
             None => "is no known token".into(),
         },
@@ -94,7 +94,7 @@ fn misnamed<'a>(object: &'a Json, known: &Members) -> impl Iterator<Item = Misna
         }
         // Some parsers ignore letter case, so such a twin matters even beside the real member.
         let twin = names.iter().copied().find(|name| name.eq_ignore_ascii_case(key));
-        let meant = twin.or_else(|| nearest(key, absent.iter().copied()))?;
+        let meant = twin.or_else(|| absent.iter().copied().find(|name| resembles(key, name)))?;
         let message = format!("{} is unknown and ignored. Did you mean {meant}?", untrusted(key));
         Some(Misnamed { key, meant, code: "misspelt-member", message })
     })

@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 
 use super::{AnyObject, UnknownArguments, mirrored, object, placement};
 use crate::quote::untrusted;
+use crate::spelling::resembles;
 use crate::verify::{Halt, Offer, Question, Report, verify};
 use crate::{LegalContext, discovery};
 
@@ -118,7 +119,11 @@ impl Arguments {
 
     /// Unknown arguments are ignored, but ignoring an offer would pass a payment unchecked.
     fn refuse_misnamed_offer(&self) -> Result<()> {
-        match self.unknown.keys().find(|name| seems_to_name_offer(name)) {
+        match self
+            .unknown
+            .keys()
+            .find(|name| OFFER_NAMES.iter().any(|offer| resembles(name, offer)))
+        {
             None => Ok(()),
             Some(name) => Err(Error::arguments(format!(
                 "The argument {} is unknown, so it would go unchecked. Give the offer as protocol and document, or as reference.",
@@ -126,11 +131,4 @@ impl Arguments {
             ))),
         }
     }
-}
-
-/// Stricter than the usual hint for a typo, since a harmless `comment` must not halt a payment.
-fn seems_to_name_offer(argument: &str) -> bool {
-    let argument = format!("{argument:.40}").to_lowercase();
-    let is_like = |name| argument.contains(name) || strsim::osa_distance(&argument, name) <= 1;
-    OFFER_NAMES.into_iter().any(is_like)
 }

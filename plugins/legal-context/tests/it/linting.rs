@@ -76,7 +76,7 @@ fn near_misses_leave_the_file_valid() {
     let result = lint(json!({
         "terms": TERMS_URL, "termsFormat": "text/markdown", "contentHash": hash(TERMS),
         "acceptance/required": true, "Terms": "x", "returns": "30 days",
-        "disputeResolution": {"juristiction": "Kent"}, "x-vendor": 1, "version": 2, "name": "Tea",
+        "disputeResolution": {"juristiction": "Kent"}, "x-vendor": 1, "version": 2, "remarks": "Tea",
     }));
     assert_eq!(result["valid"], true);
     let expected = [
