@@ -1,1 +1,110 @@
-//! API docs of the installed Python libraries.
+//! API docs of the Python libraries that a project has installed.
+//!
+//! `environment` finds a library's files, `scan` reads them into a `library`, and `store` keeps
+//! it or fetches a manifest instead. `resolver` orders those sources and `shelf` holds what is
+//! loaded. `search` and `answer` serve the `tools`.
+
+mod answer;
+mod config;
+mod docstring;
+mod environment;
+mod failure;
+mod library;
+mod names;
+mod resolver;
+mod scan;
+mod search;
+mod shelf;
+mod stamps;
+mod store;
+mod tools;
+
+use std::sync::Arc;
+
+use packhost_plugin_api::{
+    Call, Check, Fault, FaultKind, Pack, Reply, Result, Setup, Tool, export_pack, json,
+};
+
+use crate::config::Config;
+use crate::environment::Project;
+use crate::failure::Failure;
+use crate::resolver::Resolver;
+use crate::shelf::Shelf;
+
+const INSTRUCTIONS: &str = "Before writing Python against a library, even a familiar one, check its \
+    installed API: 1. resolve_library(name). 2. search(query, library) in plain words or by name. \
+    3. get_symbol(ids, library) for exact signatures, and follow returns_classes for what a result \
+    can do. Copy each `import` line as given. Do not use a name or parameter that is not listed.";
+
+pub struct State {
+    shelf: Arc<Shelf>,
+    project: Project,
+}
+
+pub fn pack() -> Pack<State> {
+    let pack = Pack::new("lcp-docs", env!("CARGO_PKG_VERSION"), start)
+        .instructions(INSTRUCTIONS)
+        .replaces("lcp serve-all")
+        .replaces("lcp serve")
+        .error_shape(error_shape)
+        .checks(checks)
+        .on_shutdown(|state| state.shelf.resolver.finish_exports())
+        .tool(tool("resolve_library", tools::resolve_library::run))
+        .tool(tool("search", tools::search::run))
+        .tool(tool("get_symbol", tools::get_symbol::run))
+        .tool(tool("get_overview", tools::get_overview::run));
+    environment::VARIABLES.iter().fold(pack, |pack, variable| pack.reads_env(variable))
+}
+
+export_pack!(pack);
+
+fn tool<A: serde::de::DeserializeOwned + schemars::JsonSchema + 'static>(
+    name: &str,
+    run: fn(&Shelf, A, &Call) -> tools::Answer,
+) -> Tool<State, A> {
+    let handle = move |state: &State, arguments: A, call: &Call| {
+        Ok(tools::reply(&state.shelf, run(&state.shelf, arguments, call)))
+    };
+    Tool::new(name, handle).read_only()
+}
+
+fn start(config: Config, setup: &Setup) -> Result<State> {
+    let project = Project { root: setup.project.clone(), is_named: false };
+    let shelf = Arc::new(Shelf::new(Resolver::new(config.settle(setup)?), project.clone()));
+    if !shelf.resolver.settings.preload.is_empty() {
+        let shelf = shelf.clone();
+        std::thread::Builder::new().name("lcp-preload".into()).spawn(move || shelf.preload())?;
+    }
+    Ok(State { shelf, project })
+}
+
+fn error_shape(fault: &Fault) -> Reply {
+    let failure = match fault.kind {
+        FaultKind::Arguments => {
+            Failure::arguments(&fault.message, "Mend the arguments and call again.")
+        }
+        _ => Failure::new(
+            "internal_error",
+            &fault.message,
+            "Read the library's source instead, and report this.",
+        ),
+    };
+    Reply::structured(&json!({"error": failure}))
+}
+
+fn checks(state: &State) -> Vec<Check> {
+    let resolver = &state.shelf.resolver;
+    let environment = resolver.environment(&state.project).and_then(|environment| {
+        let version = resolver.layout(&environment, &state.project, &|| false)?.version;
+        Ok(environment
+            .caveat(&state.project)
+            .unwrap_or(format!("Python {version} at {}", environment.python.display())))
+    });
+    let fault = |failure: Failure| Check::fault(failure.message, failure.hint);
+    let python = match environment {
+        // A machine without Python is no fault until somebody names an interpreter.
+        Err(failure) if resolver.settings.scan_python.is_none() => Check::pass(failure.message),
+        found => found.map_or_else(fault, Check::pass),
+    };
+    std::iter::once(python).chain(state.shelf.broken_manifest(&|| false).map(fault)).collect()
+}

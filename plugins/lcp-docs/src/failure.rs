@@ -1,0 +1,32 @@
+//! Errors as agents see them: a code, the cause and a way forward.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Failure {
+    pub code: &'static str,
+    pub message: String,
+    pub hint: String,
+    #[serde(flatten)]
+    pub extra: Map<String, Value>,
+}
+
+impl Failure {
+    pub fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: hint.into(), extra: Map::new() }
+    }
+
+    pub fn unresolved(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new("resolve_failed", message, hint)
+    }
+
+    pub fn arguments(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new("invalid_arguments", message, hint)
+    }
+
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.extra.insert(key.into(), value.into());
+        self
+    }
+}

@@ -1,0 +1,129 @@
+//! Notes what reading could not see, and turns that into questions for a child interpreter.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::describe::Description;
+use super::{Linker, ModuleRef, ObjectId};
+use crate::scan::child::Question;
+use crate::scan::outline::{Doc, Form};
+
+/// How much running the code would add.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    #[default]
+    None,
+    /// Perhaps something: worth asking if a child starts anyway.
+    Minor,
+    /// Enough to start one.
+    Major,
+}
+
+#[derive(Default)]
+pub struct Gaps {
+    by_module: BTreeMap<String, ModuleGaps>,
+}
+
+#[derive(Default)]
+struct ModuleGaps {
+    names: BTreeSet<String>,
+    is_whole: bool,
+    worst: Gap,
+}
+
+impl Gaps {
+    /// Notes a gap in one name of a module, or in which names it has.
+    pub fn note(&mut self, module: &str, name: Option<&str>, gap: Gap) {
+        if gap > Gap::None {
+            let gaps = self.by_module.entry(module.into()).or_default();
+            gaps.names.extend(name.map(str::to_owned));
+            gaps.is_whole |= name.is_none();
+            gaps.worst = gaps.worst.max(gap);
+        }
+    }
+
+    pub fn major(&self) -> Vec<String> {
+        self.by_module
+            .iter()
+            .filter(|(_, gaps)| gaps.worst == Gap::Major)
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    pub fn questions(mut self, linker: &mut Linker) -> Vec<Question> {
+        if self.major().is_empty() {
+            return Vec::new();
+        }
+        for module in &linker.opaque {
+            self.note(module, None, Gap::Minor);
+        }
+        // Every module is asked which names it has, to correct what reading had to guess.
+        for module in &linker.sources.own {
+            self.by_module.entry(module.name.clone()).or_default();
+        }
+        let questions = self.by_module.into_iter().filter_map(|(name, gaps)| {
+            let module = linker.sources.loaded(&name)?;
+            let is_root = linker.sources.roots.contains(&name);
+            let known = if gaps.is_whole && !module.files.is_compiled {
+                known_names(linker, &module)
+            } else {
+                Vec::new()
+            };
+            let may_import = is_root || gaps.worst == Gap::Major && !module.may_be_script();
+            Some(Question {
+                name,
+                may_import,
+                names: Vec::from_iter(gaps.names),
+                whole: gaps.is_whole,
+                known,
+            })
+        });
+        questions.collect()
+    }
+}
+
+fn known_names(linker: &mut Linker, module: &ModuleRef) -> Vec<String> {
+    let bound = module
+        .source
+        .iter()
+        .flat_map(|source| source.scope.histories())
+        .map(|history| history[0].name.clone());
+    let standings = linker.standings(module);
+    bound
+        .chain(standings.keys().filter(|name| linker.attribute(module, name).is_some()).cloned())
+        .collect()
+}
+
+impl Linker<'_, '_> {
+    pub(super) fn gap(&self, id: ObjectId, description: &Description) -> Gap {
+        let object = &self.objects[id];
+        let source = object.source.as_ref().map(|source| &source.definition);
+        let is_undocumented = description.detail.doc.is_empty();
+        let home = object
+            .compiled
+            .as_ref()
+            .map(|(module, _)| module)
+            .or(object.written().next().map(|written| &written.file.module));
+        // Python's own compiled objects are not worth a process to a library that passes them on.
+        if home.is_some_and(|home| home.files.is_stdlib) && !self.sources.own[0].files.is_stdlib {
+            Gap::None
+        } else if object.has_computed_doc
+            || source.is_some_and(|source| matches!(source.doc, Doc::Computed(_)))
+        {
+            Gap::Major
+        } else if source.is_none()
+            && is_undocumented
+            && (object.is_opaque() || description.form != Form::Variable)
+        {
+            Gap::Major
+        } else if description.is_generated && is_undocumented {
+            Gap::Major
+        } else if source.is_none_or(|source| {
+            source.call.is_some() && source.at > 0
+                || is_undocumented && source.form != Form::Variable
+        }) {
+            Gap::Minor
+        } else {
+            Gap::None
+        }
+    }
+}

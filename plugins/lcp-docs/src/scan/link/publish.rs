@@ -1,0 +1,464 @@
+//! Walks the library's modules and makes a symbol of each object that they lead to.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::gaps::{Gap, Gaps};
+use super::names::View;
+use super::{File, Linked, Linker, ModuleRef, ObjectId, Target};
+use crate::library::{Builder, Detail, Draft, Kind, Location, Reach, Standing, SymbolId};
+use crate::names::{is_public_member, is_within, top_level};
+use crate::scan::outline::Form;
+
+struct Publisher<'a, 's> {
+    linker: Linker<'a, 's>,
+    builder: Builder,
+    /// Each object's symbols at the top level of modules, its first name first.
+    symbols: FxHashMap<ObjectId, Vec<SymbolId>>,
+    /// Every described object with its symbol and its own gap.
+    described: Vec<(ObjectId, SymbolId)>,
+    gap_of: FxHashMap<ObjectId, Gap>,
+    gaps: Gaps,
+    files: FxHashMap<String, u32>,
+    lacking: FxHashMap<String, Option<String>>,
+}
+
+pub fn publish(linker: Linker) -> Linked {
+    let own = linker.sources.own.clone();
+    let mut publisher = Publisher {
+        linker,
+        builder: Builder::default(),
+        symbols: FxHashMap::default(),
+        described: Vec::new(),
+        gap_of: FxHashMap::default(),
+        gaps: Gaps::default(),
+        files: FxHashMap::default(),
+        lacking: FxHashMap::default(),
+    };
+    let lacks = publisher.lacks(&own[0]);
+    let mut modules: Vec<_> = own
+        .iter()
+        .map(|module| (publisher.module(module, &module.name, lacks.is_none()), module.clone()))
+        .collect();
+    for module in &own {
+        for (name, local) in module
+            .source
+            .iter()
+            .flat_map(|source| &source.registers)
+            .filter(|(name, _)| is_within(name, &module.name) && *name != module.name)
+        {
+            if let Some(Target::Module(real)) =
+                publisher.linker.path(&File::source(module), local, View::RUNNING)
+            {
+                modules.push((publisher.module(&real, name, true), real));
+            }
+        }
+    }
+    // An object is whole only once every path to it has added what its stub and the child know.
+    let mut held = Vec::new();
+    for (symbol, module) in &modules {
+        let reach = publisher.builder.draft(*symbol).reach;
+        held.push(publisher.offered(module, reach));
+    }
+    own.iter().for_each(|module| publisher.linker.apply_doc_patches(module));
+    for ((symbol, module), held) in modules.iter().zip(held) {
+        publisher.fill(*symbol, module, held);
+    }
+    publisher.linker.may_load = false;
+    modules.iter().for_each(|(symbol, module)| publisher.add_incidental(*symbol, module));
+    publisher.link_types();
+
+    let Publisher { mut linker, builder, gaps, files, .. } = publisher;
+    let version =
+        linker.attribute(&own[0], "__version__").and_then(Target::object).and_then(|id| {
+            let value = linker.objects[id].source.as_ref()?.definition.value.as_deref()?;
+            value.starts_with(['"', '\'']).then(|| value.trim_matches(['"', '\'']).to_owned())
+        });
+    let mut files = Vec::from_iter(files);
+    files.sort_by_key(|(_, number)| *number);
+    let files = files.into_iter().map(|(path, _)| path).collect();
+    Linked {
+        builder,
+        files,
+        version,
+        lacks,
+        gaps: gaps.major(),
+        questions: gaps.questions(&mut linker),
+    }
+}
+
+impl Publisher<'_, '_> {
+    fn module(&mut self, module: &ModuleRef, name: &str, hide_unimportable: bool) -> SymbolId {
+        let outline = module.source.as_ref().or(module.stub.as_ref());
+        let seen = self.linker.observed.modules.get(&module.name);
+        let docs = [module.source.as_ref(), module.stub.as_ref()]
+            .into_iter()
+            .flatten()
+            .filter_map(|outline| outline.doc.clone());
+        let lacks = self.lacks(module);
+        let is_root = self.linker.sources.roots.iter().any(|root| root == name);
+        let root = self.linker.sources.roots.iter().find(|root| is_within(name, root));
+        let is_broken = lacks.is_some() && hide_unimportable
+            || module.source.as_ref().is_some_and(|source| source.refuses)
+            || self.linker.observed.failures.contains_key(name)
+                && self.linker.observed.modules.contains_key(top_level(name))
+            || module.files.source.is_none()
+                && !module.files.is_compiled
+                && module.files.folders.is_empty();
+        let reach = match root {
+            _ if is_root => Reach::Public,
+            _ if is_broken && seen.is_none() => Reach::Hidden,
+            Some(root) if module.is_private(root) && name == module.name => Reach::Internal,
+            _ => Reach::Public,
+        };
+        let file = module.files.source.as_ref().or(module.files.stub.as_ref());
+        let detail = Detail {
+            key: format!("{name}:"),
+            doc: docs.chain(seen.and_then(|seen| seen.doc.clone())).next().unwrap_or_default(),
+            requires: Vec::from_iter(lacks),
+            location: file
+                .zip(outline)
+                .map(|(file, outline)| self.location(file, (1, outline.lines))),
+            ..Detail::default()
+        };
+        self.builder.add(Draft {
+            name: name.into(),
+            kind: Kind::Module,
+            detail,
+            reach,
+            ..Draft::default()
+        })
+    }
+
+    /// Names a module that importing `module` needs and the environment lacks.
+    fn lacks(&mut self, module: &ModuleRef) -> Option<String> {
+        if let Some(known) = self.lacking.get(&module.name) {
+            return known.clone();
+        }
+        self.lacking.insert(module.name.clone(), None);
+        let needs = module.source.iter().flat_map(|source| &source.needs).map(String::as_str);
+        let package = module.name.rsplit_once('.').map(|(package, _)| package);
+        let lacks =
+            package.into_iter().chain(needs).filter(|need| !need.is_empty()).find_map(|need| {
+                match self.linker.sources.loaded(need) {
+                    Some(other) if self.linker.sources.is_own(need) => {
+                        stacker::maybe_grow(64 << 10, 1 << 20, || self.lacks(&other))
+                    }
+                    _ => (!self.linker.sources.finder.is_installed(top_level(need)))
+                        .then(|| top_level(need).to_owned()),
+                }
+            });
+        self.lacking.insert(module.name.clone(), lacks.clone());
+        lacks
+    }
+
+    fn location(&mut self, file: &Path, lines: (u32, u32)) -> Location {
+        let (path, next) = (file.to_string_lossy(), self.files.len() as u32);
+        let file = self
+            .files
+            .get(&*path)
+            .copied()
+            .unwrap_or_else(|| *self.files.entry(path.into()).or_insert(next));
+        Location { file, lines }
+    }
+
+    /// Follows the names that a module offers.
+    fn offered(&mut self, module: &ModuleRef, reach: Reach) -> Vec<(String, Standing, Target)> {
+        let is_public = reach == Reach::Public;
+        let listing = self.linker.listing(module);
+        let mut held = Vec::new();
+        for (name, &standing) in self.linker.standings(module).iter() {
+            let is_defined = || {
+                [&module.source, &module.stub].into_iter().flatten().any(|outline| {
+                    outline
+                        .scope
+                        .history(name)
+                        .iter()
+                        .any(|binding| binding.bound.definition().is_some())
+                })
+            };
+            // What a private module takes from elsewhere is published there or not at all.
+            if standing == Standing::Incidental
+                || (standing == Standing::Unlisted || !is_public) && !is_defined()
+            {
+                continue;
+            }
+            match self.linker.attribute(module, name) {
+                Some(target) => held.push((name.clone(), standing, target)),
+                None if is_public
+                    && listing.as_ref().is_some_and(|listing| listing.names.contains(name)) =>
+                {
+                    let is_imported = module
+                        .source
+                        .as_ref()
+                        .is_some_and(|source| !source.scope.history(name).is_empty());
+                    self.gaps.note(
+                        &module.name,
+                        Some(name),
+                        if is_imported { Gap::Minor } else { Gap::Major },
+                    );
+                }
+                None => {}
+            }
+        }
+        if is_public {
+            let is_listed = listing.as_ref().is_some_and(|listing| !listing.is_partial);
+            if let Some(compiled) = self
+                .linker
+                .opaque_source(module)
+                .filter(|compiled| !compiled.files.is_stdlib || module.files.is_stdlib)
+            {
+                self.gaps.note(&compiled.name, None, Gap::Major);
+                self.gaps.note(&module.name, None, if is_listed { Gap::Minor } else { Gap::Major });
+            } else if listing.is_some_and(|listing| listing.is_partial) || module.files.is_compiled
+            {
+                self.gaps.note(&module.name, None, Gap::Minor);
+            }
+        }
+        held
+    }
+
+    fn fill(
+        &mut self,
+        holder: SymbolId,
+        module: &ModuleRef,
+        held: Vec<(String, Standing, Target)>,
+    ) {
+        let is_public = self.builder.draft(holder).reach == Reach::Public;
+        for (name, standing, target) in held {
+            let Target::Object(id) = target else { continue };
+            let symbol = self.top_level(id, &name);
+            self.builder.hold(holder, symbol, standing);
+            if is_public && standing < Standing::Unlisted {
+                let lineage = std::iter::once(id)
+                    .chain(self.linker.ancestors(id).iter().copied())
+                    .collect::<Vec<_>>();
+                for (at, each) in lineage.into_iter().enumerate() {
+                    let gap = self.gap_of.get(&each).copied().unwrap_or_default();
+                    let object = &self.linker.objects[each];
+                    let place = match (&object.compiled, &object.source) {
+                        (Some((compiled, name)), _) => Some((&compiled.name, name)),
+                        (_, Some(source)) => {
+                            Some((&source.file.module.name, &source.definition.name))
+                        }
+                        _ => None,
+                    };
+                    let is_compiled = object
+                        .compiled
+                        .as_ref()
+                        .is_some_and(|(compiled, _)| compiled.files.is_compiled);
+                    place.into_iter().for_each(|(home, name)| {
+                        self.gaps.note(
+                            home,
+                            Some(name),
+                            if is_compiled { gap } else { gap.min(Gap::Minor) },
+                        )
+                    });
+                    if at == 0 || !is_compiled && gap == Gap::Major {
+                        self.gaps.note(&module.name, Some(&name), gap);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes the names that a module imported for its own use valid in ids.
+    fn add_incidental(&mut self, holder: SymbolId, module: &ModuleRef) {
+        let is_public = self.builder.draft(holder).reach == Reach::Public;
+        for (name, &standing) in self
+            .linker
+            .standings(module)
+            .iter()
+            .filter(|(_, standing)| **standing >= Standing::Unlisted || !is_public)
+        {
+            let object = self.linker.attribute(module, name).and_then(Target::object);
+            let known = object.and_then(|id| self.symbols.get(&id)).into_iter().flatten().copied();
+            if let Some(symbol) =
+                known.into_iter().find(|&symbol| self.builder.drafts[symbol as usize].name == *name)
+            {
+                self.builder.hold(holder, symbol, standing);
+            }
+        }
+    }
+
+    /// The symbol for an object under `name`, made on first use.
+    fn top_level(&mut self, id: ObjectId, name: &str) -> SymbolId {
+        let known = self.symbols.get(&id).cloned().unwrap_or_default();
+        if let Some(&symbol) = known.iter().find(|&&symbol| self.builder.draft(symbol).name == name)
+        {
+            return symbol;
+        }
+        let own_name = self.name_of(id);
+        let first = known.first().copied().unwrap_or_else(|| {
+            let symbol = self
+                .builder
+                .add(Draft { name: own_name.clone().unwrap_or(name.into()), ..Draft::default() });
+            self.symbols.insert(id, vec![symbol]);
+            stacker::maybe_grow(128 << 10, 1 << 20, || self.describe(id, symbol, None));
+            symbol
+        });
+        if self.builder.draft(first).name == name {
+            return first;
+        }
+        let symbol = self.alias(first, name);
+        self.symbols.entry(id).or_default().push(symbol);
+        symbol
+    }
+
+    fn name_of(&self, id: ObjectId) -> Option<String> {
+        let object = &self.linker.objects[id];
+        let written = object.written().next().map(|written| &written.definition.name);
+        written.or(object.compiled.as_ref().map(|(_, name)| name)).cloned()
+    }
+
+    fn alias(&mut self, target: SymbolId, name: &str) -> SymbolId {
+        let kind = self.builder.draft(target).kind;
+        self.builder.add(Draft {
+            name: name.into(),
+            kind,
+            target: Some(target),
+            ..Draft::default()
+        })
+    }
+
+    /// Fills in an object's symbol and, for a class, makes those of its members and ancestors.
+    fn describe(&mut self, id: ObjectId, symbol: SymbolId, class: Option<(ObjectId, SymbolId)>) {
+        let name = self.builder.draft(symbol).name.clone();
+        let mut description =
+            self.linker.describe(id, class.map(|(class, _)| (class, name.as_str())));
+        let mut gap = self.linker.gap(id, &description);
+        let object = &self.linker.objects[id];
+        let is_guess = object.is_opaque() && name.chars().any(char::is_lowercase);
+        let kind = match (description.form, class) {
+            (Form::Class, _) => Kind::Class,
+            (Form::Function, Some(_)) => Kind::Method,
+            (_, Some(_)) => Kind::Attribute,
+            (Form::Function, None) => Kind::Function,
+            _ if is_guess && name.starts_with(char::is_uppercase) => Kind::Class,
+            _ if is_guess => Kind::Function,
+            _ => Kind::Constant,
+        };
+        let written = object.written().next().cloned();
+        let home = object
+            .source
+            .as_ref()
+            .map(|source| &source.file.module)
+            .or(object.compiled.as_ref().map(|(module, _)| module))
+            .or(written.as_ref().map(|written| &written.file.module))
+            .cloned();
+        let is_borrowed = home.as_ref().is_some_and(|home| {
+            home.files.is_stdlib && !self.linker.sources.own[0].files.is_stdlib
+        });
+        description.detail.key = match class {
+            Some((_, holder)) => format!(
+                "{}{}{name}",
+                self.builder.draft(holder).detail.key,
+                if kind == Kind::Class { '.' } else { '#' }
+            ),
+            None => format!("{}:{name}", home.as_ref().map_or("", |home| &home.name)),
+        };
+        description
+            .detail
+            .requires
+            .extend(home.and_then(|home| self.lacking.get(&home.name)?.clone()));
+        description.detail.location = written.and_then(|written| {
+            let files = &written.file.module.files;
+            Some(self.location(
+                if written.file.is_stub { &files.stub } else { &files.source }.as_ref()?,
+                written.definition.lines,
+            ))
+        });
+        *self.builder.draft(symbol) =
+            Draft { name, kind, detail: description.detail, is_borrowed, ..Draft::default() };
+        self.described.push((id, symbol));
+
+        let mut lineage = Vec::new();
+        if kind == Kind::Class {
+            gap = gap.max(self.describe_members(id, symbol));
+            lineage.extend(self.linker.ancestors(id).iter());
+        } else if let Some(of) =
+            description.instance_of.filter(|&of| class.is_none() && self.is_own(of))
+        {
+            lineage.push(of);
+            lineage.extend(self.linker.ancestors(of).iter());
+        }
+        self.gap_of.insert(id, gap);
+        let named: Vec<_> =
+            lineage.into_iter().filter_map(|base| Some((base, self.name_of(base)?))).collect();
+        self.builder.draft(symbol).ancestors =
+            named.iter().map(|(base, name)| self.top_level(*base, name)).collect();
+    }
+
+    fn is_own(&self, id: ObjectId) -> bool {
+        self.linker.objects[id]
+            .written()
+            .any(|written| self.linker.sources.is_own(&written.file.module.name))
+    }
+
+    /// Makes symbols of a class's own members, and returns the worst gap among them.
+    fn describe_members(&mut self, class: ObjectId, holder: SymbolId) -> Gap {
+        let mut members: Vec<_> = self
+            .linker
+            .members(class)
+            .iter()
+            .filter(|(name, _)| is_public_member(name))
+            .cloned()
+            .collect();
+        members.sort_by_cached_key(|(name, id)| self.name_of(*id).is_some_and(|own| own != *name));
+        let ancestors = self.linker.ancestors(class);
+        let mut first_names = FxHashMap::default();
+        let mut worst = Gap::None;
+        for (name, id) in members {
+            let object = &self.linker.objects[id];
+            let is_instance_only =
+                object.source.as_ref().is_some_and(|source| source.definition.at == 0);
+            // `self.x = ...` may go through a property of a base, which says more about it.
+            if is_instance_only
+                && ancestors.iter().any(|&base| self.linker.own_member(base, &name).is_some())
+            {
+                continue;
+            }
+            let is_class = self.linker.objects[id].form() == Form::Class;
+            let is_nested = self.linker.objects[id].written().next().is_some()
+                && !self.symbols.contains_key(&id);
+            let symbol = match first_names.get(&id) {
+                Some(&first) => self.alias(first, &name),
+                None if is_class && !is_nested => continue,
+                None => {
+                    let symbol = self.builder.add(Draft { name: name.clone(), ..Draft::default() });
+                    if is_class {
+                        self.symbols.insert(id, vec![symbol]);
+                    }
+                    stacker::maybe_grow(128 << 10, 1 << 20, || {
+                        self.describe(id, symbol, Some((class, holder)))
+                    });
+                    *first_names.entry(id).or_insert(symbol)
+                }
+            };
+            self.builder.hold(holder, symbol, Standing::Offered);
+            // One bare member of a documented compiled class is not worth a process.
+            let gap = self.gap_of.get(&id).copied().unwrap_or_default();
+            worst =
+                worst.max(if self.linker.objects[id].source.is_some() && !name.starts_with("__") {
+                    gap
+                } else {
+                    gap.min(Gap::Minor)
+                });
+        }
+        worst
+    }
+
+    fn link_types(&mut self) {
+        for (id, symbol) in std::mem::take(&mut self.described) {
+            let mut seen = FxHashSet::default();
+            let classes = self
+                .linker
+                .named_classes(id)
+                .into_iter()
+                .filter_map(|class| self.symbols.get(&class)?.first().copied());
+            let classes = classes.filter(|&class| class != symbol && seen.insert(class)).collect();
+            self.builder.draft(symbol).yields = classes;
+        }
+    }
+}

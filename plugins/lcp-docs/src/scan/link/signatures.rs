@@ -1,0 +1,200 @@
+//! Merges what source, stub and interpreter say about how to call something.
+
+use super::{Linker, ObjectId};
+use crate::docstring;
+use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
+use crate::names::last_part;
+use crate::scan::outline::Form;
+use crate::scan::read;
+
+impl Linker<'_, '_> {
+    /// The signature that runs, then the overloads.
+    pub(super) fn signatures(&mut self, id: ObjectId, doc: &str) -> Vec<Signature> {
+        let object = &self.objects[id];
+        let mut overloads = object
+            .written()
+            .map(|written| &written.definition.overloads)
+            .filter(|overloads| !overloads.is_empty())
+            .last()
+            .cloned()
+            .unwrap_or_default();
+        let mut declared = object.stub.as_ref().and_then(|stub| stub.definition.signature.clone());
+        let mut running =
+            object.source.as_ref().and_then(|source| source.definition.signature.clone());
+        let seen = object.seen.and_then(|seen| seen.parameters.as_deref());
+        if object.form() == Form::Class {
+            let is_read =
+                object.source.as_ref().is_some_and(|source| source.definition.class.is_some());
+            let mut constructors = self
+                .constructors(id)
+                .into_iter()
+                .map(|signature| Signature { returns: None, ..signature });
+            let first = constructors.next();
+            overloads = constructors.collect();
+            (running, declared) = if is_read { (first, None) } else { (None, first) };
+            overloads.splice(..0, declared.take_if(|first| first.when.is_some()));
+        }
+        let is_vague = |signature: &Signature| {
+            !signature.parameters.is_empty()
+                && signature.parameters.iter().all(Parameter::is_variadic)
+        };
+        let observed = || {
+            let is_declared = declared.is_some() || !overloads.is_empty();
+            seen.and_then(read::signature).filter(|seen| !is_declared || !is_vague(seen))
+        };
+        let mut first = running.or_else(observed);
+        match (&mut first, declared) {
+            (Some(first), Some(declared)) if is_vague(first) && !is_vague(&declared) => {
+                overloads.insert(0, Signature { when: Some("stub".into()), ..declared })
+            }
+            (Some(first), Some(declared)) => annotate(first, declared),
+            (None, declared) => first = declared,
+            _ => {}
+        }
+        if first.is_none() && overloads.is_empty() {
+            first =
+                docstring::call_form(doc).and_then(|(parameters, _)| from_call_form(parameters));
+        }
+        first.into_iter().chain(overloads).collect()
+    }
+
+    fn constructors(&mut self, class: ObjectId) -> Vec<Signature> {
+        let lineage: Vec<_> =
+            std::iter::once(class).chain(self.ancestors(class).iter().copied()).collect();
+        let mut catch_all = Vec::new();
+        for (at, &class) in lineage.iter().enumerate() {
+            for name in ["__init__", "__new__"] {
+                let Some(method) = self.own_member(class, name) else { continue };
+                let signatures =
+                    self.deeper(|linker| Some(linker.signatures(method, ""))).unwrap_or_default();
+                let takes_anything = |first: &Signature| {
+                    !first.parameters.is_empty()
+                        && first.parameters.iter().all(Parameter::is_variadic)
+                };
+                if at > 0
+                    && self.objects[class]
+                        .written()
+                        .any(|written| written.definition.name == "BaseModel")
+                {
+                    return vec![self.fields(&lineage[..at], true)];
+                } else if !signatures.first().is_none_or(takes_anything) {
+                    return if catch_all.is_empty() { signatures } else { catch_all };
+                } else if catch_all.is_empty() && (name == "__init__" || at + 1 == lineage.len()) {
+                    catch_all = signatures;
+                }
+            }
+            let written = self.objects[class]
+                .written()
+                .find_map(|written| written.definition.class.as_deref());
+            let derives_from = |name| {
+                written.is_some_and(|class| class.bases.iter().any(|base| last_part(base) == name))
+            };
+            if catch_all.is_empty()
+                && (written.is_some_and(|class| class.is_record)
+                    || derives_from("NamedTuple")
+                    || derives_from("TypedDict"))
+            {
+                let from = if derives_from("TypedDict") { 0 } else { at };
+                return vec![self.fields(&lineage[from..], derives_from("TypedDict"))];
+            }
+        }
+        catch_all
+    }
+
+    /// The constructor that a dataclass or the like gets from its fields, those of its bases first.
+    fn fields(&self, lineage: &[ObjectId], all_keyword_only: bool) -> Signature {
+        let mut parameters: Vec<Parameter> = Vec::new();
+        let classes = lineage.iter().rev().filter_map(|&id| {
+            self.objects[id].written().find_map(|written| written.definition.class.as_deref())
+        });
+        let is_plain_mixin =
+            |at: usize, is_record: bool| !all_keyword_only && !is_record && at + 1 < lineage.len();
+        for (_, class) in
+            classes.enumerate().filter(|(at, class)| !is_plain_mixin(*at, class.is_record))
+        {
+            let mut definitions: Vec<_> = class
+                .scope
+                .bindings
+                .iter()
+                .filter_map(|binding| binding.bound.definition())
+                .collect();
+            definitions.sort_by_key(|definition| definition.at);
+            let mut is_keyword_only = all_keyword_only || class.is_keyword_only;
+            for (definition, field) in definitions
+                .iter()
+                .filter_map(|definition| Some((definition, definition.field.as_ref()?)))
+            {
+                if definition
+                    .annotation
+                    .as_deref()
+                    .is_some_and(|annotation| annotation.ends_with("KW_ONLY"))
+                {
+                    is_keyword_only = true;
+                } else if !definition.name.starts_with("__")
+                    && !(all_keyword_only
+                        && (definition.name.starts_with('_') || definition.name == "model_config"))
+                {
+                    let parameter = Parameter {
+                        name: definition.name.clone(),
+                        kind: if is_keyword_only || field.is_keyword_only {
+                            ParameterKind::KeywordOnly
+                        } else {
+                            ParameterKind::Positional
+                        },
+                        annotation: definition.annotation.clone(),
+                        default: field.default.clone(),
+                        description: definition.doc.text().map(docstring::one_line),
+                    };
+                    match parameters.iter_mut().find(|known| known.name == parameter.name) {
+                        Some(known) => *known = parameter,
+                        None => parameters.push(parameter),
+                    }
+                }
+            }
+        }
+        parameters.sort_by_key(|parameter| parameter.kind);
+        Signature { parameters, ..Signature::default() }
+    }
+}
+
+/// Gives a running signature the types, and any defaults it lacks, from the stub's.
+fn annotate(running: &mut Signature, declared: Signature) {
+    running.returns = running.returns.take().or(declared.returns);
+    for stated in declared.parameters {
+        if let Some(parameter) =
+            running.parameters.iter_mut().find(|parameter| parameter.name == stated.name)
+        {
+            parameter.annotation = parameter.annotation.take().or(stated.annotation);
+            if parameter.default == Some(DefaultValue::Code("...".into()))
+                && stated.default.is_some()
+            {
+                parameter.default = stated.default;
+            }
+        }
+    }
+}
+
+/// Reads a docstring's `a, b[, c]`, in which brackets mark what is optional.
+fn from_call_form(parameters: &str) -> Option<Signature> {
+    let parameters = parameters
+        .trim_start_matches("$self")
+        .trim_start_matches("$module")
+        .trim_start_matches([',', ' ', '/']);
+    read::signature(parameters).or_else(|| {
+        let (required, optional) = parameters.split_once('[')?;
+        let pieces = |text: &str| {
+            text.split([',', '[', ']'])
+                .map(str::trim)
+                .filter(|piece| !piece.is_empty())
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
+        let with_default =
+            |piece: String| if piece.contains(['=', '*', '/']) { piece } else { piece + "=..." };
+        let all: Vec<_> = pieces(required)
+            .into_iter()
+            .chain(pieces(optional).into_iter().map(with_default))
+            .collect();
+        read::signature(&all.join(", "))
+    })
+}

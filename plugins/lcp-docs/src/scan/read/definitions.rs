@@ -1,0 +1,386 @@
+//! Reads functions, classes and variables.
+
+use std::sync::Arc;
+
+use ruff_python_ast::{self as ast, Decorator, Expr, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_text_size::Ranged;
+
+use super::expressions::{docstring, dotted, head, keyword, message, string, switch};
+use super::{Place, Reader};
+use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
+use crate::scan::outline::{Bound, Call, Class, Definition, Doc, Field, Form, Scope};
+
+const RECORD_DECORATORS: [&str; 7] =
+    ["dataclass", "define", "frozen", "mutable", "s", "attrs", "attributes"];
+const FIELD_MAKERS: [&str; 5] = ["field", "Field", "ib", "attrib", "attr"];
+
+fn decorator<'a>(decorators: &'a [Decorator], test: impl Fn(&str) -> bool) -> Option<&'a Expr> {
+    decorators
+        .iter()
+        .map(|decorator| &decorator.expression)
+        .find(|expression| test(head(expression)))
+}
+
+impl Reader<'_> {
+    pub(super) fn function(&mut self, function: &StmtFunctionDef, scope: &mut Scope, place: Place) {
+        let has = |test: fn(&str) -> bool| decorator(&function.decorator_list, test).is_some();
+        if has(|name| matches!(name, "setter" | "deleter")) {
+            return;
+        }
+        let name = function.name.as_str();
+        let signature = self.signature(
+            function,
+            place.in_class && !has(|name| name == "staticmethod") || name == "__new__",
+        );
+        let mut definition =
+            self.definition(name, function, &function.decorator_list, &function.body);
+        definition.form = Form::Function;
+        definition.is_factory = function
+            .body
+            .iter()
+            .any(|inner| inner.is_function_def_stmt() || inner.is_class_def_stmt());
+        let is_overload = has(|name| name == "overload");
+        if place.in_class && has(is_property) {
+            (definition.form, definition.annotation) = (Form::Property, signature.returns);
+        } else if is_overload {
+            // One overload may be deprecated while the function is not.
+            let when = definition
+                .deprecation
+                .take()
+                .map(|reason| format!("deprecated overload: {reason}"));
+            definition
+                .overloads
+                .push(Signature { when: when.or(Some("overload".into())), ..signature });
+        } else {
+            definition.signature = Some(signature);
+        }
+
+        let is_open = |earlier: &Definition| {
+            earlier.name == name && earlier.signature.is_none() && !earlier.overloads.is_empty()
+        };
+        if let Some(Bound::Defined(earlier)) = scope.bindings.last_mut().map(|last| &mut last.bound)
+            && let Some(earlier) = Arc::get_mut(earlier).filter(|earlier| is_open(earlier))
+        {
+            definition.overloads.splice(..0, std::mem::take(&mut earlier.overloads));
+            if matches!(definition.doc, Doc::Absent) {
+                definition.doc = std::mem::take(&mut earlier.doc);
+            }
+            if is_overload {
+                definition.lines.0 = earlier.lines.0;
+            }
+            scope.bindings.pop();
+        }
+        let is_typing_only = place.is_typing_only || has(|name| name == "type_check_only");
+        self.bind(
+            name,
+            Bound::Defined(Arc::new(definition)),
+            scope,
+            Place { is_typing_only, ..place },
+        );
+    }
+
+    pub(super) fn class(&mut self, class: &StmtClassDef, scope: &mut Scope, place: Place) {
+        let mut definition =
+            self.definition(&class.name, class, &class.decorator_list, &class.body);
+        let mut members = Scope::default();
+        self.block(
+            &class.body,
+            &mut members,
+            Place { in_class: true, is_typing_only: false, is_uncertain: true, ..place },
+        );
+        let constructors = class.body.iter().filter_map(Stmt::as_function_def_stmt);
+        for constructor in constructors
+            .filter(|function| matches!(function.name.as_str(), "__init__" | "__post_init__"))
+        {
+            self.instance_attributes(&constructor.body, constructor, &mut members, 0);
+        }
+        members.sort();
+        if let Some(assigned) =
+            members.history("__doc__").last().and_then(|binding| binding.bound.definition())
+        {
+            definition.doc = match &assigned.doc {
+                Doc::Computed(_) => Doc::Computed(definition.doc.text().map(str::to_owned)),
+                other => other.clone(),
+            };
+        }
+        let bases = class.arguments.iter().flat_map(|arguments| &arguments.args);
+        let bases = bases
+            .filter_map(|base| {
+                dotted(base.as_subscript_expr().map_or(base, |generic| &generic.value))
+            })
+            .collect();
+        let record = decorator(&class.decorator_list, |name| RECORD_DECORATORS.contains(&name));
+        let option = |name| switch(record?.as_call_expr()?, name);
+        definition.form = Form::Class;
+        definition.class = Some(Box::new(Class {
+            bases,
+            scope: members,
+            is_record: record.is_some() && option("init") != Some(false),
+            is_keyword_only: option("kw_only") == Some(true),
+        }));
+        let is_typing_only = place.is_typing_only
+            || decorator(&class.decorator_list, |name| name == "type_check_only").is_some();
+        self.bind(
+            &class.name,
+            Bound::Defined(Arc::new(definition)),
+            scope,
+            Place { is_typing_only, ..place },
+        );
+    }
+
+    fn definition(
+        &self,
+        name: &str,
+        node: &impl Ranged,
+        decorators: &[Decorator],
+        body: &[Stmt],
+    ) -> Definition {
+        let written = docstring(body).map(str::to_owned);
+        let copied = decorator(decorators, |name| name == "wraps")
+            .and_then(|wraps| dotted(wraps.as_call_expr()?.arguments.args.first()?));
+        let is_template = written
+            .as_ref()
+            .is_none_or(|doc| doc.trim().is_empty() || doc.contains("%(") || doc.contains('{'));
+        let doc = match copied {
+            Some(original) if written.is_none() => Doc::Of(original),
+            _ if is_template && decorator(decorators, writes_docs).is_some() => {
+                Doc::Computed(written)
+            }
+            _ => written.map_or(Doc::Absent, Doc::Text),
+        };
+        let deprecation = decorator(decorators, deprecates).map(message);
+        Definition {
+            name: name.into(),
+            at: self.clock + 1,
+            lines: self.lines(node.range()),
+            doc,
+            deprecation,
+            ..Definition::default()
+        }
+    }
+
+    fn signature(&self, function: &StmtFunctionDef, is_bound: bool) -> Signature {
+        let all = &function.parameters;
+        let read = |parameter: &ast::Parameter, default: Option<&Expr>, kind| {
+            let (annotation, description) =
+                parameter.annotation().map(|annotation| self.annotation(annotation)).unzip();
+            let default = default.map(|value| self.default(value));
+            Parameter {
+                name: parameter.name.to_string(),
+                kind,
+                annotation,
+                default,
+                description: description.flatten(),
+            }
+        };
+        let mut parameters = Vec::with_capacity(all.len());
+        for (group, kind) in [
+            (&all.posonlyargs, ParameterKind::PositionalOnly),
+            (&all.args, ParameterKind::Positional),
+        ] {
+            parameters.extend(group.iter().map(|each| read(&each.parameter, each.default(), kind)));
+        }
+        if is_bound && !parameters.is_empty() {
+            parameters.remove(0);
+        }
+        parameters.extend(all.vararg.iter().map(|rest| read(rest, None, ParameterKind::Args)));
+        parameters.extend(
+            all.kwonlyargs
+                .iter()
+                .map(|each| read(&each.parameter, each.default(), ParameterKind::KeywordOnly)),
+        );
+        parameters.extend(all.kwarg.iter().map(|rest| read(rest, None, ParameterKind::Kwargs)));
+        let returns = function.returns.as_ref().map(|returns| self.annotation(returns).0);
+        Signature { parameters, returns, is_async: function.is_async, when: None }
+    }
+
+    pub(super) fn variable(
+        &self,
+        statement: &Stmt,
+        name: &str,
+        annotation: Option<&Expr>,
+        value: Option<&Expr>,
+        doc_below: Option<&str>,
+    ) -> Definition {
+        let lines = self.lines(statement.range());
+        let call = value.and_then(Expr::as_call_expr);
+        let (kind, annotated_doc) =
+            annotation.map(|annotation| self.annotation(annotation)).unzip();
+        let stated = call
+            .and_then(|call| keyword(call, "doc").or_else(|| keyword(call, "description")))
+            .and_then(string);
+        let doc = doc_below
+            .or(stated)
+            .map(str::to_owned)
+            .or(annotated_doc.flatten())
+            .or_else(|| self.comment_doc(lines));
+        Definition {
+            name: name.into(),
+            at: self.clock + 1,
+            lines,
+            doc: doc.map_or(Doc::Absent, Doc::Text),
+            field: self.field(kind.as_deref(), value),
+            annotation: kind,
+            value: value
+                .filter(|value| !value.is_ellipsis_literal_expr())
+                .map(|value| self.text(value)),
+            call: call.and_then(|call| {
+                Some(Call {
+                    callee: dotted(&call.func)?,
+                    arguments: call.arguments.args.iter().filter_map(dotted).collect(),
+                })
+            }),
+            ..Definition::default()
+        }
+    }
+
+    fn field(&self, annotation: Option<&str>, value: Option<&Expr>) -> Option<Field> {
+        let maker = value
+            .and_then(Expr::as_call_expr)
+            .filter(|call| FIELD_MAKERS.contains(&head(&call.func)));
+        if annotation.is_some_and(|annotation| annotation.contains("ClassVar"))
+            || annotation.is_none() && maker.is_none()
+        {
+            return None;
+        }
+        let Some(maker) = maker else {
+            return Some(Field {
+                default: value.map(|value| self.default(value)),
+                is_keyword_only: false,
+            });
+        };
+        let given = keyword(maker, "default")
+            .or(maker.arguments.args.first())
+            .filter(|value| !value.is_ellipsis_literal_expr());
+        let made = || keyword(maker, "default_factory").or_else(|| keyword(maker, "factory"));
+        let default = given
+            .map(|value| self.default(value))
+            .or_else(|| Some(DefaultValue::Code(format!("{}()", self.text(made()?)))));
+        (switch(maker, "init") != Some(false))
+            .then(|| Field { default, is_keyword_only: switch(maker, "kw_only") == Some(true) })
+    }
+
+    /// Reads Sphinx's `#:` comments, above an assignment or beside it.
+    fn comment_doc(&self, (first, last): (u32, u32)) -> Option<String> {
+        let line = |number: u32| {
+            self.source[self.line_starts[number as usize - 1] as usize..]
+                .lines()
+                .next()
+                .unwrap_or("")
+        };
+        let mut above: Vec<_> = (1..first)
+            .rev()
+            .map_while(|number| line(number).trim().strip_prefix("#:"))
+            .map(str::trim)
+            .collect();
+        above.reverse();
+        let beside = || Some(line(last).rsplit_once(" #: ")?.1.to_owned());
+        if above.is_empty() { beside() } else { Some(above.join("\n")) }
+    }
+
+    /// Adds what a constructor sets on `self`, where the class body says less about it.
+    fn instance_attributes(
+        &mut self,
+        body: &[Stmt],
+        constructor: &StmtFunctionDef,
+        members: &mut Scope,
+        depth: usize,
+    ) {
+        for (at, statement) in body.iter().enumerate() {
+            let (targets, annotation, value) = match statement {
+                Stmt::Assign(assign) => (&assign.targets[..], None, Some(&*assign.value)),
+                Stmt::AnnAssign(assign) => (
+                    std::slice::from_ref(&*assign.target),
+                    Some(&*assign.annotation),
+                    assign.value.as_deref(),
+                ),
+                Stmt::If(branches) if depth < 3 => {
+                    self.instance_attributes(&branches.body, constructor, members, depth + 1);
+                    continue;
+                }
+                _ => continue,
+            };
+            let on_self = targets
+                .iter()
+                .filter_map(Expr::as_attribute_expr)
+                .filter(|target| target.value.as_name_expr().is_some_and(|name| name.id == "self"));
+            for name in
+                on_self.map(|target| target.attr.as_str()).filter(|name| !name.starts_with('_'))
+            {
+                let passed = || {
+                    constructor.parameters.find(value?.as_name_expr()?.id.as_str())?.annotation()
+                };
+                let variable = self.variable(
+                    statement,
+                    name,
+                    annotation.or_else(passed),
+                    None,
+                    docstring(&body[at + 1..]),
+                );
+                let call = value.and_then(Expr::as_call_expr).and_then(|call| {
+                    Some(Call { callee: dotted(&call.func)?, arguments: Vec::new() })
+                });
+                let variable = Definition { field: None, call, ..variable };
+                match members
+                    .bindings
+                    .iter_mut()
+                    .rfind(|binding| binding.name == name)
+                    .map(|binding| &mut binding.bound)
+                {
+                    Some(Bound::Defined(known)) => {
+                        if let Some(known) = Arc::get_mut(known).filter(|known| {
+                            known.form == Form::Variable && known.doc.text().is_none()
+                        }) {
+                            known.doc = variable.doc;
+                        }
+                    }
+                    Some(_) => {}
+                    None => {
+                        // Order 0 marks it as set on instances only.
+                        let bound = Bound::Defined(Arc::new(Definition { at: 0, ..variable }));
+                        self.bind(
+                            name,
+                            bound,
+                            members,
+                            Place { in_class: true, ..Place::default() },
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn is_property(decorator: &str) -> bool {
+    let name = decorator.to_ascii_lowercase();
+    ["property", "attribute", "cache_readonly", "reify", "lazyval"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
+fn writes_docs(decorator: &str) -> bool {
+    let words: Vec<_> = text_rank::words(decorator).map(str::to_ascii_lowercase).collect();
+    words.iter().any(|word| {
+        matches!(
+            word.as_str(),
+            "doc"
+                | "docs"
+                | "docstring"
+                | "docstrings"
+                | "docfiller"
+                | "appender"
+                | "substitution"
+                | "interpd"
+        )
+    })
+}
+
+/// Tells `@deprecated` from the decorators that retire only an argument.
+fn deprecates(decorator: &str) -> bool {
+    let mut words = text_rank::words(decorator);
+    words.next().is_some_and(|first| first.to_ascii_lowercase().starts_with("deprecat"))
+        && words.all(|word| {
+            matches!(word, "function" | "func" | "method" | "class" | "cls" | "property" | "api")
+                || word.parse::<u32>().is_ok()
+        })
+}

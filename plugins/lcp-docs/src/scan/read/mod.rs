@@ -1,0 +1,143 @@
+//! Parses one `.py` or `.pyi` file into an [`Outline`], running none of it.
+
+mod conditions;
+mod definitions;
+mod expressions;
+mod statements;
+
+use ruff_python_ast::{PySourceType, Stmt};
+use ruff_python_parser::parse_unchecked_source;
+use ruff_text_size::{Ranged, TextRange};
+use rustc_hash::FxHashMap;
+
+use super::outline::{Outline, Scope};
+use crate::library::Signature;
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+/// CPython stops at 200 brackets and 100 blocks. The margin is for brackets inside strings.
+const MAX_NESTING: usize = 2000;
+/// Dropping a syntax tree recurses, at most once for each token.
+const STACK_PER_TOKEN: usize = 192;
+
+/// What a file's meaning depends on.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub module: &'a str,
+    pub is_package: bool,
+    pub is_stub: bool,
+    pub python_version: &'a [u64],
+    /// Tells whether a top-level module is installed.
+    pub is_installed: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+struct Reader<'a> {
+    setting: Setting<'a>,
+    source: &'a str,
+    line_starts: Vec<u32>,
+    outline: Outline,
+    /// Counts bindings, to order them.
+    clock: u32,
+    /// The variables whose truth is known, such as `IS_WINDOWS`.
+    flags: FxHashMap<String, bool>,
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    depth: usize,
+    in_class: bool,
+    is_typing_only: bool,
+    /// Whether it may not run.
+    is_uncertain: bool,
+}
+
+/// Reads a file, or says why Python would refuse it.
+pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
+    let line_starts =
+        std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+    let mut reader = Reader {
+        setting,
+        source,
+        line_starts,
+        outline: Outline::default(),
+        clock: 0,
+        flags: FxHashMap::default(),
+    };
+    let kind = if setting.is_stub { PySourceType::Stub } else { PySourceType::Python };
+    with_syntax(source, kind, |parsed| {
+        let body = parsed
+            .map_err(|(range, error)| format!("line {}: {error:.100}", reader.lines(range).0))?;
+        let mut scope = Scope::default();
+        reader.block(body, &mut scope, Place::default());
+        scope.sort();
+        let doc = expressions::docstring(body).map(str::to_owned);
+        let lines = reader.lines(TextRange::up_to((source.trim_end().len() as u32).into())).1;
+        Ok(Outline { doc, scope, lines, ..reader.outline })
+    })
+}
+
+/// Reads a parameter list such as `a, /, b=1`, as an interpreter or a docstring gives it.
+pub fn signature(parameters: &str) -> Option<Signature> {
+    let setting = Setting {
+        module: "",
+        is_package: false,
+        is_stub: true,
+        python_version: &[],
+        is_installed: &|_| true,
+    };
+    let outline = outline(&format!("def f({parameters}): ..."), setting).ok()?;
+    outline.scope.bindings.first()?.bound.definition()?.signature.clone()
+}
+
+fn with_syntax<T>(
+    source: &str,
+    kind: PySourceType,
+    read: impl FnOnce(Result<&[Stmt], (TextRange, String)>) -> T,
+) -> T {
+    if let Some(at) = absurd_nesting(source) {
+        return read(Err((TextRange::empty((at as u32).into()), "nested too deeply".into())));
+    }
+    // The parser grows its own stack, but the tree's destructor does not.
+    let parsed = parse_unchecked_source(source, kind);
+    let result = read(match parsed.errors().first() {
+        Some(error) => Err((error.location, error.error.to_string())),
+        None => Ok(parsed.suite()),
+    });
+    let longest_line = parsed
+        .tokens()
+        .split(|token| token.kind() == ruff_python_ast::token::TokenKind::Newline)
+        .map(<[_]>::len)
+        .max();
+    let stack = (256 << 10) + STACK_PER_TOKEN * longest_line.unwrap_or(0);
+    stacker::maybe_grow(stack, stack, || drop(parsed));
+    result
+}
+
+/// Finds nesting that would cost the parser kilobytes of stack for each byte.
+fn absurd_nesting(source: &str) -> Option<usize> {
+    let mut depth = 0usize;
+    // Counting by blocks lets the compiler vectorise it.
+    let deep = source.as_bytes().chunks(128).position(|block| {
+        let count = |is_counted: fn(u8) -> bool| {
+            usize::from(block.iter().map(|&byte| u8::from(is_counted(byte))).sum::<u8>())
+        };
+        let signs = count(|byte| matches!(byte, b'-' | b'+' | b'~'));
+        let opened =
+            count(|byte| matches!(byte, b'(' | b'[' | b'{')) + if signs == 128 { signs } else { 0 };
+        depth =
+            (depth + opened).saturating_sub(count(|byte| matches!(byte, b')' | b']' | b'}')) + 1);
+        depth > MAX_NESTING
+    });
+    deep.map(|block| block * 128)
+}
+
+impl Reader<'_> {
+    fn lines(&self, range: TextRange) -> (u32, u32) {
+        let line = |offset: u32| self.line_starts.partition_point(|&start| start <= offset) as u32;
+        (line(range.start().into()), line(range.end().into()))
+    }
+
+    fn slice(&self, node: &impl Ranged) -> &str {
+        &self.source[node.range()]
+    }
+}

@@ -1,0 +1,160 @@
+//! Loads modules: a library's own in parallel, and others' as the linker reaches them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::outline::Outline;
+use super::read::{self, MAX_FILE_BYTES, Setting};
+use crate::environment::{Finder, ModuleFiles};
+use crate::names::{is_within, last_part};
+
+pub const MAX_MODULES: usize = 50_000;
+const MAX_PACKAGE_DEPTH: usize = 16;
+
+pub struct Module {
+    pub name: String,
+    pub files: ModuleFiles,
+    pub source: Option<Outline>,
+    pub stub: Option<Outline>,
+    /// Why a file of it could not be read.
+    pub faults: Vec<String>,
+}
+
+pub struct Sources<'a> {
+    pub finder: &'a Finder<'a>,
+    pub roots: &'a [String],
+    /// The library's modules, in order.
+    pub own: Vec<Arc<Module>>,
+    loaded: FxHashMap<String, Option<Arc<Module>>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn read(
+        finder: &'a Finder<'a>,
+        roots: &'a [String],
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Self, String> {
+        let mut found = Vec::new();
+        for root in roots {
+            if let Some(files) = finder.find(root) {
+                walk(finder, root.clone(), files, &mut found);
+            }
+        }
+        if found.len() > MAX_MODULES {
+            return Err(format!("it has more than {MAX_MODULES} modules"));
+        }
+        let load = |(at, (name, files))| {
+            (at % 64 != 0 || !is_cancelled()).then(|| Arc::new(load(finder, name, files)))
+        };
+        let own: Option<Vec<_>> =
+            found.into_par_iter().enumerate().with_max_len(1).map(load).collect();
+        let own = own.ok_or("the call was cancelled")?;
+        let loaded = own.iter().map(|module| (module.name.clone(), Some(module.clone()))).collect();
+        Ok(Self { finder, roots, own, loaded })
+    }
+
+    pub fn is_own(&self, module: &str) -> bool {
+        self.roots.iter().any(|root| is_within(module, root))
+    }
+
+    pub fn loaded(&self, name: &str) -> Option<Arc<Module>> {
+        self.loaded.get(name)?.clone()
+    }
+
+    pub fn get(&mut self, name: &str) -> Option<Arc<Module>> {
+        if !self.loaded.contains_key(name) {
+            let module =
+                self.finder.find(name).map(|files| Arc::new(load(self.finder, name.into(), files)));
+            self.loaded.insert(name.into(), module);
+        }
+        self.loaded(name)
+    }
+
+    pub fn faults(&self) -> Vec<&str> {
+        self.own.iter().flat_map(|module| &module.faults).map(String::as_str).collect()
+    }
+}
+
+/// Tests and entry points are no API, and bundled copies of other libraries are not this one's.
+fn is_skipped(name: &str) -> bool {
+    matches!(name, "tests" | "conftest" | "_vendor" | "vendor" | "_vendored" | "vendored")
+        || name.starts_with("test_")
+        || name.starts_with("__")
+}
+
+fn walk(finder: &Finder, name: String, files: ModuleFiles, found: &mut Vec<(String, ModuleFiles)>) {
+    let before = found.len();
+    found.push((name.clone(), files.clone()));
+    if name.matches('.').count() < MAX_PACKAGE_DEPTH {
+        for child in finder.names_in(&files.folders).into_iter().filter(|child| !is_skipped(child))
+        {
+            if let Some(files) =
+                finder.find_in(&files, &child).filter(|_| found.len() <= MAX_MODULES)
+            {
+                walk(finder, format!("{name}.{child}"), files, found);
+            }
+        }
+    }
+    // A folder of data is no package.
+    if files.is_namespace() && found.len() == before + 1 {
+        found.pop();
+    }
+}
+
+fn load(finder: &Finder, name: String, files: ModuleFiles) -> Module {
+    let python_version = finder.layout.version_numbers();
+    let mut faults = Vec::new();
+    let mut outline = |path: &Path, is_stub| {
+        let setting = Setting {
+            module: &name,
+            is_package: !files.folders.is_empty(),
+            is_stub,
+            python_version: &python_version,
+            is_installed: &|module| finder.is_installed(module),
+        };
+        let text = match path.metadata() {
+            Ok(file) if file.len() > MAX_FILE_BYTES => {
+                finder.stamps.watch(path);
+                Err("larger than 16 MiB".into())
+            }
+            _ => finder.stamps.read(path).map_err(|error| error.to_string()),
+        };
+        let outline = text.and_then(|text| read::outline(&text, setting));
+        outline.map_err(|fault| faults.push(format!("{} ({fault})", path.display()))).ok()
+    };
+    let source = files.source.as_deref().and_then(|path| outline(path, false));
+    let stub = files.stub.as_deref().and_then(|path| outline(path, true));
+    files.binary.iter().for_each(|binary| finder.stamps.watch(binary));
+    Module { name, files, source, stub, faults }
+}
+
+impl Module {
+    pub fn is_private(&self, root: &str) -> bool {
+        self.name.strip_prefix(root).unwrap_or(&self.name).contains("._")
+    }
+
+    /// Whether importing it could do a script's work. A package's own start-up does not count.
+    pub fn may_be_script(&self) -> bool {
+        let is_tooling = |part| {
+            matches!(
+                part,
+                "scripts"
+                    | "script"
+                    | "bin"
+                    | "examples"
+                    | "benchmarks"
+                    | "test"
+                    | "testing"
+                    | "setup"
+            )
+        };
+        let is_plain = self.files.folders.is_empty();
+        self.name.split('.').skip(1).any(is_tooling)
+            || is_plain
+                && (matches!(last_part(&self.name), "main" | "cli")
+                    || self.source.as_ref().is_some_and(|source| source.acts))
+    }
+}

@@ -1,0 +1,180 @@
+//! Scores symbols by a query's words, each of which may be met in several forms.
+
+use text_rank::{fold, identifiers, idf, is_stop_word, stem, words};
+
+use super::index::{BM25, Index, UNIT};
+use super::names::{allowed_edits, letter_set, near};
+use super::thesaurus;
+use crate::library::{Library, SymbolId};
+
+const MAX_WORDS: usize = 24;
+/// What each form of a word is worth beside the word itself.
+const SYNONYM: f32 = 0.7;
+const ABBREVIATION: f32 = 0.7;
+const PART_OF_NAME: f32 = 0.55;
+const MISSPELLING: f32 = 0.7;
+
+pub struct Words<'a> {
+    library: &'a Library,
+    words: Vec<Word>,
+}
+
+struct Word {
+    stem: String,
+    forms: Vec<Form>,
+}
+
+struct Form {
+    term: usize,
+    worth: f32,
+    /// Whether it counts only in a name.
+    is_name_only: bool,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(library: &'a Library, query: &str) -> Self {
+        let index = &library.index;
+        let all: Vec<_> =
+            identifiers(query).flat_map(words).map(fold).take(MAX_WORDS * 2).collect();
+        let own_name = fold(&library.about.name);
+        let mut found: Vec<Word> = Vec::new();
+        for (at, text) in all.iter().enumerate() {
+            // The library's name says where to look, not what for.
+            if is_stop_word(text) || *text == own_name && all.len() > 1 && at == 0 {
+                continue;
+            }
+            let mut word = Word::new(index, text);
+            // Names join their words: "data frame" for `DataFrame`, "is finite" for `isfinite`.
+            let pairs = [at.checked_sub(1).map(|before| &all[before..=at]), all.get(at..=at + 1)];
+            for pair in pairs.into_iter().flatten() {
+                word.add(index, &stem(&pair.concat()), 1.0, false);
+                thesaurus::related(&pair.join("_"))
+                    .for_each(|other| word.add(index, &stem(other), SYNONYM, false));
+            }
+            if found.len() < MAX_WORDS && found.iter().all(|known| known.stem != word.stem) {
+                found.push(word);
+            }
+        }
+        Self { library, words: found }
+    }
+
+    /// Scores every symbol. A word counts once, in its best form, and meeting more of the words
+    /// is worth more than their sum.
+    pub fn score(&self) -> Vec<f32> {
+        let (index, count) = (&self.library.index, self.library.symbols.len());
+        let mut totals = vec![(0.0f32, 0.0f32); count];
+        let mut best = vec![0.0f32; count];
+        let mut all_weights = 0.0;
+        for word in &self.words {
+            let rarity = |term| idf(count, index.postings(term).len());
+            // A rare synonym of a common word must not outweigh the word.
+            let weight = index.term(&word.stem).map_or(idf(count, count / 100), rarity);
+            for form in &word.forms {
+                let worth = form.worth
+                    * if form.worth < 1.0 {
+                        rarity(form.term).min(weight)
+                    } else {
+                        rarity(form.term).min(weight * 1.25)
+                    };
+                for posting in index.postings(form.term) {
+                    let units = f32::from(posting.in_name)
+                        + if form.is_name_only { 0.0 } else { f32::from(posting.elsewhere) };
+                    let slot = &mut best[posting.symbol as usize];
+                    *slot = slot.max(worth * BM25.saturate(units * UNIT));
+                }
+            }
+            for ((sum, met), best) in totals.iter_mut().zip(&mut best) {
+                *sum += *best;
+                *met += best.min(weight);
+                *best = 0.0;
+            }
+            all_weights += weight;
+        }
+        totals
+            .into_iter()
+            .map(|(sum, met)| sum * (0.5 + 0.5 * met / f32::max(all_weights, f32::EPSILON)))
+            .collect()
+    }
+
+    /// Favours a name that the query accounts for in full: for "drop rows", `drop` over
+    /// `drop_level`.
+    pub fn name_bonus(&self, symbol: SymbolId) -> f32 {
+        1.0 + 0.35 * self.share_met(self.library.bare_name(symbol)).powi(2)
+    }
+
+    fn share_met(&self, name: &str) -> f32 {
+        let worth = |word: &str| {
+            let term = self.library.index.term(&stem(word));
+            let forms = self
+                .words
+                .iter()
+                .flat_map(|word| &word.forms)
+                .filter(|form| Some(form.term) == term);
+            forms.map(|form| form.worth.sqrt()).fold(0.0, f32::max)
+        };
+        let parts: Vec<_> = words(name).map(fold).filter(|part| !is_stop_word(part)).collect();
+        parts.iter().map(|part| worth(part)).sum::<f32>() / parts.len().max(1) as f32
+    }
+
+    /// Picks, among the classes that share a member, the one that the query names.
+    pub fn named_holder(&self, member: SymbolId) -> Option<SymbolId> {
+        let symbol = self.library.symbol(member);
+        let share = |class: SymbolId| self.share_met(&self.library.symbol(class).name);
+        let usual = symbol.parent.filter(|_| !symbol.heirs.is_empty()).map(share)?;
+        symbol.heirs.iter().copied().find(|&heir| share(heir) > usual.max(0.9))
+    }
+}
+
+impl Word {
+    fn new(index: &Index, text: &str) -> Self {
+        let mut word = Self { stem: stem(text).into(), forms: Vec::new() };
+        let stemmed = word.stem.clone();
+        word.add(index, &stemmed, 1.0, false);
+        let is_unknown = word.forms.is_empty();
+        thesaurus::related(text).for_each(|other| word.add(index, &stem(other), SYNONYM, false));
+        if is_unknown && word.forms.is_empty() {
+            let (letters, edits) = (letter_set(&stemmed), allowed_edits(&stemmed));
+            let close =
+                index.terms.iter().enumerate().filter_map(|(term, other)| {
+                    Some((term, near(&stemmed, letters, other, edits)?))
+                });
+            word.forms.extend(close.map(|(term, distance)| Form {
+                term,
+                worth: MISSPELLING / distance as f32,
+                is_name_only: false,
+            }));
+        }
+        // Names shorten words, as `concat` does, and run them together, as `dropna` does.
+        let known: Vec<_> =
+            word.forms.iter().map(|form| (index.terms.get(form.term), form.worth)).collect();
+        for &term in &index.name_terms {
+            let name = index.terms.get(term as usize);
+            let holds = |part: &str| {
+                part.len() >= 3
+                    && name.len() > part.len()
+                    && (name.starts_with(part) || name.ends_with(part))
+            };
+            let as_part =
+                known.iter().copied().chain([(text, 1.0)]).filter(|(part, _)| holds(part));
+            let as_part = as_part.map(|(part, worth)| {
+                worth * PART_OF_NAME * (part.len() as f32 / name.len() as f32).sqrt()
+            });
+            let shortens =
+                name.len() >= 3 && name.len() + 2 <= text.len() && text.starts_with(name);
+            let worth = as_part.fold(
+                if shortens { ABBREVIATION * if name.len() > 3 { 1.0 } else { 0.7 } } else { 0.0 },
+                f32::max,
+            );
+            word.forms.extend((worth > 0.0).then_some(Form {
+                term: term as usize,
+                worth,
+                is_name_only: true,
+            }));
+        }
+        word
+    }
+
+    fn add(&mut self, index: &Index, term: &str, worth: f32, is_name_only: bool) {
+        self.forms.extend(index.term(term).map(|term| Form { term, worth, is_name_only }));
+    }
+}
