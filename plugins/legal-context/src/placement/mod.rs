@@ -57,7 +57,7 @@ enum Writable {
     Never,
 }
 
-/// A placement as results describe it.
+/// The protocol's main slot.
 #[derive(Serialize, JsonSchema)]
 pub struct Summary<'a> {
     protocol: &'a str,

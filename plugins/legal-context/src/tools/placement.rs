@@ -54,7 +54,7 @@ struct ExtractOutput<'a> {
     warnings: Vec<String>,
 }
 
-/// Some clients check errors against the output schema too, so it has to admit a refusal.
+// Some clients check errors against the output schema too, so it has to admit a refusal.
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 enum Ruling<T> {
