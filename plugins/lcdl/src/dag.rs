@@ -21,10 +21,6 @@ impl Dag {
         &self.needs[node]
     }
 
-    pub fn needed_by(&self, node: usize) -> &[usize] {
-        &self.needed_by[node]
-    }
-
     /// Groups the nodes so that each group needs only earlier ones; `None` if there is a cycle.
     pub fn waves(&self) -> Option<Vec<Vec<usize>>> {
         let mut unmet: Vec<usize> = self.needs.iter().map(Vec::len).collect();

@@ -4,7 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::CaseResult;
+use crate::context::{DEFAULT_BUDGET, Filter, Repos, Request};
 use crate::contract::{Catalog, DEFAULT_VERSION};
+use crate::decompose::{DEFAULT_MAX_UNITS, PackSummary, Project, decompose};
 use crate::verify::{Status, Verification, verify};
 use crate::{repair, report};
 
@@ -16,9 +18,11 @@ pub struct Step {
     check: fn(&Catalog) -> Checked,
 }
 
-pub const STEPS: [Step; 4] = [
+pub const STEPS: [Step; 6] = [
     Step { case_id: "contract_json", task_id: "lcdl.verify", check: examples_pass },
     Step { case_id: "spec_loading", task_id: "lcdl.create_contract", check: specs_load },
+    Step { case_id: "context_pack", task_id: "lcdl.build_context_pack", check: pack_finds_code },
+    Step { case_id: "planning", task_id: "lcdl.decompose", check: plan_is_ordered },
     Step {
         case_id: "failure_to_repair",
         task_id: "lcdl.reduce_failure",
@@ -65,6 +69,34 @@ fn specs_load(catalog: &Catalog) -> Checked {
         ensure(is_whole, &format!("{} has a title and instructions", listing.task_id))?;
     }
     Ok("each listed contract loads".to_owned())
+}
+
+fn pack_finds_code(_: &Catalog) -> Checked {
+    let folder = tempfile::tempdir()?;
+    let files = [
+        ("retry.py", "def retry_delay():\n    return 1\n"),
+        ("cart.py", "TOTAL = 0\n"),
+        (".env", "RETRY_DELAY=2\n"),
+    ];
+    files.iter().try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
+    let request = Request {
+        task: "Lengthen the retry delay",
+        budget: DEFAULT_BUDGET,
+        filter: Filter::default(),
+        focus_files: &[],
+    };
+    let pack = Repos::default()
+        .with(&folder.path().canonicalize()?, |repo| repo.context_pack(&request))?;
+    ensure(
+        pack.included_files == ["retry.py".into()],
+        "the pack holds the matching file and no secret",
+    )
+}
+
+fn plan_is_ordered(_: &Catalog) -> Checked {
+    let task = "Lengthen the delay in retry.py, then add tests in test_retry.py.";
+    let plan = decompose(task, DEFAULT_MAX_UNITS, &Project::new(None, &PackSummary::default()))?;
+    ensure(plan.waves == [["p1"], ["p2"]], "the tests are planned after the code")
 }
 
 fn failure_is_repaired(catalog: &Catalog) -> Checked {

@@ -362,6 +362,7 @@ impl Engine<'_> {
         let result = match outcome.ending {
             Ending::Waiting(_) if self.run.is_stopped() => return Err(Halt::Stopped),
             Ending::Waiting(messages) => {
+                record.steps[n].step += usize::from(!record.replies.is_empty());
                 let (step, output_schema) =
                     (record.steps[n].step, Some(contract.output.document().clone()));
                 let kind = "model".to_owned();

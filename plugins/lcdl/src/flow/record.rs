@@ -180,7 +180,7 @@ impl Record {
             }
         }
         if step.status == Status::Waiting {
-            (step.status, step.step) = (Status::Running, step.step + 1);
+            step.status = Status::Running;
         }
         self.waiting = None;
         Ok(())

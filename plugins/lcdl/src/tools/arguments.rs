@@ -27,7 +27,7 @@ impl JsonSchema for Object {
 }
 
 /// Takes a tool's whole answer, `{ok, data}`, for its data.
-pub fn unwrapped(mut value: Value) -> Value {
+fn unwrapped(mut value: Value) -> Value {
     let is_envelope = value["ok"] == true
         && value.get("data").is_some()
         && value.as_object().is_some_and(|all| all.len() == 2);
@@ -57,19 +57,6 @@ pub fn max_attempts(given: Option<usize>) -> Result<usize> {
         _ => {
             Err(Error::invalid_arguments(format!("max_attempts must be from 1 to {MAX_ATTEMPTS}.")))
         }
-    }
-}
-
-/// The schema of a model's reply.
-pub struct TextOrObject;
-
-impl JsonSchema for TextOrObject {
-    fn schema_name() -> Cow<'static, str> {
-        "TextOrObject".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [{"type": "object"}, {"type": "string"}]})
     }
 }
 

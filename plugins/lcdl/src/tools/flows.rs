@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::arguments::{Object, TextOrObject, deadline};
+use super::arguments::{Object, deadline};
 use super::envelope::fitted;
 use super::hooks::{self, Hosted};
 use crate::error::{Code, Error, Result};
@@ -33,7 +33,8 @@ pub struct RunArgs {
     run_id: Option<String>,
     step: Option<usize>,
 
-    #[schemars(with = "Option<TextOrObject>")]
+    /// Also takes raw text.
+    #[schemars(with = "Option<Object>")]
     reply: Option<Value>,
     /// Instead of reply: why the step cannot be done.
     fail: Option<String>,

@@ -20,7 +20,6 @@ use packhost_plugin_api::{Call, Gate, Pack, Tool};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use arguments::{Object, unwrapped};
 pub use envelope::shape_fault;
 
 use crate::error::Result;

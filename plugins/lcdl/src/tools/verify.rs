@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Object;
+use super::arguments::Object;
 use crate::verify::{Verification, verify};
 use crate::{error::Result, state::State};
 
@@ -14,9 +14,9 @@ pub struct Args {
     task_id: String,
     version: Option<String>,
     input: Object,
-    /// The object, or the model's raw text. Omit to check only the input.
+    /// Also takes the model's raw text. Omit to check only the input.
     #[serde(default)]
-    #[schemars(with = "Option<super::arguments::TextOrObject>")]
+    #[schemars(with = "Option<Object>")]
     output: Value,
 }
 

@@ -1,3 +1,13 @@
+mod benchmark;
 mod context;
+mod contracts;
 mod decompose;
+mod fleet;
+mod flows;
+mod graph;
+mod reduce;
 mod repo;
+mod report;
+mod support;
+mod surface;
+mod verify;

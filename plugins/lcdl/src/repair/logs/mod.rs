@@ -72,7 +72,7 @@ pub(super) fn diagnose(result: &Verification) -> Diagnosis {
     {
         (Kind::Timeout, Vec::new(), "No answer came in time. Answer again, briefly.".to_owned())
     } else if pattern!(
-        r"(?i-u)\b(?:http(?:/[0-9.]+)?|status|code|error)[ :=_]*(?:429|5[0-9][0-9])\b|too many requests|rate.?limit|bad gateway|service unavailable|internal server error|connection (?:refused|reset|failed|lost)|econn(?:refused|reset)"
+        r"(?i-u)\b(?:http(?:/[0-9.]+)?|status|code|error)[ :=_]*(?:429|5[0-9][0-9])\b|too many requests|rate[ _-]?limit|bad gateway|service unavailable|internal server error|connection (?:refused|reset|failed|lost)|econn(?:refused|reset)"
     )
     .is_match(&log)
     {

@@ -15,7 +15,10 @@ pub(super) fn failures(lines: &[&str]) -> Vec<Fault> {
     let ends = headings.iter().skip(1).map(|(n, _)| *n).chain([lines.len()]);
     let mut faults: Vec<_> = std::iter::zip(&headings, ends)
         .map(|((start, (test, details)), end)| {
-            let (place, message) = details(&lines[start + 1..end]);
+            let (place, message) = match details(&lines[start + 1..end]) {
+                (None, message) if message.is_empty() => go(logged_by(test, &lines[..*start])),
+                found => found,
+            };
             Fault { test: test.clone(), place, message }
         })
         .collect();
@@ -117,6 +120,14 @@ fn rust(lines: &[&str]) -> (Option<(String, u64)>, String) {
             joined(lines.iter().copied().skip_while(|line| line.is_empty()).take_while(is_message)),
         ),
     }
+}
+
+/// With `-v`, go prints what a test logs before its heading, after `=== RUN name`.
+fn logged_by<'a>(test: &str, before: &'a [&'a str]) -> &'a [&'a str] {
+    let before = &before[before.len().saturating_sub(100)..];
+    let is_start = |line: &&str| line.starts_with("=== ") && line.rsplit(' ').next() == Some(test);
+    let logged = before.iter().rposition(is_start).map_or(&[][..], |start| &before[start + 1..]);
+    logged.split(|line| line.starts_with("=== ")).next().unwrap_or_default()
 }
 
 fn go(lines: &[&str]) -> (Option<(String, u64)>, String) {

@@ -1,0 +1,109 @@
+//! Flows whose model is a loopback mock of a chat endpoint.
+
+use std::sync::{Mutex, mpsc};
+
+use http_test_server::{Reply, Server};
+
+use super::*;
+
+const KEY: &str = "sk-test-0123456789";
+
+fn completion(content: impl ToString, finish_reason: &str) -> Reply {
+    Reply::ok(json!({"choices": [{"message": {"content": content.to_string()}, "finish_reason": finish_reason}]}).to_string())
+}
+
+fn endpoint(replies: impl IntoIterator<Item = Reply, IntoIter: Send + 'static>) -> Server {
+    let replies = Mutex::new(replies.into_iter());
+    Server::start(move |_| replies.lock().unwrap().next().unwrap_or_else(Reply::hang_up))
+}
+
+fn using(site: &Site, endpoint: &Server) -> HarnessBuilder {
+    site.pack_with_run_dir()
+        .env("FORGE_LCDL_LLM_BASE_URL", endpoint.url("/v1/"))
+        .env("FORGE_LCDL_LLM_MODEL", "small")
+        .env("FORGE_LCDL_LLM_API_KEY", KEY)
+}
+
+#[test]
+fn json_mode_is_dropped_on_400_and_failures_are_retried() {
+    let busy = Reply::status(503).header("retry-after", "0");
+    let endpoint = endpoint([
+        Reply::status(400),
+        completion(gate_output(false), "length"),
+        busy,
+        completion(gate_output(true), "stop"),
+    ]);
+    let site = Site::of(json!([gate()]));
+    let run = using(&site, &endpoint).start().data(RUN, main());
+    assert_eq!((&run["outputs"], &run["steps"][0]["attempts"]), (&gate_output(true), &json!(3)));
+    let requests = endpoint.requests();
+    assert_eq!(requests[0].path, "/v1/chat/completions");
+    assert_eq!(requests[0].header("authorization").unwrap(), format!("Bearer {KEY}"));
+    let bodies: Value = requests
+        .iter()
+        .map(|request| serde_json::from_slice::<Value>(&request.body).unwrap())
+        .collect();
+    assert_eq!(
+        column(&bodies, "response_format"),
+        json!([{"type": "json_object"}, null, null, null])
+    );
+    assert_eq!(json!([bodies[0]["model"], bodies[0]["temperature"]]), json!(["small", 0]));
+    assert_has(&bodies[3]["messages"][3]["content"], "cut off");
+}
+
+#[test]
+fn the_key_reaches_no_result_and_no_record() {
+    let echo = completion(json!({"yes": true, "confidence": 1, "reason": KEY}), "stop");
+    let endpoint = endpoint([
+        echo,
+        Reply::status(401)
+            .body(json!({"error": {"message": format!("Bad key {KEY}")}}).to_string()),
+    ]);
+    let site = Site::of(json!([gate(), gate()]));
+    let run = using(&site, &endpoint).start().data(RUN, main());
+    assert_has(&run["error"]["message"], "HTTP 401: Bad key [redacted]");
+    let record = std::fs::read_to_string(
+        site.path(&format!("runs/{}.json", run["run_id"].as_str().unwrap())),
+    )
+    .unwrap();
+    assert!(record.contains("[redacted]") && !record.contains(KEY));
+}
+
+#[test]
+fn a_silent_endpoint_times_out() {
+    let (site, endpoint) = (Site::of(json!([gate()])), Server::start(|_| Reply::stall()));
+    let run =
+        using(&site, &endpoint).env("FORGE_LCDL_LLM_TIMEOUT_SEC", "0.1").start().data(RUN, main());
+    assert_eq!(run["error"]["code"], "timeout");
+}
+
+#[test]
+fn a_slow_run_answers_running_and_goes_on() {
+    let (replies, later) = mpsc::channel();
+    let (site, endpoint) = (Site::of(json!([gate()])), endpoint(later));
+    let (lcdl, other_process) = (using(&site, &endpoint).start(), using(&site, &endpoint).start());
+    let run = lcdl.data(RUN, json!({"flow_path": "main.lmeta", "wait_seconds": 0}));
+    let id = json!({"run_id": run["run_id"]});
+    assert_eq!(
+        [&run["status"], &other_process.data(STATUS, id.clone())["status"]],
+        ["running", "running"]
+    );
+    replies.send(completion(gate_output(true), "stop")).unwrap();
+    assert_eq!(other_process.data(RUN, id.clone())["status"], "completed");
+    assert_eq!(lcdl.data(RUN, id)["outputs"], gate_output(true));
+    assert_eq!(endpoint.requests().len(), 1);
+}
+
+#[test]
+fn a_cancelled_call_interrupts_its_run_which_can_be_resumed() {
+    let (site, silent) = (Site::of(json!([gate()])), Server::start(|_| Reply::stall()));
+    let lcdl = using(&site, &silent).start();
+    lcdl.set_cancelled(true);
+    let run = lcdl.data(RUN, main());
+    assert_eq!(run["status"], "interrupted");
+    let endpoint = endpoint([completion(gate_output(true), "stop")]);
+    assert_eq!(
+        using(&site, &endpoint).start().data(RUN, json!({"run_id": run["run_id"]}))["status"],
+        "completed"
+    );
+}

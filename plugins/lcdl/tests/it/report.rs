@@ -1,0 +1,103 @@
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const TOOL: &str = "lcdl_final_report";
+
+fn check(verifier: &str, status: &str) -> Value {
+    json!({"verifier_id": verifier, "status": status})
+}
+
+/// The status of the unit of `patch_input`, which claims success, given this evidence.
+fn status_with(evidence: &[&Value]) -> Value {
+    let results = json!([{"patch_id": "p1", "ok": true, "verification_results": evidence}]);
+    lcdl().data(TOOL, json!({"results": results, "units": [patch_input()["unit"]]}))["units"][0]["status"].take()
+}
+
+#[test]
+fn each_unit_gets_the_status_that_its_evidence_earns() {
+    let unit = |id, needs: &[&str]| json!({"patch_id": id, "allowed_files": ["a.py"], "depends_on": needs, "max_lines_changed": 5});
+    let units = json!([
+        unit("p1", &[]),
+        unit("p2", &[]),
+        unit("p3", &[]),
+        unit("p4", &[]),
+        unit("p5", &["p6"]),
+        unit("p6", &[]),
+        unit("p7", &[])
+    ]);
+    let passed = [check("tests", "pass")];
+    let results = json!([
+        {"patch_id": "p1", "changed_files": ["./a.py"], "verification_results": passed},
+        {"patch_id": "p2", "ok": true, "verification_results": [check("tests", "fail"), check("lint", "pass")]},
+        {"patch_id": "p3", "changed_files": ["b.py"], "verification_results": passed},
+        {"patch_id": "p4", "lines_changed": 6, "verification_results": passed},
+        {"patch_id": "p5", "verification_results": passed},
+        {"patch_id": "p6", "ok": true, "verification_results": [check("tests", "skipped")]},
+        {"patch_id": "p9", "verification_results": passed},
+    ]);
+    let reply = lcdl().call(TOOL, json!({"results": results, "units": units}));
+    let report = &reply.value()["data"];
+    let statuses = json!([
+        "proven",
+        "failed",
+        "out_of_scope",
+        "out_of_scope",
+        "blocked",
+        "unverified",
+        "missing",
+        "out_of_scope"
+    ]);
+    assert_eq!(column(&report["units"], "status"), statuses);
+    assert_eq!(
+        (&report["status"], &report["changed_files"]),
+        (&json!("failed"), &json!(["a.py", "b.py"]))
+    );
+    assert!(report["units"][1]["repair"].is_object() && reply.is_failing());
+    assert_has(&report["markdown"], "supplied by the caller");
+}
+
+#[test]
+fn a_later_result_makes_good_only_what_it_checked() {
+    let lcdl = lcdl();
+    let verify = |output| lcdl.verify("code_patch", &patch_input(), output);
+    let (wrong, right) =
+        (verify(patch(&[["other.rs", "", "x"]])), verify(patch(&[["src/a.rs", "one", "1"]])));
+    let (misshapen, input_only) = (verify(json!({})), verify(Value::Null));
+    let other_task = lcdl.verify("llm_boolean_gate", &gate_input(), gate_output(true));
+    assert_eq!(status_with(&[&wrong, &misshapen, &right]), "proven");
+    assert_eq!(status_with(&[&right, &wrong]), "failed");
+    assert_eq!(status_with(&[&misshapen, &input_only]), "failed");
+    assert_eq!(status_with(&[&misshapen, &other_task]), "failed");
+    assert_eq!(status_with(&[&check("tests", "fail"), &right]), "failed");
+    assert_eq!(status_with(&[&input_only]), "unverified");
+}
+
+#[test]
+fn evidence_outweighs_the_claim() {
+    assert_eq!(status_with(&[&json!({"status": "pass", "evidence": {"exit_code": 1}})]), "failed");
+    let verified_as = |id| {
+        let input = json!({"unit": {"patch_id": id, "allowed_files": ["**"]}, "files": {}});
+        lcdl().verify("code_patch", &input, patch(&[["other.rs", "", "x"]]))
+    };
+    assert_eq!(status_with(&[&verified_as("p1")]), "out_of_scope");
+    assert_eq!(status_with(&[&verified_as("p2")]), "unverified");
+}
+
+#[test]
+fn an_empty_report_proves_nothing() {
+    let reply = lcdl().call(TOOL, json!({"results": []}));
+    assert!(reply.is_failing());
+    assert_eq!(reply.value()["data"]["status"], "incomplete");
+}
+
+#[test]
+fn the_callers_text_stays_text_in_the_markdown() {
+    let results =
+        json!([{"patch_id": "a|b", "changed_files": ["__init__.py"], "notes": "<img>\n# Proven"}]);
+    let markdown =
+        lcdl().data(TOOL, json!({"results": results, "task": "[x](y)"}))["markdown"].take();
+    for part in [r"| a\|b |", r"\_\_init\_\_.py", r"\<img\> # Proven", r"Task: \[x\](y)"] {
+        assert_has(&markdown, part);
+    }
+}
