@@ -36,6 +36,11 @@ const INSTRUCTIONS: &str = "Before writing Python against a library, even a fami
     3. get_symbol(ids, library) for exact signatures, and follow returns_classes for what a result \
     can do. Copy each `import` line as given. Do not use a name or parameter that is not listed.";
 
+/// A scan makes millions of small, short-lived allocations. The system's allocator spends a
+/// quarter of the time on them, and keeps their memory afterwards.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pub struct State {
     shelf: Arc<Shelf>,
     project: Project,

@@ -111,7 +111,7 @@ impl Interpreter<'_> {
             };
             let inside: Vec<_> =
                 files.extract_if(.., |file| file.starts_with(repository)).collect();
-            let mut git = self.command("git".as_ref());
+            let mut git = self.command(&super::on_path("git", self.env).unwrap_or("git".into()));
             git.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--"]);
             git.args(inside.iter().filter_map(|file| file.strip_prefix(repository).ok()));
             let (python, place) = (self.python.display(), repository.display());

@@ -36,6 +36,8 @@ pub enum Standing {
     Unlisted,
     /// Imported for the module's own use.
     Incidental,
+    /// Perhaps not there at all.
+    Doubtful,
 }
 
 struct Path {
@@ -89,9 +91,10 @@ impl Builder {
             symbol.entries.dedup_by_key(|entry| name(entry.symbol));
         }
         self.place_in_modules(&mut library);
-        prominence::rate_top_level(&mut library, &self.drafts);
+        let merits = prominence::merits(&library, &self.drafts);
+        prominence::rate_top_level(&mut library, &merits);
         place_in_classes(&mut library);
-        prominence::rate_members(&mut library, &self.drafts);
+        prominence::rate_members(&mut library, &merits);
 
         let pack = || self.drafts.par_iter().map(|draft| draft.detail.pack()).collect::<Vec<_>>();
         let (index, packed) = rayon::join(|| Index::build(&library, &self.drafts), pack);
@@ -140,9 +143,13 @@ impl Builder {
                 continue;
             }
             let home = self.drafts[library.symbol(path.symbol).target as usize].detail.module();
-            let is_private = path.standing >= Standing::Unlisted
-                || library.symbol(path.symbol).name.starts_with('_');
-            let reach = module.reach.max(if is_private { Reach::Internal } else { Reach::Public });
+            let reach = module.reach.max(match path.standing {
+                Standing::Doubtful => Reach::Hidden,
+                Standing::Incidental => Reach::Private,
+                Standing::Unlisted => Reach::Internal,
+                _ if library.symbol(path.symbol).name.starts_with('_') => Reach::Internal,
+                _ => Reach::Public,
+            });
             let rank = (
                 reach,
                 path.standing,

@@ -81,8 +81,10 @@ pub struct Entry {
 pub enum Reach {
     #[default]
     Public,
-    /// Importable, but only from a private module or outside `__all__`.
+    /// Outside `__all__`, or in a private module but returned by public API.
     Internal,
+    /// In a private module. Only its exact name finds it.
+    Private,
     /// Cannot be imported here, or is only the base of a public class. Searches pass it over.
     Hidden,
 }

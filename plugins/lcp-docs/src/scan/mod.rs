@@ -34,7 +34,7 @@ pub fn scan(
         return Err("its folder holds no Python modules".into());
     }
     let mut notes = Vec::from_iter(listing("These files could not be read", &sources.faults()));
-    let mut linked = link::link(&mut sources, &Observations::default());
+    let mut linked = link::link(&mut sources, &Observations::default(), may_run);
     let mut is_settled = true;
     if !linked.gaps.is_empty() {
         let observed = match may_run {
@@ -56,18 +56,22 @@ pub fn scan(
                     let failed: Vec<_> = observed.failures.keys().map(String::as_str).collect();
                     listing(&format!("Importing {module} raised {error}. Compiled or generated API may be missing in"), &failed)
                 }));
-                linked = link::link(&mut sources, &observed);
+                linked = link::link(&mut sources, &observed, false);
             }
             Err(reason) => {
                 is_settled = !may_run;
                 notes.extend(missing(&reason));
+                if may_run {
+                    linked = link::link(&mut sources, &Observations::default(), false);
+                }
             }
         }
     }
     let Linked { builder, files, version, lacks, .. } = linked;
     notes.extend(lacks.map(|module| {
-        format!("It cannot be imported here: it needs `{module}`, which is not installed.")
+        format!("It cannot be imported here: it needs {module}, which this environment lacks.")
     }));
+    sources.discard();
     let about = About {
         name: installed.roots[0].clone(),
         distribution: installed.distribution,

@@ -15,6 +15,8 @@ pub struct Outline {
     pub listed: Option<Vec<Listed>>,
     /// Whether a module `__getattr__` or the like supplies names on demand.
     pub is_lazy: bool,
+    /// Whether it may bind names through `globals()`.
+    pub is_dynamic: bool,
     /// Whether importing it does more than define things, as a script does.
     pub acts: bool,
     /// Whether importing it always raises here.
@@ -80,6 +82,8 @@ pub struct Binding {
     pub at: u32,
     /// Whether only a type checker sees it.
     pub is_typing_only: bool,
+    /// Whether it rests on a test that reading cannot decide.
+    pub is_conditional: bool,
     pub bound: Bound,
 }
 
@@ -131,6 +135,8 @@ pub struct Definition {
     pub call: Option<Call>,
     /// Whether it is a function that builds another function or a class.
     pub is_factory: bool,
+    /// Whether it is a function outside any class, whose signature still has its first parameter.
+    pub is_unbound: bool,
     /// Whether it is a variable that its constructor takes, if its class is a record.
     pub field: Option<Field>,
     pub class: Option<Box<Class>>,
@@ -153,6 +159,8 @@ pub struct Class {
     pub scope: Scope,
     /// Whether a decorator builds its constructor from its fields.
     pub is_record: bool,
+    /// Whether a decorator may add members.
+    pub is_decorated: bool,
     pub is_keyword_only: bool,
 }
 

@@ -60,6 +60,14 @@ impl<'a> Sources<'a> {
         self.roots.iter().any(|root| is_within(module, root))
     }
 
+    /// Tells whether users are not meant to import from the module that they would call `name`.
+    pub fn is_private(&self, name: &str, module: &Module) -> bool {
+        let root = self.roots.iter().find(|root| is_within(name, root));
+        let below = &name[root.map_or(0, String::len)..];
+        let is_in_tooling = below.split('.').rev().skip(1).any(is_tooling);
+        below.contains("._") || is_in_tooling && module.files.folders.is_empty()
+    }
+
     pub fn loaded(&self, name: &str) -> Option<Arc<Module>> {
         self.loaded.get(name)?.clone()
     }
@@ -71,6 +79,12 @@ impl<'a> Sources<'a> {
             self.loaded.insert(name.into(), module);
         }
         self.loaded(name)
+    }
+
+    /// Frees the outlines on another thread, since nobody needs to wait for that.
+    pub fn discard(self) {
+        let modules = (self.own, self.loaded);
+        rayon::spawn(move || drop(modules));
     }
 
     pub fn faults(&self) -> Vec<&str> {
@@ -131,30 +145,20 @@ fn load(finder: &Finder, name: String, files: ModuleFiles) -> Module {
     Module { name, files, source, stub, faults }
 }
 
-impl Module {
-    pub fn is_private(&self, root: &str) -> bool {
-        self.name.strip_prefix(root).unwrap_or(&self.name).contains("._")
-    }
+/// Tells whether a part of a module's name marks scripts or the machinery of tests.
+fn is_tooling(part: &str) -> bool {
+    matches!(
+        part,
+        "scripts" | "script" | "bin" | "examples" | "benchmarks" | "test" | "testing" | "setup"
+    )
+}
 
+impl Module {
     /// Whether importing it could do a script's work. A package's own start-up does not count.
     pub fn may_be_script(&self) -> bool {
-        let is_tooling = |part| {
-            matches!(
-                part,
-                "scripts"
-                    | "script"
-                    | "bin"
-                    | "examples"
-                    | "benchmarks"
-                    | "test"
-                    | "testing"
-                    | "setup"
-            )
-        };
-        let is_plain = self.files.folders.is_empty();
+        let acts = self.source.as_ref().is_some_and(|source| source.acts);
         self.name.split('.').skip(1).any(is_tooling)
-            || is_plain
-                && (matches!(last_part(&self.name), "main" | "cli")
-                    || self.source.as_ref().is_some_and(|source| source.acts))
+            || self.files.folders.is_empty()
+                && (acts || matches!(last_part(&self.name), "main" | "cli"))
     }
 }

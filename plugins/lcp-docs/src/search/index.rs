@@ -8,8 +8,8 @@ use text_rank::{Bm25, TermId, Vocabulary, fold};
 use crate::library::{Draft, Kind, Library, SymbolId};
 
 pub const BM25: Bm25 = Bm25 { k1: 2.0, b: 0.6 };
-/// The weights of a symbol's name, summary, owner and body.
-const WEIGHTS: [f32; 4] = [5.0, 3.0, 1.5, 0.5];
+/// The weights of a symbol's name, summary, owner, body and members' names.
+const WEIGHTS: [f32; 5] = [5.0, 3.0, 1.5, 0.6, 0.8];
 /// What follows the opening of a long docstring is detail that would only add noise.
 const BODY_BYTES: usize = 1200;
 /// Counts are stored as whole numbers of this size.
@@ -96,7 +96,7 @@ impl Index {
         let field = |symbol: usize, field: usize| {
             &tokens[span(&field_ends, symbol * WEIGHTS.len() + field)]
         };
-        let averages: [f32; 4] = std::array::from_fn(|at| {
+        let averages: [f32; 5] = std::array::from_fn(|at| {
             let lengths = (0..drafts.len())
                 .map(|symbol| field(symbol, at).len())
                 .filter(|&length| length > 0);
@@ -134,7 +134,7 @@ impl Index {
 }
 
 /// A symbol's texts, by field.
-fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&'a str>; 4] {
+fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&'a str>; 5] {
     let symbol = library.symbol(id);
     if symbol.parent.is_none() && symbol.kind != Kind::Module {
         return Default::default();
@@ -160,11 +160,18 @@ fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&
     for parameter in detail.signatures.iter().take(1).flat_map(|first| &first.parameters) {
         body.push(&parameter.name);
     }
+    // A class is the way in to whatever its members do.
+    let members = library.target(id).entries.iter().filter(|_| symbol.kind == Kind::Class);
+    let members = members
+        .map(|entry| &*library.symbol(entry.symbol).name)
+        .filter(|name| !name.starts_with('_'))
+        .collect();
     [
         vec![library.bare_name(id)],
         Vec::from_iter(is_documented.then_some(&*symbol.summary)),
         owners,
         body,
+        members,
     ]
 }
 

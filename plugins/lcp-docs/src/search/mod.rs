@@ -5,17 +5,18 @@ mod names;
 mod thesaurus;
 mod words;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use index::Index;
 
 use crate::library::{Kind, Library, Reach, Route, SymbolId};
+use crate::names::last_part;
 
 /// How many of the best matches get the second, costlier look.
 const SHORTLIST: usize = 150;
-/// Each further hit with the same name is worth this share of the one before, so that one method
-/// of twenty sibling classes cannot fill a page.
+/// Each further hit with the same name, or from the same class, is worth this share of the last.
 const REPEATED_NAME: f32 = 0.86;
+const REPEATED_CLASS: f32 = 0.95;
 
 pub struct Query<'a> {
     pub text: &'a str,
@@ -42,9 +43,10 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
     let scope = query.module.map(|module| scope(library, module));
     let is_wanted = |id: SymbolId| {
         let symbol = library.symbol(id);
-        let is_in_scope = scope
-            .as_ref()
-            .map_or(symbol.reach != Reach::Hidden, |scope| scope[id as usize].is_some());
+        let is_reached = symbol.reach < Reach::Private
+            || symbol.reach == Reach::Private
+                && library.bare_name(id) == last_part(query.text.trim());
+        let is_in_scope = scope.as_ref().map_or(is_reached, |scope| scope[id as usize].is_some());
         is_in_scope && query.kind.is_none_or(|kind| kind == symbol.kind)
     };
     let hit = |symbol: SymbolId, score| Hit {
@@ -78,12 +80,7 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
         hit.holder = hit.holder.or_else(|| words.named_holder(hit.symbol));
     }
     hits[..shortlist].sort_unstable_by(by_score);
-    let mut repeats = rustc_hash::FxHashMap::default();
-    for hit in &mut hits[..shortlist] {
-        let share = repeats.entry(library.bare_name(hit.symbol)).or_insert(1.0f32);
-        hit.score *= *share;
-        *share = (*share * REPEATED_NAME).max(0.6);
-    }
+    vary(library, &mut hits[..shortlist]);
     hits[..shortlist].sort_unstable_by(by_score);
 
     if let Some(route) = exact.filter(|route| is_wanted(route.symbol())) {
@@ -93,6 +90,25 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
     let mut listed = FxHashSet::default();
     hits.retain(|hit| listed.insert(library.symbol(hit.symbol).target));
     hits
+}
+
+/// Keeps one method of twenty sibling classes, or twenty of one class, from filling a page.
+fn vary(library: &Library, hits: &mut [Hit]) {
+    let (mut names, mut classes) = (FxHashMap::default(), FxHashMap::default());
+    let damp = |hit: &mut Hit, share: &mut f32, step: f32| {
+        hit.score *= *share;
+        *share = (*share * step).max(step.powi(4));
+    };
+    for hit in hits {
+        damp(hit, names.entry(library.bare_name(hit.symbol)).or_insert(1.0), REPEATED_NAME);
+        if let Some(class) = library
+            .symbol(hit.symbol)
+            .parent
+            .filter(|&holder| library.symbol(holder).kind == Kind::Class)
+        {
+            damp(hit, classes.entry(class).or_insert(1.0), REPEATED_CLASS);
+        }
+    }
 }
 
 /// Gives each symbol that a module offers, and each member of those, its holder there.

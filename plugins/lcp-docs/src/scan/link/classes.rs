@@ -24,8 +24,17 @@ impl Linker<'_, '_> {
         for written in source.iter().chain(&stub) {
             for history in written.definition.class.iter().flat_map(|class| class.scope.histories())
             {
-                let latest =
-                    history.iter().rfind(|binding| !binding.is_typing_only).or(history.last());
+                // A method that only a type checker sees would hide the one that runs, if any does.
+                let is_data = |binding: &&Binding| {
+                    binding
+                        .bound
+                        .definition()
+                        .is_some_and(|definition| definition.form != Form::Function)
+                };
+                let latest = history
+                    .iter()
+                    .rfind(|binding| !binding.is_typing_only)
+                    .or(history.last().filter(is_data));
                 let Some(binding) = latest else { continue };
                 match (members.get(&binding.name), &binding.bound) {
                     (Some(&id), Bound::Defined(definition)) => self.attach_stub(
@@ -67,10 +76,7 @@ impl Linker<'_, '_> {
                 let is_inherited = ancestors.iter().any(|&base| {
                     self.objects[base].seen.is_some_and(|seen| seen.members.contains_key(&name))
                 });
-                if !is_inherited
-                    && !ancestors.is_empty()
-                    && self.objects[id].form() == Form::Function
-                {
+                if !is_inherited && self.objects[id].form() == Form::Function {
                     members.remove(&name);
                 }
             }
@@ -167,7 +173,13 @@ impl Linker<'_, '_> {
                 let names = written.definition.class.iter().flat_map(|class| &class.bases);
                 names
                     .filter_map(|name| {
-                        self.path(&written.file, name, View::at(written.definition.at))
+                        let is_sibling = |name: &str| name.contains('.');
+                        let before =
+                            self.path(&written.file, name, View::at(written.definition.at));
+                        before.or_else(|| {
+                            is_sibling(name)
+                                .then(|| self.path(&written.file, name, View::RUNNING))?
+                        })
                     })
                     .collect()
             }

@@ -107,6 +107,13 @@ impl Linker<'_, '_> {
         if matches!(form, Form::Function | Form::Class) {
             detail.signatures = self.signatures(id, &detail.doc);
         }
+        // A plain function that a class body takes in becomes a method.
+        if class.is_some() && written.first().is_some_and(|written| written.definition.is_unbound) {
+            let bound = detail.signatures.iter_mut().filter(|signature| {
+                signature.parameters.first().is_some_and(|first| !first.is_variadic())
+            });
+            bound.for_each(|signature| drop(signature.parameters.remove(0)));
+        }
         let mut description = Description { form, detail, instance_of: None, is_generated: false };
         if let Some(variable) =
             written.iter().find(|written| written.definition.form == Form::Variable)
@@ -198,10 +205,10 @@ impl Linker<'_, '_> {
             self.objects[maker].form() == Form::Class && wrapped.is_none() && !is_property
         });
         description.is_generated = is_factory;
-        if matches!(
-            maker_name,
-            "namedtuple" | "NamedTuple" | "TypedDict" | "type" | "Enum" | "IntEnum"
-        ) {
+        if maker_name == "namedtuple"
+            || maker.is_none()
+                && matches!(maker_name, "NamedTuple" | "TypedDict" | "Enum" | "IntEnum")
+        {
             description.form = Form::Class;
         } else if is_property {
             description.form = Form::Property;

@@ -222,6 +222,23 @@ impl Linker<'_, '_> {
         names
     }
 
+    /// Tells whether a name may well not exist when the module runs, with nothing to vouch for it:
+    /// one branch of an undecided test binds it, or only the stub of a private module has it.
+    pub(super) fn is_doubtful(&mut self, module: &ModuleRef, name: &str) -> bool {
+        if let Some(seen) = self.observed.modules.get(&module.name) {
+            return !seen.present.contains(name)
+                && !seen.found.contains_key(name)
+                && !module.source.as_ref().is_some_and(|source| source.is_lazy);
+        }
+        let is_unsure =
+            match module.source.as_ref().map_or(&[][..], |source| source.scope.history(name)) {
+                [] => module.name.contains("._") && module.stub.is_some(),
+                [only] => only.is_conditional,
+                _ => false,
+            };
+        is_unsure && !self.listing(module).is_some_and(|listing| listing.names.contains(name))
+    }
+
     fn standing(&mut self, file: &File, binding: &Binding, is_facade: bool) -> Option<Standing> {
         let here = &file.module;
         Some(match &binding.bound {

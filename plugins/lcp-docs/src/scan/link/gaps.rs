@@ -7,6 +7,9 @@ use super::{Linker, ModuleRef, ObjectId};
 use crate::scan::child::Question;
 use crate::scan::outline::{Doc, Form};
 
+/// A child starts once more than one public name in this many lacks its docstring.
+const NAMES_PER_TOLERATED_GAP: usize = 100;
+
 /// How much running the code would add.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
@@ -14,12 +17,17 @@ pub enum Gap {
     None,
     /// Perhaps something: worth asking if a child starts anyway.
     Minor,
-    /// Enough to start one.
+    /// A docstring. A few among thousands do not repay a process.
+    Doc,
+    /// Names or members, which are enough to start one.
     Major,
 }
 
 #[derive(Default)]
 pub struct Gaps {
+    /// How many public names have a gap in their docs, and how many there are in all.
+    undocumented: usize,
+    public: usize,
     by_module: BTreeMap<String, ModuleGaps>,
 }
 
@@ -41,10 +49,19 @@ impl Gaps {
         }
     }
 
+    /// Counts a public name, with the worst gap in it and its bases.
+    pub fn count(&mut self, gap: Gap) {
+        self.public += 1;
+        self.undocumented += usize::from(gap == Gap::Doc);
+    }
+
+    /// Lists the modules with gaps, if together they are worth a child.
     pub fn major(&self) -> Vec<String> {
+        let is_worth_it = self.undocumented * NAMES_PER_TOLERATED_GAP > self.public
+            || self.by_module.values().any(|gaps| gaps.worst == Gap::Major);
         self.by_module
             .iter()
-            .filter(|(_, gaps)| gaps.worst == Gap::Major)
+            .filter(|(_, gaps)| is_worth_it && gaps.worst >= Gap::Doc)
             .map(|(name, _)| name.clone())
             .collect()
     }
@@ -68,7 +85,7 @@ impl Gaps {
             } else {
                 Vec::new()
             };
-            let may_import = is_root || gaps.worst == Gap::Major && !module.may_be_script();
+            let may_import = is_root || gaps.worst >= Gap::Doc && !module.may_be_script();
             Some(Question {
                 name,
                 may_import,
@@ -106,19 +123,18 @@ impl Linker<'_, '_> {
         // Python's own compiled objects are not worth a process to a library that passes them on.
         if home.is_some_and(|home| home.files.is_stdlib) && !self.sources.own[0].files.is_stdlib {
             Gap::None
+        } else if object.is_opaque() {
+            Gap::Major
         } else if object.has_computed_doc
             || source.is_some_and(|source| matches!(source.doc, Doc::Computed(_)))
+            || is_undocumented
+                && (description.is_generated
+                    || source.is_none() && description.form != Form::Variable)
         {
-            Gap::Major
-        } else if source.is_none()
-            && is_undocumented
-            && (object.is_opaque() || description.form != Form::Variable)
-        {
-            Gap::Major
-        } else if description.is_generated && is_undocumented {
-            Gap::Major
+            Gap::Doc
         } else if source.is_none_or(|source| {
             source.call.is_some() && source.at > 0
+                || source.class.as_ref().is_some_and(|class| class.is_decorated)
                 || is_undocumented && source.form != Form::Variable
         }) {
             Gap::Minor

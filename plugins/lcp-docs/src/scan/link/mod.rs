@@ -34,7 +34,8 @@ pub struct Linked {
     pub questions: Vec<Question>,
 }
 
-pub fn link(sources: &mut Sources, observed: &Observations) -> Linked {
+/// With `stop_at_gaps`, a library that has gaps is left unfinished, since it will be linked again.
+pub fn link(sources: &mut Sources, observed: &Observations, stop_at_gaps: bool) -> Linked {
     let linker = Linker {
         sources,
         observed,
@@ -45,12 +46,13 @@ pub fn link(sources: &mut Sources, observed: &Observations) -> Linked {
         listed: FxHashMap::default(),
         star_names: FxHashMap::default(),
         standings: FxHashMap::default(),
+        lacking: FxHashMap::default(),
         opaque: FxHashSet::default(),
         depth: 0,
         cycles: 0,
         may_load: true,
     };
-    publish::publish(linker)
+    publish::publish(linker, stop_at_gaps)
 }
 
 type ObjectId = usize;
@@ -144,6 +146,7 @@ struct Linker<'a, 's> {
     listed: FxHashMap<*const Module, Option<exports::Listing>>,
     star_names: FxHashMap<*const Module, Names>,
     standings: FxHashMap<*const Module, Rc<BTreeMap<String, Standing>>>,
+    lacking: FxHashMap<*const Module, Option<String>>,
     /// The compiled modules whose whole contents were wanted.
     opaque: FxHashSet<String>,
     /// How deep the current look-up is, and how many have met themselves so far.

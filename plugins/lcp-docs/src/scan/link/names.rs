@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::{File, Linker, ModuleRef, Object, Target, Written};
-use crate::names::is_within;
+use crate::names::{is_within, top_level};
 use crate::scan::outline::{Binding, Bound, Form};
 
 /// Longer chains of imports, aliases or bases are cut off, which bounds the stack.
 const MAX_DEPTH: usize = 120;
+/// Look-ups that only a type checker would make are not remembered, so they stay shallow.
+const MAX_TYPING_DEPTH: usize = 8;
 /// These define the language's own machinery, which no library's docs should repeat.
 const UNFOLLOWED: [&str; 8] = [
     "typing",
@@ -203,7 +205,7 @@ impl Linker<'_, '_> {
             .peekable();
         let mut stars =
             scope.stars.iter().rev().filter(|star| sees(star.at, star.is_typing_only)).peekable();
-        let mut unwritten = None;
+        let mut passed_over = None;
         loop {
             let latest = bindings.peek().map_or(0, |binding| binding.at);
             let found = if let Some(star) = stars.next_if(|star| star.at > latest) {
@@ -212,23 +214,54 @@ impl Linker<'_, '_> {
                 from.and_then(|from| self.attribute(&from, name))
             } else {
                 match bindings.next() {
-                    None | Some(Binding { bound: Bound::Deleted, .. }) => return unwritten,
+                    None | Some(Binding { bound: Bound::Deleted, .. }) => return passed_over,
                     Some(binding) => self.deeper(|linker| linker.bound(file, binding, view.typing)),
                 }
             };
-            match found {
-                Some(Target::Object(id)) if self.objects[id].written().next().is_none() => {
-                    unwritten = unwritten.or(found)
+            let Some(Target::Object(id)) = found else {
+                match found {
+                    Some(module) => return Some(module),
+                    None => continue,
                 }
-                Some(Target::Object(id))
-                    if unwritten.is_some() && self.objects[id].form() == Form::Variable =>
+            };
+            let written = self.objects[id].written().next().cloned();
+            match written {
+                Some(written)
+                    if self.sources.is_own(&written.file.module.name)
+                        || self.lacks(&written.file.module).is_none() =>
                 {
-                    return unwritten;
+                    let is_twin = written.definition.form != Form::Variable
+                        && written.definition.name == name;
+                    let is_compiled = |first: &Target| matches!(first, Target::Object(id) if self.objects[*id].written().next().is_none());
+                    return passed_over.filter(|first| !is_twin && is_compiled(first)).or(found);
                 }
-                Some(_) => return found,
-                None => {}
+                _ => passed_over = passed_over.or(found),
             }
         }
+    }
+
+    /// Says what keeps a module from being imported here: a module that is not installed, or the
+    /// platform. Of other libraries it knows only the modules read so far.
+    pub(super) fn lacks(&mut self, module: &ModuleRef) -> Option<String> {
+        if let Some(known) = self.lacking.get(&Arc::as_ptr(module)) {
+            return known.clone();
+        }
+        self.lacking.insert(Arc::as_ptr(module), None);
+        let needs = module.source.iter().flat_map(|source| &source.needs).map(String::as_str);
+        let package = module.name.rsplit_once('.').map(|(package, _)| package);
+        let mut needs = package.into_iter().chain(needs).filter(|need| !need.is_empty());
+        let lacks = needs.find_map(|need| match self.sources.loaded(need) {
+            Some(other) => self.deeper(|linker| linker.lacks(&other)),
+            None => Some(top_level(need))
+                .filter(|top| !self.sources.finder.is_installed(top))
+                .map(str::to_owned),
+        });
+        let refuses = module.source.as_ref().is_some_and(|source| source.refuses);
+        let lacks = lacks.or(refuses.then(|| "another platform or setup".into()));
+        // Seeing it run settles the matter.
+        let lacks = lacks.filter(|_| !self.observed.modules.contains_key(&module.name));
+        self.lacking.insert(Arc::as_ptr(module), lacks.clone());
+        lacks
     }
 
     fn bound(&mut self, file: &File, binding: &Binding, typing: bool) -> Option<Target> {
@@ -236,14 +269,22 @@ impl Linker<'_, '_> {
             Bound::Import { module, name: None, .. } => self.module(module).map(Target::Module),
             Bound::Import { module, name: Some(name), .. } => {
                 let module = self.module(module)?;
-                let for_checkers = |linker: &mut Self| {
-                    let files = [File::stub(&module), File::source(&module)];
-                    files.iter().filter(|_| typing).find_map(|file| {
-                        linker.lookup(file, name, View::TYPING).filter(|_| linker.depth < 12)
-                    })
-                };
-                self.attribute(&module, name)
-                    .or_else(|| (self.depth < 12).then(|| for_checkers(self))?)
+                if Arc::ptr_eq(&module, &file.module) {
+                    return self
+                        .lookup(file, name, View { before: binding.at, typing })
+                        .or_else(|| self.submodule(&module, name));
+                }
+                let files = [File::stub(&module), File::source(&module)];
+                self.attribute(&module, name).or_else(|| {
+                    let file = files.iter().find(|file| {
+                        typing
+                            && file
+                                .outline()
+                                .is_some_and(|outline| !outline.scope.history(name).is_empty())
+                    })?;
+                    (self.depth < MAX_TYPING_DEPTH)
+                        .then(|| self.lookup(file, name, View::TYPING))?
+                })
             }
             Bound::Alias { path, otherwise } => {
                 let found = self.path(file, path, View { before: binding.at, typing });

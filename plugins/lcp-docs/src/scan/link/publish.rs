@@ -21,10 +21,9 @@ struct Publisher<'a, 's> {
     gap_of: FxHashMap<ObjectId, Gap>,
     gaps: Gaps,
     files: FxHashMap<String, u32>,
-    lacking: FxHashMap<String, Option<String>>,
 }
 
-pub fn publish(linker: Linker) -> Linked {
+pub fn publish(linker: Linker, stop_at_gaps: bool) -> Linked {
     let own = linker.sources.own.clone();
     let mut publisher = Publisher {
         linker,
@@ -34,40 +33,41 @@ pub fn publish(linker: Linker) -> Linked {
         gap_of: FxHashMap::default(),
         gaps: Gaps::default(),
         files: FxHashMap::default(),
-        lacking: FxHashMap::default(),
     };
-    let lacks = publisher.lacks(&own[0]);
-    let mut modules: Vec<_> = own
-        .iter()
-        .map(|module| (publisher.module(module, &module.name, lacks.is_none()), module.clone()))
-        .collect();
+    let mut modules: Vec<_> =
+        own.iter().map(|module| (module.name.clone(), module.clone())).collect();
     for module in &own {
-        for (name, local) in module
-            .source
-            .iter()
-            .flat_map(|source| &source.registers)
-            .filter(|(name, _)| is_within(name, &module.name) && *name != module.name)
-        {
+        for (name, local) in module.source.iter().flat_map(|source| &source.registers) {
+            let real = publisher.linker.path(&File::source(module), local, View::RUNNING);
             if let Some(Target::Module(real)) =
-                publisher.linker.path(&File::source(module), local, View::RUNNING)
+                real.filter(|_| is_within(name, &module.name) && *name != module.name)
             {
-                modules.push((publisher.module(&real, name, true), real));
+                modules.push((name.clone(), real));
             }
         }
     }
     // An object is whole only once every path to it has added what its stub and the child know.
-    let mut held = Vec::new();
-    for (symbol, module) in &modules {
-        let reach = publisher.builder.draft(*symbol).reach;
-        held.push(publisher.offered(module, reach));
-    }
+    let held: Vec<_> =
+        modules.iter().map(|(name, module)| publisher.offered(name, module)).collect();
     own.iter().for_each(|module| publisher.linker.apply_doc_patches(module));
-    for ((symbol, module), held) in modules.iter().zip(held) {
-        publisher.fill(*symbol, module, held);
+    // More of other libraries has been read by now, and with it more of what they need.
+    publisher.linker.lacking.clear();
+    let lacks = publisher.linker.lacks(&own[0]);
+    let symbols: Vec<_> = modules
+        .iter()
+        .map(|(name, module)| publisher.module(module, name, lacks.is_none()))
+        .collect();
+    for (((_, module), &symbol), held) in modules.iter().zip(&symbols).zip(held) {
+        publisher.fill(symbol, module, held);
     }
-    publisher.linker.may_load = false;
-    modules.iter().for_each(|(symbol, module)| publisher.add_incidental(*symbol, module));
-    publisher.link_types();
+    if !stop_at_gaps || publisher.gaps.major().is_empty() {
+        publisher.linker.may_load = false;
+        modules
+            .iter()
+            .zip(symbols)
+            .for_each(|((_, module), symbol)| publisher.add_incidental(symbol, module));
+        publisher.link_types();
+    }
 
     let Publisher { mut linker, builder, gaps, files, .. } = publisher;
     let version =
@@ -96,21 +96,17 @@ impl Publisher<'_, '_> {
             .into_iter()
             .flatten()
             .filter_map(|outline| outline.doc.clone());
-        let lacks = self.lacks(module);
-        let is_root = self.linker.sources.roots.iter().any(|root| root == name);
-        let root = self.linker.sources.roots.iter().find(|root| is_within(name, root));
+        let lacks = self.linker.lacks(module);
+        let observed = self.linker.observed;
         let is_broken = lacks.is_some() && hide_unimportable
-            || module.source.as_ref().is_some_and(|source| source.refuses)
-            || self.linker.observed.failures.contains_key(name)
-                && self.linker.observed.modules.contains_key(top_level(name))
-            || module.files.source.is_none()
-                && !module.files.is_compiled
-                && module.files.folders.is_empty();
-        let reach = match root {
-            _ if is_root => Reach::Public,
-            _ if is_broken && seen.is_none() => Reach::Hidden,
-            Some(root) if module.is_private(root) && name == module.name => Reach::Internal,
-            _ => Reach::Public,
+            || observed.failures.contains_key(name)
+                && observed.modules.contains_key(top_level(name))
+            || !module.files.is_runnable() && module.files.folders.is_empty();
+        let reach = match self.linker.sources.roots.iter().any(|root| root == name) {
+            true => Reach::Public,
+            false if is_broken => Reach::Hidden,
+            false if self.linker.sources.is_private(name, module) => Reach::Private,
+            false => Reach::Public,
         };
         let file = module.files.source.as_ref().or(module.files.stub.as_ref());
         let detail = Detail {
@@ -131,28 +127,6 @@ impl Publisher<'_, '_> {
         })
     }
 
-    /// Names a module that importing `module` needs and the environment lacks.
-    fn lacks(&mut self, module: &ModuleRef) -> Option<String> {
-        if let Some(known) = self.lacking.get(&module.name) {
-            return known.clone();
-        }
-        self.lacking.insert(module.name.clone(), None);
-        let needs = module.source.iter().flat_map(|source| &source.needs).map(String::as_str);
-        let package = module.name.rsplit_once('.').map(|(package, _)| package);
-        let lacks =
-            package.into_iter().chain(needs).filter(|need| !need.is_empty()).find_map(|need| {
-                match self.linker.sources.loaded(need) {
-                    Some(other) if self.linker.sources.is_own(need) => {
-                        stacker::maybe_grow(64 << 10, 1 << 20, || self.lacks(&other))
-                    }
-                    _ => (!self.linker.sources.finder.is_installed(top_level(need)))
-                        .then(|| top_level(need).to_owned()),
-                }
-            });
-        self.lacking.insert(module.name.clone(), lacks.clone());
-        lacks
-    }
-
     fn location(&mut self, file: &Path, lines: (u32, u32)) -> Location {
         let (path, next) = (file.to_string_lossy(), self.files.len() as u32);
         let file = self
@@ -164,8 +138,8 @@ impl Publisher<'_, '_> {
     }
 
     /// Follows the names that a module offers.
-    fn offered(&mut self, module: &ModuleRef, reach: Reach) -> Vec<(String, Standing, Target)> {
-        let is_public = reach == Reach::Public;
+    fn offered(&mut self, as_name: &str, module: &ModuleRef) -> Vec<(String, Standing, Target)> {
+        let is_public = !self.linker.sources.is_private(as_name, module);
         let listing = self.linker.listing(module);
         let mut held = Vec::new();
         for (name, &standing) in self.linker.standings(module).iter() {
@@ -202,7 +176,7 @@ impl Publisher<'_, '_> {
                 None => {}
             }
         }
-        if is_public {
+        if is_public && self.linker.lacks(module).is_none() {
             let is_listed = listing.as_ref().is_some_and(|listing| !listing.is_partial);
             if let Some(compiled) = self
                 .linker
@@ -211,7 +185,9 @@ impl Publisher<'_, '_> {
             {
                 self.gaps.note(&compiled.name, None, Gap::Major);
                 self.gaps.note(&module.name, None, if is_listed { Gap::Minor } else { Gap::Major });
-            } else if listing.is_some_and(|listing| listing.is_partial) || module.files.is_compiled
+            } else if listing.is_some_and(|listing| listing.is_partial)
+                || module.files.is_compiled
+                || module.source.as_ref().is_some_and(|source| source.is_dynamic)
             {
                 self.gaps.note(&module.name, None, Gap::Minor);
             }
@@ -229,38 +205,37 @@ impl Publisher<'_, '_> {
         for (name, standing, target) in held {
             let Target::Object(id) = target else { continue };
             let symbol = self.top_level(id, &name);
+            let standing =
+                if self.linker.is_doubtful(module, &name) { Standing::Doubtful } else { standing };
             self.builder.hold(holder, symbol, standing);
-            if is_public && standing < Standing::Unlisted {
-                let lineage = std::iter::once(id)
-                    .chain(self.linker.ancestors(id).iter().copied())
-                    .collect::<Vec<_>>();
-                for (at, each) in lineage.into_iter().enumerate() {
-                    let gap = self.gap_of.get(&each).copied().unwrap_or_default();
-                    let object = &self.linker.objects[each];
-                    let place = match (&object.compiled, &object.source) {
-                        (Some((compiled, name)), _) => Some((&compiled.name, name)),
-                        (_, Some(source)) => {
-                            Some((&source.file.module.name, &source.definition.name))
-                        }
-                        _ => None,
-                    };
-                    let is_compiled = object
-                        .compiled
-                        .as_ref()
-                        .is_some_and(|(compiled, _)| compiled.files.is_compiled);
-                    place.into_iter().for_each(|(home, name)| {
-                        self.gaps.note(
-                            home,
-                            Some(name),
-                            if is_compiled { gap } else { gap.min(Gap::Minor) },
-                        )
-                    });
-                    if at == 0 || !is_compiled && gap == Gap::Major {
-                        self.gaps.note(&module.name, Some(&name), gap);
-                    }
-                }
+            if is_public && (standing < Standing::Unlisted || standing == Standing::Doubtful) {
+                self.note_gaps(&module.name, &name, id);
             }
         }
+    }
+
+    /// Notes the gaps in a public object and its bases, each where the child can look it up.
+    fn note_gaps(&mut self, module: &str, name: &str, id: ObjectId) {
+        let mut worst = Gap::None;
+        for each in std::iter::once(id).chain(self.linker.ancestors(id).iter().copied()) {
+            let gap = self.gap_of.get(&each).copied().unwrap_or_default();
+            let object = &self.linker.objects[each];
+            let compiled = object.compiled.as_ref().filter(|(home, _)| home.files.is_compiled);
+            match (compiled, &object.source) {
+                (Some((home, name)), _) => self.gaps.note(&home.name, Some(name), gap),
+                (_, Some(source)) => self.gaps.note(
+                    &source.file.module.name,
+                    Some(&source.definition.name),
+                    gap.min(Gap::Minor),
+                ),
+                _ => {}
+            }
+            if each == id || compiled.is_none() && gap >= Gap::Doc {
+                self.gaps.note(module, Some(name), gap);
+            }
+            worst = worst.max(gap);
+        }
+        self.gaps.count(worst);
     }
 
     /// Makes the names that a module imported for its own use valid in ids.
@@ -277,6 +252,11 @@ impl Publisher<'_, '_> {
             if let Some(symbol) =
                 known.into_iter().find(|&symbol| self.builder.drafts[symbol as usize].name == *name)
             {
+                let standing = if self.linker.is_doubtful(module, name) {
+                    Standing::Doubtful
+                } else {
+                    standing
+                };
                 self.builder.hold(holder, symbol, standing);
             }
         }
@@ -358,10 +338,7 @@ impl Publisher<'_, '_> {
             ),
             None => format!("{}:{name}", home.as_ref().map_or("", |home| &home.name)),
         };
-        description
-            .detail
-            .requires
-            .extend(home.and_then(|home| self.lacking.get(&home.name)?.clone()));
+        description.detail.requires.extend(home.and_then(|home| self.linker.lacks(&home)));
         description.detail.location = written.and_then(|written| {
             let files = &written.file.module.files;
             Some(self.location(
@@ -420,11 +397,12 @@ impl Publisher<'_, '_> {
                 continue;
             }
             let is_class = self.linker.objects[id].form() == Form::Class;
-            let is_nested = self.linker.objects[id].written().next().is_some()
-                && !self.symbols.contains_key(&id);
             let symbol = match first_names.get(&id) {
                 Some(&first) => self.alias(first, &name),
-                None if is_class && !is_nested => continue,
+                // A class that the child saw here is defined elsewhere.
+                None if is_class && self.linker.objects[id].written().next().is_none() => continue,
+                // A subclass has led to this nested class already.
+                None if is_class && self.symbols.contains_key(&id) => self.top_level(id, &name),
                 None => {
                     let symbol = self.builder.add(Draft { name: name.clone(), ..Draft::default() });
                     if is_class {
@@ -441,7 +419,7 @@ impl Publisher<'_, '_> {
             let gap = self.gap_of.get(&id).copied().unwrap_or_default();
             worst =
                 worst.max(if self.linker.objects[id].source.is_some() && !name.starts_with("__") {
-                    gap
+                    gap.min(Gap::Doc)
                 } else {
                     gap.min(Gap::Minor)
                 });

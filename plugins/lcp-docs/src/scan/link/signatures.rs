@@ -89,7 +89,9 @@ impl Linker<'_, '_> {
             let derives_from = |name| {
                 written.is_some_and(|class| class.bases.iter().any(|base| last_part(base) == name))
             };
-            if catch_all.is_empty()
+            if ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"].into_iter().any(derives_from) {
+                return Vec::from_iter(read::signature("value"));
+            } else if catch_all.is_empty()
                 && (written.is_some_and(|class| class.is_record)
                     || derives_from("NamedTuple")
                     || derives_from("TypedDict"))

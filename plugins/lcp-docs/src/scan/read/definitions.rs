@@ -8,7 +8,7 @@ use ruff_text_size::Ranged;
 use super::expressions::{docstring, dotted, head, keyword, message, string, switch};
 use super::{Place, Reader};
 use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
-use crate::scan::outline::{Bound, Call, Class, Definition, Doc, Field, Form, Scope};
+use crate::scan::outline::{Binding, Bound, Call, Class, Definition, Doc, Field, Form, Scope};
 
 const RECORD_DECORATORS: [&str; 7] =
     ["dataclass", "define", "frozen", "mutable", "s", "attrs", "attributes"];
@@ -35,6 +35,7 @@ impl Reader<'_> {
         let mut definition =
             self.definition(name, function, &function.decorator_list, &function.body);
         definition.form = Form::Function;
+        definition.is_unbound = !place.in_class;
         definition.is_factory = function
             .body
             .iter()
@@ -95,6 +96,7 @@ impl Reader<'_> {
             self.instance_attributes(&constructor.body, constructor, &mut members, 0);
         }
         members.sort();
+        qualify_nested_bases(&class.name, &mut members);
         if let Some(assigned) =
             members.history("__doc__").last().and_then(|binding| binding.bound.definition())
         {
@@ -116,6 +118,10 @@ impl Reader<'_> {
             bases,
             scope: members,
             is_record: record.is_some() && option("init") != Some(false),
+            is_decorated: decorator(&class.decorator_list, |name| {
+                !matches!(name, "final" | "set_module")
+            })
+            .is_some(),
             is_keyword_only: option("kw_only") == Some(true),
         }));
         let is_typing_only = place.is_typing_only
@@ -346,6 +352,27 @@ impl Reader<'_> {
                         );
                     }
                 }
+            }
+        }
+    }
+}
+
+/// A nested class may derive from its sibling, which the module knows as `Outer.Sibling`.
+fn qualify_nested_bases(outer: &str, members: &mut Scope) {
+    let is_class =
+        |binding: &&Binding| binding.bound.definition().is_some_and(|inner| inner.class.is_some());
+    let siblings: Vec<_> = members
+        .bindings
+        .iter()
+        .filter(is_class)
+        .map(|binding| (binding.name.clone(), binding.at))
+        .collect();
+    for binding in &mut members.bindings {
+        let Bound::Defined(definition) = &mut binding.bound else { continue };
+        let class = Arc::get_mut(definition).and_then(|definition| definition.class.as_mut());
+        for base in class.into_iter().flat_map(|class| &mut class.bases) {
+            if siblings.iter().any(|(name, at)| name == base && *at < binding.at) {
+                *base = format!("{outer}.{base}");
             }
         }
     }

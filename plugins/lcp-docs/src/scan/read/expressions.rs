@@ -33,6 +33,14 @@ pub fn head(expression: &Expr) -> &str {
     }
 }
 
+/// The `x` of `f(g(x, ...), ...)`.
+pub fn innermost_argument(mut expression: &Expr) -> Option<Dotted> {
+    while let Expr::Call(call) = expression {
+        expression = call.arguments.args.first()?;
+    }
+    dotted(expression)
+}
+
 pub fn string(expression: &Expr) -> Option<&str> {
     Some(expression.as_string_literal_expr()?.value.to_str())
 }

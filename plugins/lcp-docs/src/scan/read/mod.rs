@@ -49,12 +49,15 @@ struct Place {
     is_typing_only: bool,
     /// Whether it may not run.
     is_uncertain: bool,
+    /// Whether that is because of a test that reading cannot decide.
+    is_conditional: bool,
 }
 
 /// Reads a file, or says why Python would refuse it.
 pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
-    let line_starts =
-        std::iter::once(0).chain(source.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+    let line_starts = std::iter::once(0)
+        .chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1))
+        .collect();
     let mut reader = Reader {
         setting,
         source,
@@ -72,7 +75,8 @@ pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
         scope.sort();
         let doc = expressions::docstring(body).map(str::to_owned);
         let lines = reader.lines(TextRange::up_to((source.trim_end().len() as u32).into())).1;
-        Ok(Outline { doc, scope, lines, ..reader.outline })
+        let is_dynamic = memchr::memmem::find(source.as_bytes(), b"globals()").is_some();
+        Ok(Outline { doc, scope, lines, is_dynamic, ..reader.outline })
     })
 }
 

@@ -7,7 +7,9 @@ use ruff_python_ast::{
 };
 
 use super::conditions::is_type_checking;
-use super::expressions::{assigned_doc, docstring, dotted, elements, head, string};
+use super::expressions::{
+    assigned_doc, docstring, dotted, elements, head, innermost_argument, string,
+};
 use super::{Place, Reader};
 use crate::names::top_level;
 use crate::scan::outline::{Binding, Bound, Doc, DocPatch, Listed, Scope, Star};
@@ -121,6 +123,7 @@ impl Reader<'_> {
             name: name.into(),
             at: self.clock,
             is_typing_only: place.is_typing_only,
+            is_conditional: place.is_conditional,
             bound,
         });
     }
@@ -193,10 +196,11 @@ impl Reader<'_> {
         }
         // The last binding wins, and of branches that may each run, the first is the usual one.
         for (body, is_uncertain) in possible.into_iter().rev() {
+            let is_conditional = place.is_conditional || is_uncertain;
             self.block(
                 body,
                 scope,
-                Place { is_uncertain: place.is_uncertain || is_uncertain, ..place },
+                Place { is_uncertain: place.is_uncertain || is_uncertain, is_conditional, ..place },
             );
         }
     }
@@ -280,15 +284,14 @@ impl Reader<'_> {
                 }
                 let cast =
                     value.and_then(Expr::as_call_expr).filter(|call| head(&call.func) == "cast");
-                let rewrapped = variable
-                    .call
-                    .as_ref()
-                    .and_then(|call| call.arguments.first())
-                    .filter(|first| name.id == **first);
+                let rewrapped = value
+                    .filter(|value| value.is_call_expr())
+                    .and_then(innermost_argument)
+                    .filter(|inner| name.id == *inner);
                 let path = cast
                     .map_or(value, |cast| cast.arguments.args.get(1))
                     .and_then(dotted)
-                    .or(rewrapped.cloned());
+                    .or(rewrapped);
                 let bound = match path {
                     Some(path) => Bound::Alias { path, otherwise: Arc::new(variable) },
                     None => Bound::Defined(Arc::new(variable)),

@@ -1,0 +1,1 @@
+"""The libraries, queries and checks that lcp-docs is measured with."""
