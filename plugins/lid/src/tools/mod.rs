@@ -50,17 +50,21 @@ impl State {
     }
 
     /// Runs `work` on a project that is up to date.
-    fn with<T>(&self, root: &Root, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+    fn with<T: Send>(&self, root: &Root, work: impl FnOnce(View) -> Result<T> + Send) -> Result<T> {
         let workspace =
             self.workspaces.open(root.path(), || Mutex::new(Workspace::new(root.clone())));
-        work(workspace.lock().refresh()?)
+        let workspace = &mut *workspace.lock();
+        // glibc keeps a heap for each thread, and hands that of an ended thread to the next. So calls
+        // share one heap, where the host's workers, taking turns, would each keep megabytes.
+        let ended = std::thread::scope(|scope| scope.spawn(|| work(workspace.refresh()?)).join());
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
     fn read(
         &self,
         project_root: Option<&str>,
         call: &Call,
-        work: impl FnOnce(View) -> Result<Reply>,
+        work: impl FnOnce(View) -> Result<Reply> + Send,
     ) -> Result<Reply> {
         self.with(&self.settled_root(project_root, call)?, work)
     }

@@ -43,25 +43,16 @@ fn edit(
     let root = state.root(options.project_root.as_deref(), call)?;
     let lock = Lock::take(&root, &|| call.is_cancelled())?;
     let mut result = json!({"action": null, "rediscover_error": null});
-    let (plan, effect) = on_a_fresh_thread(|| {
-        state.with(&root, |view| {
-            let plan = plan(view, &mut result)?;
-            let effect = plan.effect(view)?;
-            Ok((plan, effect))
-        })
+    let (plan, effect) = state.with(&root, |view| {
+        let plan = plan(view, &mut result)?;
+        let effect = plan.effect(view)?;
+        Ok((plan, effect))
     })?;
     if options.dry_run != Some(true) {
         commit(&lock, &plan, call)?;
     }
     result["action"] = plan.action.as_str().into();
     report(&root, result, &plan, &effect, &options)
-}
-
-/// glibc keeps a heap for each thread, and hands that of an ended thread to the next. So edits share
-/// one heap, where the host's workers, taking turns, would each keep megabytes.
-fn on_a_fresh_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let ended = std::thread::scope(|scope| scope.spawn(work).join());
-    ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn commit(lock: &Lock, plan: &Plan, call: &Call) -> error::Result<()> {
