@@ -70,6 +70,12 @@ impl Host {
         E: std::error::Error + Send + Sync + 'static,
     {
         self.report()?;
+        #[cfg(target_os = "linux")]
+        self.packs
+            .started
+            .iter()
+            .flat_map(|pack| &pack.path)
+            .for_each(|library| process::code_pages::release(library));
         match handler.serve(transport).await {
             Ok(running) => drop(running.waiting().await?),
             // The client only looked, perhaps with `server/discover`.

@@ -1,5 +1,7 @@
 //! This process's dealings with the operating system: its streams, signals, threads and children.
 
+#[cfg(target_os = "linux")]
+pub mod code_pages;
 mod family;
 mod outbox;
 #[cfg(unix)]
@@ -19,6 +21,8 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(WORKER_STACK)
+        // Idle workers take turns, and the allocator keeps a tool's peak once for each of them.
+        .thread_keep_alive(std::time::Duration::from_millis(20))
         // Each pack has its own, lower limit.
         .max_blocking_threads(4096)
         .build()?;
