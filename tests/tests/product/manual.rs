@@ -1,0 +1,90 @@
+//! The manual says what the product does.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use packhost_tests::{Output, Sandbox, binary, checkout};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs =
+        std::fs::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.chain([checkout().join("README.md")]);
+    paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+#[test]
+fn each_packs_table_has_exactly_its_tools() {
+    let listing = Sandbox::default().run(&["list", "--json"]).json();
+    for pack in listing["packs"].as_array().unwrap() {
+        let page = checkout().join(format!("docs/{}.md", pack["name"].as_str().unwrap()));
+        let page = std::fs::read_to_string(page).unwrap();
+        let tables =
+            page.split("\n| Tool |").skip(1).map(|rest| rest.split("\n\n").next().unwrap());
+        let rows = tables
+            .flat_map(str::lines)
+            .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+        let tools =
+            pack["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
+        assert_eq!(rows.collect::<BTreeSet<_>>(), tools.collect());
+    }
+}
+
+#[test]
+fn every_plugins_toml_example_is_valid() {
+    let pages = pages();
+    let examples: Vec<_> = pages.iter().flat_map(|(_, page)| blocks(page, "toml")).collect();
+    assert!(!examples.is_empty());
+    for example in examples.into_iter().filter(|example| example.contains("[packs.")) {
+        let sandbox = Sandbox::default();
+        sandbox.write("example.toml", example);
+        let listing = sandbox.run(&["list", "--json", "--config", "example.toml"]).json();
+        assert!(
+            listing["packs"].as_array().unwrap().iter().all(|pack| pack["absent"].is_null()),
+            "{listing}"
+        );
+    }
+}
+
+/// In a `console` block, each `$` command must succeed and print the lines that follow it; `…`
+/// stands for anything. The blocks of one page share a folder, which holds `examples/`.
+#[test]
+fn every_console_example_runs() {
+    let mut commands = 0;
+    for (path, page) in pages() {
+        let folders = [binary().parent().unwrap().into()].into_iter();
+        let inherited = std::env::var_os("PATH").unwrap();
+        let search = std::env::join_paths(folders.chain(std::env::split_paths(&inherited)));
+        let sandbox = Sandbox::default().env("PATH", search.unwrap());
+        let examples = checkout().join("examples");
+        Output::of(&mut sandbox.program("cp", &["-R", examples.to_str().unwrap(), "."])).ok();
+        for block in blocks(&page, "console") {
+            for step in format!("\n{}", block.replace("\\\n", "")).split("\n$ ").skip(1) {
+                let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+                let output = Output::of(&mut sandbox.program("sh", &["-c", command]));
+                let shown = |part: &str| output.stdout.contains(part.trim());
+                let passed = output.code == 0
+                    && expected.lines().flat_map(|line| line.split('…')).all(shown);
+                assert!(passed, "{}: {command}\n{output:?}", path.display());
+                commands += 1;
+            }
+        }
+    }
+    assert!(commands > 5);
+}
+
+#[test]
+fn every_relative_link_leads_somewhere() {
+    for (path, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains(':')) {
+            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        }
+    }
+}
