@@ -56,7 +56,8 @@ impl Dag {
         chain
     }
 
-    /// Returns cycles that share no node, each as `[a, b, a]`: at least one unless the graph has none.
+    /// Returns cycles that share no node, each as `[a, b, a]`: at least one unless the graph has
+    /// none.
     pub fn cycles(&self) -> Vec<Vec<usize>> {
         #[derive(Clone, Copy, PartialEq)]
         enum Mark {

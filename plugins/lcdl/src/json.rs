@@ -136,6 +136,10 @@ pub struct Weight {
     /// About its length as compact JSON.
     pub bytes: usize,
     pub depth: usize,
+    /// It and all the values in it.
+    pub values: usize,
+    /// About the length of the longest pointer into it.
+    pub pointer_bytes: usize,
 }
 
 pub fn weigh(value: &Value) -> Weight {
@@ -144,17 +148,20 @@ pub fn weigh(value: &Value) -> Weight {
         Weight {
             bytes: total.bytes + key + member.bytes + 1,
             depth: total.depth.max(member.depth + 1),
+            values: total.values + member.values,
+            pointer_bytes: total.pointer_bytes.max(key + member.pointer_bytes),
         }
     };
-    let empty = Weight { bytes: 2, depth: 1 };
+    let empty = Weight { bytes: 2, depth: 1, values: 1, pointer_bytes: 0 };
+    let scalar = |bytes| Weight { bytes, depth: 0, values: 1, pointer_bytes: 0 };
     match value {
         Value::Array(items) => items.iter().map(|item| (0, item)).fold(empty, add),
         Value::Object(members) => {
             members.iter().map(|(key, member)| (key.len() + 3, member)).fold(empty, add)
         }
-        Value::String(text) => Weight { bytes: text.len() + 2, depth: 0 },
-        Value::Number(number) => Weight { bytes: number.as_str().len(), depth: 0 },
-        _ => Weight { bytes: 5, depth: 0 },
+        Value::String(text) => scalar(text.len() + 2),
+        Value::Number(number) => scalar(number.as_str().len()),
+        _ => scalar(5),
     }
 }
 

@@ -1,8 +1,8 @@
 //! Contracts, context packs and verification that keep a cheap model on rails.
 //!
 //! Only `tools` and `state` know of the host. The other modules follow a task's steps: `contract`,
-//! `context`, `decompose`, `verify`, `repair` and `report`. `task` is the loop around a model, which
-//! `benchmark` and `flow` both run.
+//! `context`, `decompose`, `verify`, `repair` and `report`. `task` is the loop around a model,
+//! which `benchmark` and `flow` both run.
 
 mod benchmark;
 
@@ -32,11 +32,11 @@ use packhost_plugin_api::{NoConfig, Pack, export_pack};
 
 pub use state::State;
 
-const INSTRUCTIONS: &str = "For a coding task: lcdl_build_context_pack finds the lines that matter; \
-    lcdl_decompose plans patch units; lcdl_verify (task_id code_patch) checks each patch before you \
-    apply it; run the unit's test commands yourself; lcdl_reduce_failure turns any failure into a \
-    minimal repair; lcdl_final_report proves the work. Pass each result to the next tool unchanged. \
-    ok means the tool ran: the verdict is in data.";
+const INSTRUCTIONS: &str = "For a coding task: lcdl_build_context_pack finds the lines that \
+    matter; lcdl_decompose plans patch units; lcdl_verify (task_id code_patch) checks each patch \
+    before you apply it; run the unit's test commands yourself; lcdl_reduce_failure turns any \
+    failure into a minimal repair; lcdl_final_report proves the work. Pass each result to the \
+    next tool unchanged. ok means the tool ran: the verdict is in data.";
 
 pub fn pack() -> Pack<Arc<State>> {
     let pack = Pack::new("lcdl", env!("CARGO_PKG_VERSION"), |_: NoConfig, setup| {

@@ -123,8 +123,8 @@ pub fn run(
 
 fn briefing(contract: &Contract) -> String {
     let mut briefing = format!(
-        "{}\n\nThe user message is the input, as JSON. Reply with one JSON object and nothing else. \
-         It must fit this JSON Schema:\n{}",
+        "{}\n\nThe user message is the input, as JSON. Reply with one JSON object and nothing \
+         else. It must fit this JSON Schema:\n{}",
         contract.instructions.trim_end(),
         contract.output.document()
     );

@@ -1,7 +1,11 @@
 //! A patch unit, and the rule for which files it may touch.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+/// As long as a file system allows.
+const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -39,7 +43,7 @@ pub struct PatchUnit {
 /// Why a unit may not touch a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
-    /// The path is absolute or has a `..`.
+    /// The path is absolute, has a `..` or could name no file.
     Escapes,
     /// The path matches this entry of `forbidden_files`.
     Forbidden(String),
@@ -49,7 +53,7 @@ pub enum Refusal {
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Escapes => f.write_str("must be relative to the repository, without .."),
+            Self::Escapes => f.write_str("must be a path relative to the repository, without .."),
             Self::Forbidden(entry) => write!(f, "is forbidden by {entry}"),
             Self::NotAllowed => f.write_str("is not among the unit's allowed files"),
         }
@@ -62,15 +66,20 @@ impl std::fmt::Display for Refusal {
 /// Doubt goes against the patch: a forbidden entry ignores letter case and, when it has no `/`,
 /// matches a name at any depth, while an allowed one is exact and starts at the root.
 pub struct FileRule {
-    allowed: Vec<Entry>,
-    forbidden: Vec<Entry>,
+    allowed: Entries,
+    /// In lower case, like the next.
+    forbidden_paths: Entries,
+    forbidden_names: Entries,
 }
 
 impl FileRule {
     pub fn new(allowed: &[String], forbidden: &[String]) -> Self {
-        let entries =
-            |list: &[String], loose| list.iter().map(|text| Entry::new(text, loose)).collect();
-        Self { allowed: entries(allowed, false), forbidden: entries(forbidden, true) }
+        let is_name = |entry: &&String| !entry.trim_end_matches('/').contains(['/', '\\']);
+        Self {
+            allowed: Entries::new(allowed.iter(), normalize),
+            forbidden_paths: Entries::new(forbidden.iter().filter(|entry| !is_name(entry)), folded),
+            forbidden_names: Entries::new(forbidden.iter().filter(is_name), folded),
+        }
     }
 
     pub fn of(unit: &PatchUnit) -> Self {
@@ -80,11 +89,13 @@ impl FileRule {
     pub fn check(&self, path: &str) -> Result<(), Refusal> {
         let absolute = path.trim_start().starts_with(['/', '\\']) || path.get(1..2) == Some(":");
         let path = normalize(path);
-        if absolute || path.split('/').any(|name| name == "..") {
+        if absolute || path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name == "..") {
             Err(Refusal::Escapes)
         } else if let Some(entry) = self.forbidding(&path) {
             Err(Refusal::Forbidden(entry.to_owned()))
-        } else if self.allowed.iter().any(|entry| entry.covers(&path)) {
+        } else if self.allowed.matching(&path).is_some()
+            || folders(&path).any(|folder| self.allowed.literal.contains_key(folder))
+        {
             Ok(())
         } else {
             Err(Refusal::NotAllowed)
@@ -93,9 +104,10 @@ impl FileRule {
 
     /// Returns the forbidden entry that covers `path`, if one does.
     pub fn forbidding(&self, path: &str) -> Option<&str> {
-        let path = normalize(path).to_lowercase();
-        let entry = self.forbidden.iter().find(|entry| entry.covers(&path))?;
-        Some(&entry.written)
+        let path = folded(path);
+        let by_path =
+            || folders(&path).chain([&*path]).find_map(|part| self.forbidden_paths.matching(part));
+        path.split('/').find_map(|name| self.forbidden_names.matching(name)).or_else(by_path)
     }
 }
 
@@ -105,37 +117,44 @@ pub fn normalize(path: &str) -> String {
     names.collect::<Vec<_>>().join("/")
 }
 
-struct Entry {
-    written: String,
-    path: String,
-    glob: Option<GlobMatcher>,
-    any_depth: bool,
+fn folded(path: &str) -> String {
+    normalize(path).to_lowercase()
 }
 
-impl Entry {
-    fn new(written: &str, loose: bool) -> Self {
-        let path = normalize(&if loose { written.to_lowercase() } else { written.to_owned() });
-        // Brackets alone make no glob: `pages/[id].tsx` is an ordinary file name.
-        let glob = path
-            .contains(['*', '?', '{'])
-            .then(|| GlobBuilder::new(&path).literal_separator(true).build().ok())
-            .flatten()
-            .map(|glob| glob.compile_matcher());
-        let any_depth = loose && !written.trim_end_matches('/').contains(['/', '\\']);
-        Self { written: written.to_owned(), path, glob, any_depth }
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
+/// Patterns, each with the entry as it was written.
+#[derive(Default)]
+struct Entries {
+    literal: FxHashMap<String, String>,
+    globs: Vec<(GlobSet, String)>,
+}
+
+impl Entries {
+    fn new<'a>(written: impl Iterator<Item = &'a String>, spell: fn(&str) -> String) -> Self {
+        let mut entries = Self::default();
+        for (path, entry) in
+            written.map(|entry| (spell(entry), entry)).filter(|(path, _)| !path.is_empty())
+        {
+            // Brackets alone make no glob: `pages/[id].tsx` is an ordinary file name.
+            if path.contains(['*', '?', '{'])
+                && path.len() <= MAX_PATH_BYTES
+                && let Ok(glob) = GlobBuilder::new(&path).literal_separator(true).build()
+// A set reports a pattern that is too large to compile, where a lone matcher panics.
+&& let Ok(glob) = GlobSet::new([glob])
+            {
+                entries.globs.push((glob, entry.clone()));
+            }
+            entries.literal.insert(path, entry.clone());
+        }
+        entries
     }
 
-    fn covers(&self, path: &str) -> bool {
-        let is = |text: &str| {
-            text == self.path || self.glob.as_ref().is_some_and(|glob| glob.is_match(text))
-        };
-        if self.path.is_empty() {
-            false
-        } else if self.any_depth {
-            path.split('/').any(is)
-        } else {
-            let is_inside = path.strip_prefix(&self.path).is_some_and(|rest| rest.starts_with('/'));
-            is_inside || is(path)
-        }
+    fn matching(&self, path: &str) -> Option<&str> {
+        let by_glob =
+            || self.globs.iter().find(|(glob, _)| glob.is_match(path)).map(|(_, entry)| entry);
+        self.literal.get(path).or_else(by_glob).map(String::as_str)
     }
 }

@@ -10,7 +10,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Lists the first `most` items, and says how many are left.
 pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    let shown: Vec<_> =
+        items.by_ref().take(most).map(|item| crate::json::clip(item.as_ref(), 400)).collect();
     match items.count() {
         0 => shown.join(", "),
         left => format!("{} and {left} more", shown.join(", ")),

@@ -113,9 +113,20 @@ impl<'a> Suite<'a> {
             (&*case.case_id, &*case.task_id, problems)
         });
         let cases: Vec<_> = steps.chain(cases).collect();
-        let valid = cases.iter().all(|(.., problems)| problems.is_empty());
-        let entry = |(case_id, task_id, problems)| json!({"case_id": case_id, "task_id": task_id, "problems": problems});
-        json!({"mode": "dry_run", "suite_id": self.id, "valid": valid, "cases": Vec::from_iter(cases.into_iter().map(entry))})
+        let failed: Vec<_> = cases
+            .iter()
+            .filter(|(.., problems)| !problems.is_empty())
+            .map(|(case_id, ..)| *case_id)
+            .collect();
+        let entry =
+            |(id, task, problems)| json!({"case_id": id, "task_id": task, "problems": problems});
+        json!({
+            "mode": "dry_run",
+            "suite_id": self.id,
+            "valid": failed.is_empty(),
+            "failed_cases": failed,
+            "cases": Vec::from_iter(cases.into_iter().map(entry)),
+        })
     }
 
     fn problems(&self, case: &Case) -> Vec<String> {
@@ -143,6 +154,7 @@ impl<'a> Suite<'a> {
             cases.map(|case| timed(|| self.run_case(case, max_attempts))).collect();
         results.extend(self.steps().iter().map(|step| timed(|| step.run(self.catalog))));
 
+        let failed = results.iter().filter(|result| !result.ok);
         let passed = || results.iter().filter(|result| result.ok);
         let recovered =
             || passed().filter(|result| result.verification_status != Some(Status::Fail));
@@ -164,6 +176,7 @@ impl<'a> Suite<'a> {
             "config_snapshot": {"mode": "run_offline", "live": false, "max_attempts": max_attempts},
             "passed": passed().count(),
             "failed": results.len() - passed().count(),
+            "failed_cases": Vec::from_iter(failed.map(|result| &result.case_id)),
             "first_try_passed": recovered().count() - repaired,
             "repaired": repaired,
             "by_failure_kind": by_failure_kind,

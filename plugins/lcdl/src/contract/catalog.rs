@@ -153,7 +153,8 @@ impl Catalog {
             format!("{task_id} is switched off. Add {} to FORGE_LCDL_TASK_PACKS.", off.task_pack)
         } else {
             format!(
-                "There is no contract {}. Nearest: {}. lcdl_create_contract without task_id lists them all.",
+                "There is no contract {}. Nearest: {}. lcdl_create_contract without task_id lists \
+                 them all.",
                 quote_text(task_id),
                 if nearest.is_empty() { "none".to_owned() } else { nearest.join(", ") }
             )

@@ -249,10 +249,12 @@ impl Record {
     fn next(&self) -> Option<&'static str> {
         match (self.status, self.waiting.as_ref().and_then(|waiting| waiting.hook.as_ref())) {
             (Status::Waiting, None) => Some(
-                "Answer waiting.messages yourself, then call lcdl_run_flow with run_id, waiting.step as step, and reply.",
+                "Answer waiting.messages yourself, then call lcdl_run_flow with run_id, \
+                 waiting.step as step, and reply.",
             ),
             (Status::Waiting, Some(_)) => Some(
-                "Do what waiting.hook asks, then call lcdl_run_flow with run_id, waiting.step as step, and reply or fail.",
+                "Do what waiting.hook asks, then call lcdl_run_flow with run_id, waiting.step as \
+                 step, and reply or fail.",
             ),
             (Status::Running, _) => {
                 Some("Call lcdl_run_flow with only run_id to wait for it. Do not start it again.")

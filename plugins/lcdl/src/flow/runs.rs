@@ -1,4 +1,5 @@
-//! Starts, resumes and keeps runs. Each runs on its own thread, so a call can answer before it ends.
+//! Starts, resumes and keeps runs. Each runs on its own thread, so a call can answer before it
+//! ends.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -119,7 +120,8 @@ impl Runs {
             claim = shelf.claim(run_id)?;
             if claim.is_none() {
                 let message = format!(
-                    "{run_id} has just been resumed by another call. lcdl_flow_status shows where it stands."
+                    "{run_id} has just been resumed by another call. lcdl_flow_status shows where \
+                     it stands."
                 );
                 return Err(Error::new(Code::RunNotWaiting, message));
             }
@@ -278,7 +280,7 @@ impl Runs {
                 (record.status, record.error) = (Status::Failed, Some(failure))
             }
             Err(Halt::Waiting(waiting)) => {
-                (record.status, record.waiting) = (Status::Waiting, Some(waiting))
+                (record.status, record.waiting) = (Status::Waiting, Some(*waiting))
             }
             Err(Halt::Stopped) => record.status = Status::Interrupted,
         }

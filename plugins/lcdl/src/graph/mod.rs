@@ -4,7 +4,7 @@ mod mermaid;
 mod progress;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::progress::NodeStatus;
 
@@ -31,6 +31,9 @@ pub struct Node {
     task_id: Option<String>,
     depends_on: Vec<String>,
     status: NodeStatus,
+    /// `static_payload`, with `input` laid over it.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    input: Map<String, Value>,
 }
 
 #[derive(Serialize)]
@@ -129,7 +132,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn node(&mut self, id: &str, node: &Value) -> (Node, Vec<usize>) {
-        let at = |field: &str| format!("{}/{field}", child("/nodes", id));
+        let at = |field: &str| format!("{}/{field}", child("/nodes", clip(id, 500)));
         let kind = node["type"].as_str().unwrap_or_default();
         if !TYPES.contains(&kind) {
             let message =
@@ -159,8 +162,23 @@ impl Reader<'_> {
         });
         let depends_on = crate::json::strings(&node["depends_on"]).map(str::to_owned).collect();
         let needs = self.needs(&node["depends_on"], &|| at("depends_on"));
-        let task_id = task_id.map(str::to_owned);
-        (Node { node_id: id.to_owned(), kind: kind.to_owned(), task_id, depends_on, status }, needs)
+        let task_id = task_id.map(|task| clip(task, 200));
+        let input = ["static_payload", "input"]
+            .iter()
+            .filter_map(|key| node[key].as_object().cloned())
+            .flatten()
+            .collect();
+        (
+            Node {
+                node_id: id.to_owned(),
+                kind: kind.to_owned(),
+                task_id,
+                depends_on,
+                status,
+                input,
+            },
+            needs,
+        )
     }
 
     fn check_task(&mut self, task: &str, at: impl Fn() -> String) {

@@ -122,7 +122,8 @@ impl<'a> Fleet<'a> {
         // The variable goes unnamed, in case the token itself was written in its place.
         let unset = || {
             not_configured(format!(
-                "The variable that token_env names for node {id} is not set. Set it; an isolated pack needs it in pass_env too."
+                "The variable that token_env names for node {id} is not set. Set it; an isolated \
+                 pack needs it in pass_env too."
             ))
         };
         let token =
@@ -142,7 +143,8 @@ impl<'a> Fleet<'a> {
             .timeout(SUBMIT_TIMEOUT);
         let unknown = |cause: String| {
             let message = format!(
-                "The job was sent, but {cause}. It may be running: look in Fleet before you dispatch it again."
+                "The job was sent, but {cause}. It may be running: look in Fleet before you \
+                 dispatch it again."
             );
             Error::new(Code::FleetOutcomeUnknown, self.secrets.redact(&message))
         };
@@ -153,7 +155,8 @@ impl<'a> Fleet<'a> {
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         match (response.status, body["id"].as_str().filter(|id| is_job_id(id))) {
             (200..300, Some(id)) => Ok(self.job(id, body["status"].as_str().unwrap_or("queued"))),
-            // An error that is not in Fleet's own words comes from a proxy, which may have passed the job on.
+            // An error that is not in Fleet's own words comes from a proxy, which may have passed
+            // the job on.
             (status @ (200..300 | 502 | 504), _) if body["ok"] != false => {
                 Err(unknown(format!("the answer (HTTP {status}) has no job id")))
             }
@@ -289,7 +292,7 @@ impl Submission {
     fn into_body(self) -> Result<String> {
         if self.argv.first().is_none_or(|program| program.trim().is_empty()) {
             return Err(Error::invalid_arguments(
-                r#"argv is empty. Give the whole command line, such as ["docker", "run", "--rm", "alpine", "true"]."#,
+                r#"argv is empty. Give the whole command line, such as ["docker", "ps"]."#,
             ));
         }
         if self
@@ -298,7 +301,8 @@ impl Submission {
             .is_some_and(|wanted| !(wanted.is_null() || *wanted == false))
         {
             return Err(Error::invalid_arguments(
-                "With meta.workspace_upload_required the job would wait for an upload that this tool cannot make. Remove it.",
+                "With meta.workspace_upload_required the job would wait for an upload that this \
+                 tool cannot make. Remove it.",
             ));
         }
         let mut body = json!({"kind": "docker_argv", "argv": self.argv, "meta": self.meta});
@@ -306,7 +310,10 @@ impl Submission {
             body["session_id"] = session_id.into();
         }
         Some(body.to_string()).filter(|body| body.len() <= MAX_BODY_BYTES).ok_or_else(|| {
-            Error::invalid_arguments(format!("The job is larger than Fleet's limit of {MAX_BODY_BYTES} bytes. Shorten argv or meta."))
+            Error::invalid_arguments(format!(
+                "The job is larger than Fleet's limit of \
+                {MAX_BODY_BYTES} bytes. Shorten argv or meta."
+            ))
         })
     }
 }

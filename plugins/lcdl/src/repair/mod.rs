@@ -74,7 +74,8 @@ impl Kind {
                 "Wait a moment, then send the same request again."
             }
             Self::Unknown => {
-                "The cause is unclear. Pass the full output in evidence.stdout and evidence.stderr, or hand over to a stronger model or a person."
+                "The cause is unclear. Pass the full output in evidence.stdout and \
+                 evidence.stderr, or hand over to a stronger model or a person."
             }
         }
     }
@@ -146,7 +147,8 @@ pub fn reduce(result: &Verification, earlier: &[String], max_attempts: usize) ->
     };
     if !json_patch.is_empty() {
         minimal_next_step = format!(
-            "Apply json_patch to the output and verify again. If that is not enough: {minimal_next_step}"
+            "Apply json_patch to the output and verify again. If that is not enough: \
+             {minimal_next_step}"
         );
     }
     let source = if matches!(kind, Kind::Timeout | Kind::TransportError) {

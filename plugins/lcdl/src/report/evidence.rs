@@ -33,9 +33,11 @@ impl<'a> Standing<'a> {
                 match status {
                     Status::Fail => drop(tasks.insert(task, n)),
                     Status::Pass | Status::Warn if !result.evidence.input_only => {
-                        tasks.retain(|failed, _| {
-                            failed.zip(task).is_some_and(|(failed, task)| failed != task)
-                        });
+                        // A result that names no task stands for any.
+                        match task {
+                            Some(_) => drop((tasks.remove(&task), tasks.remove(&None))),
+                            None => tasks.clear(),
+                        }
                         if !result.shows_failure() {
                             standing.passed.insert(if verifier.is_empty() {
                                 "an unnamed check"

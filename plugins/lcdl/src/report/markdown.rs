@@ -11,7 +11,8 @@ impl Report {
             lines.extend([format!("Task: {}", text(&clip(task, 500))), String::new()]);
         }
         lines.push(format!(
-            "{} of {} proven. The evidence was supplied by the caller; nothing was run to make this report.",
+            "{} of {} proven. The evidence was supplied by the caller; nothing was run to make \
+             this report.",
             self.counts[&super::Proven],
             counted(self.units.len(), "unit")
         ));
@@ -34,7 +35,9 @@ impl Report {
             lines.push(format!("| {} |", cells.map(|cell| text(cell)).join(" | ")));
         }
         let notes = self.units.iter().flat_map(|unit| {
-            unit.notes.iter().map(|note| format!("{}: {}", unit.patch_id, clip(note, 1000)))
+            unit.notes
+                .iter()
+                .map(|note| format!("{}: {}", clip(&unit.patch_id, 100), clip(note, 1000)))
         });
         for (heading, items) in
             [("Next steps", &self.next_steps), ("The caller's notes", &notes.collect())]

@@ -76,7 +76,8 @@ pub fn assemble(
     for (n, unit) in planned.iter().enumerate() {
         if unit.patch_id.is_empty() || index.insert(unit.patch_id.clone(), n).is_some() {
             let message = format!(
-                "units[{n}] has a repeated or empty patch_id. Pass the units as lcdl_decompose gave them."
+                "units[{n}] has a repeated or empty patch_id. Pass the units as lcdl_decompose \
+                 gave them."
             );
             return Err(Error::invalid_arguments(message));
         }

@@ -34,7 +34,8 @@ enum Mode {
 
 pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
     if args.live == Some(true) {
-        let message = "lcdl_benchmark never calls a model. Drop live, and pass recorded replies in cases with mode run_offline.";
+        let message = "lcdl_benchmark never calls a model. Drop live, and pass recorded replies \
+            in cases with mode run_offline.";
         return Err(Error::new(Code::LiveNotAllowed, message));
     }
     let max_attempts = max_attempts(args.max_attempts)?;
@@ -51,5 +52,5 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
         None | Some(Mode::DryRun) => suite.dry_run(),
         Some(Mode::RunOffline) => suite.run(max_attempts, &|| call.is_cancelled()),
     };
-    Ok(fitted(data, &["cases", "case_results"], args.full == Some(true)))
+    Ok(fitted(data, &["failed_cases", "cases", "case_results"], args.full == Some(true)))
 }

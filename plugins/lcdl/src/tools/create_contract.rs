@@ -25,7 +25,9 @@ pub fn run(state: &State, args: Args, _: &Call) -> Result<Value> {
         ));
     };
     let contract = state.catalog.get(&task_id, args.version.as_deref())?;
-    Ok(
-        json!({"contract": contract.spec, "instructions": contract.instructions, "source": contract.source}),
-    )
+    Ok(json!({
+        "contract": contract.spec,
+        "instructions": contract.instructions,
+        "source": contract.source,
+    }))
 }

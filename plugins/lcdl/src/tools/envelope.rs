@@ -8,6 +8,8 @@ use crate::error::{Code, Error, Result};
 use crate::json::{clip, weigh};
 
 const MAX_BYTES: usize = 22_000;
+/// What the parts that may be cut keep, however large the rest is.
+const MIN_BYTES: usize = 3_000;
 
 pub fn reply<T: Serialize>(result: Result<T>, fails: fn(&T) -> bool) -> api::Result<Reply> {
     #[derive(Serialize)]
@@ -40,8 +42,10 @@ fn failure(error: &Error) -> Reply {
 pub fn fitted(data: impl Serialize, keys: &[&str], full: bool) -> Value {
     let mut data = json!(data);
     let size = |data: &Value| keys.iter().map(|key| weigh(&data[key]).bytes).sum::<usize>();
+    let room =
+        MAX_BYTES.saturating_sub(weigh(&data).bytes.saturating_sub(size(&data))).max(MIN_BYTES);
     let mut most = 256;
-    while !full && most > 1 && size(&data) > MAX_BYTES {
+    while !full && most > 1 && size(&data) > room {
         most = most * 3 / 4;
         keys.iter()
             .for_each(|key| data.get_mut(key).into_iter().for_each(|part| shorten(part, most)));

@@ -17,8 +17,8 @@ use crate::state::State;
 /// Outputs and what a run waits for are meant for the next call, so they are never cut.
 const CUTTABLE: [&str; 4] = ["inputs", "events", "warnings", "steps"];
 
-/// Run a .lmeta flow of verified tasks and tools. If its status is waiting, do what it asks and call
-/// again with run_id, step and reply. If running or interrupted, call again with only run_id.
+/// Run a .lmeta flow of verified tasks and tools. If its status is waiting, do what it asks and
+/// call again with run_id, step and reply. If running or interrupted, call again with only run_id.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunArgs {
     /// Under an allowed folder.
@@ -69,15 +69,20 @@ pub fn run(state: &Arc<State>, args: RunArgs, call: &Call) -> Result<Value> {
                 &surroundings,
             )?;
             if is_dry {
-                let for_caller = world.left_to_caller(&loaded.hooks);
-                let plan = json!({"valid": true, "states": loaded.states, "tasks": loaded.tasks, "hooks": loaded.hooks, "caller_hooks": for_caller});
-                return Ok(plan);
+                return Ok(json!({
+                    "valid": true,
+                    "states": loaded.states,
+                    "tasks": loaded.tasks,
+                    "hooks": loaded.hooks,
+                    "caller_hooks": world.left_to_caller(&loaded.hooks),
+                }));
             }
             let script = args.replies.map(|replies| replies.into_iter().map(into_text).collect());
             state.runs.start(Record::new(loaded, script)?, world)?
         }
         (_, Some(run_id)) if !is_dry && args.replies.is_none() => {
-            // The record holds the flow, so its file may be gone, but its folder must still be allowed.
+            // The record holds the flow, so its file may be gone, but its folder must still be
+            // allowed.
             let admit = |record: &Record| match state.flow_roots.admit(Path::new(&record.flow_path))
             {
                 Err(error) if error.code == Code::PathNotAllowed => Err(error),
@@ -87,7 +92,8 @@ pub fn run(state: &Arc<State>, args: RunArgs, call: &Call) -> Result<Value> {
         }
         _ => {
             return Err(Error::invalid_arguments(
-                "Give flow_path to start a run, or run_id to go on with one. dry_run and replies are for a start; step and reply need run_id.",
+                "Give flow_path to start a run, or run_id to go on with one. dry_run and replies \
+                 are for a start; step and reply need run_id.",
             ));
         }
     };
@@ -115,6 +121,11 @@ pub fn status(state: &Arc<State>, args: StatusArgs, _: &Call) -> Result<Value> {
         &CUTTABLE,
         args.full == Some(true),
     ))
+}
+
+/// A command's process ends with its call, and a run that is still going ends with it.
+pub fn fails_command(record: &Value) -> bool {
+    has_failed(record) || record["status"] == "running"
 }
 
 pub fn has_failed(record: &Value) -> bool {

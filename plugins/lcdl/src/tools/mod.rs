@@ -94,7 +94,7 @@ impl Registry for Pack<Arc<State>> {
 
 pub fn register(pack: Pack<Arc<State>>) -> Pack<Arc<State>> {
     let run_flow = Tool::new("lcdl_run_flow", |state, args, call| {
-        envelope::reply(flows::run(state, args, call), flows::has_failed)
+        envelope::reply(flows::run(state, args, call), flows::fails_command)
     });
     let flow_status = Tool::new("lcdl_flow_status", |state, args, call| {
         envelope::reply(flows::status(state, args, call), flows::has_failed)

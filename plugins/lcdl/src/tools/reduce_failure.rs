@@ -23,7 +23,8 @@ pub struct Args {
 pub fn run(_: &State, args: Args, _: &Call) -> Result<Reduction> {
     let Earlier(result) = args.verification_result;
     if result.status != crate::verify::Status::Fail {
-        let message = "The status of verification_result is not fail, so there is nothing to repair. Go on to the next step.";
+        let message = "The status of verification_result is not fail, so there is nothing to \
+            repair. Go on to the next step.";
         return Err(Error::invalid_arguments(message));
     }
     Ok(reduce(

@@ -1,6 +1,7 @@
 //! Checks a task's input and a model's output against the contract, in process.
 
 mod citations;
+mod meter;
 mod patch;
 mod reply;
 mod result;
@@ -18,11 +19,14 @@ pub use rules::Rule;
 pub use schema::Schema;
 
 use crate::contract::Contract;
-use crate::json::{pointer_order, quote};
+use crate::json::{pointer_order, quote, weigh};
 use crate::words::counted;
 
 const MAX_VIOLATIONS: usize = 100;
 const MAX_WARNINGS: usize = 20;
+/// Every violation is found before they are sorted and capped, and each value may have one.
+const MAX_VALUES: usize = 200_000;
+const MAX_POINTER_BYTES: usize = 2_000;
 
 /// What one verifier found.
 #[derive(Default)]
@@ -43,25 +47,21 @@ pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Veri
     merged.evidence.input_only = output.is_null();
 
     let mut found = Findings::default();
-    if !input.is_object() {
-        found.violations.push(not_an_object("/input", input));
-    }
+    let has_input = is_checkable("/input", input, &mut found);
     let output = match output {
         Value::Null => None,
-        Value::Object(_) => Some(Cow::Borrowed(output)),
+
         Value::String(text) => reply::object_in(text, &mut found).map(Cow::Owned),
-        other => {
-            found.violations.push(not_an_object("/output", other));
-            None
-        }
+        _ => Some(Cow::Borrowed(output)),
     };
+    let output = output.filter(|output| is_checkable("/output", output, &mut found));
     merged.add(verifier::JSON_OBJECT, found, true);
 
     let mut found = Findings::default();
-    if input.is_object() {
+    if has_input {
         contract.input.check(input, "/input", &mut found.violations);
     }
-    let input_fits = input.is_object() && found.violations.is_empty();
+    let input_fits = has_input && found.violations.is_empty();
     if let Some(output) = &output {
         contract.output.check(output, "/output", &mut found.violations);
     }
@@ -91,7 +91,8 @@ pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Veri
         });
     }
     let mut size = None;
-    if contract.lists(verifier::PATCH_SCOPE) {
+    // Also for a user's own `code_patch`, so that rewording its instructions keeps the guard.
+    if contract.lists(verifier::PATCH_SCOPE) || contract.task_id == "code_patch" {
         run(verifier::PATCH_SCOPE, judged.is_some(), &mut |found| {
             size = judged.and_then(|output| patch::check(input, output, found));
         });
@@ -103,9 +104,28 @@ pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Veri
     Verified { result: merged.finish(contract), output }
 }
 
-fn not_an_object(pointer: &str, value: &Value) -> Violation {
-    let message = format!("expected a JSON object, got {}", quote(value));
-    Violation::new(pointer, rule::JSON, message).expected("object").actual(value)
+fn is_checkable(pointer: &str, value: &Value, found: &mut Findings) -> bool {
+    let weight = weigh(value);
+    let violation = if !value.is_object() {
+        let message = format!("expected a JSON object, got {}", quote(value));
+        Violation::new(pointer, rule::JSON, message).expected("object").actual(value)
+    } else if weight.pointer_bytes > MAX_POINTER_BYTES {
+        Violation::new(
+            pointer,
+            "size",
+            format!("has a path of keys longer than {MAX_POINTER_BYTES} bytes; shorten them"),
+        )
+    } else if weight.values > MAX_VALUES {
+        Violation::new(
+            pointer,
+            "size",
+            format!("has more than {MAX_VALUES} values; split the task"),
+        )
+    } else {
+        return true;
+    };
+    found.violations.push(violation);
+    false
 }
 
 fn low_confidence(contract: &Contract, output: &Value) -> Option<String> {

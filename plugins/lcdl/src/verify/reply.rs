@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use serde_json::{Deserializer, Value};
 
-use super::{Findings, Violation, not_an_object, rule};
+use super::{Findings, Violation, rule};
 
+/// The value may be of another type, if that is all that the text or its fence holds.
 pub(super) fn object_in(text: &str, found: &mut Findings) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
     // A reasoning model's thoughts often hold drafts of the answer.
@@ -18,16 +19,17 @@ pub(super) fn object_in(text: &str, found: &mut Findings) -> Option<Value> {
         (_, None) => (among_prose(text, start), Some("prose")),
     };
     match parsed {
-        Ok(object) if object.is_object() => {
+        Ok(object) => {
             found
                 .warnings
                 .extend(removed.map(|what| format!("/output: removed {what} around the object")));
-            return Some(object);
+            Some(object)
         }
-        Ok(other) => found.violations.push(not_an_object("/output", &other)),
-        Err(violation) => found.violations.push(*violation),
+        Err(violation) => {
+            found.violations.push(*violation);
+            None
+        }
     }
-    None
 }
 
 type Parsed = Result<Value, Box<Violation>>;

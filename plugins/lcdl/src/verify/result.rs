@@ -63,7 +63,7 @@ pub struct Verification {
     pub errors: Vec<String>,
     #[serde(default, deserialize_with = "lines")]
     pub warnings: Vec<String>,
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, deserialize_with = "evidence")]
     pub evidence: Evidence,
 }
 
@@ -152,7 +152,7 @@ impl Violation {
     ) -> Self {
         const KEPT: usize = 10;
         let alike =
-            options.clone().skip(KEPT).take(5_000).filter(|option| differs_in_case(option, actual));
+            options.clone().skip(KEPT).take(1_000).filter(|option| differs_in_case(option, actual));
         let kept: Vec<_> = options.clone().take(KEPT).chain(alike.take(2)).collect();
         let mut names = crate::json::clip(
             &kept.iter().map(|option| crate::json::quote(option)).collect::<Vec<_>>().join(", "),
@@ -227,6 +227,11 @@ pub fn lines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, 
         .collect())
 }
 
-fn or_default<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Evidence, D::Error> {
-    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+/// Evidence that is not an object is a log.
+fn evidence<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Evidence, D::Error> {
+    let evidence = match Value::deserialize(deserializer)? {
+        object @ Value::Object(_) => Evidence::deserialize(object),
+        log => lines(log).map(|stdout| Evidence { stdout, ..Evidence::default() }),
+    };
+    evidence.map_err(D::Error::custom)
 }

@@ -6,7 +6,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{ValidationError, Validator};
 use serde_json::{Map, Value};
 
-use super::{Violation, rule};
+use super::{Violation, meter, rule};
 use crate::json::{child, clip, quote, sample, strings};
 
 /// A schema that is compiled when first used.
@@ -25,8 +25,7 @@ impl Schema {
     }
 
     fn validator(&self) -> &Result<Validator, ValidationError<'static>> {
-        // `offline` holds even if another crate of a build turns the resolving features on.
-        self.validator.get_or_init(|| jsonschema::options().offline().build(&self.document))
+        self.validator.get_or_init(|| meter::compile(&self.document))
     }
 
     /// Returns what makes this no schema, as pointers into it with messages.
@@ -55,15 +54,26 @@ impl Schema {
 
     /// Adds every violation in `value`, whose pointer is `at`.
     pub fn check(&self, value: &Value, at: &str, violations: &mut Vec<Violation>) {
-        match self.validator() {
-            Ok(validator) if validator.is_valid(value) => {}
-            Ok(validator) => {
-                validator
-                    .iter_errors(value)
-                    .for_each(|error| self.explain(&error, value, at, violations));
-            }
-            Err(fault) => {
-                violations.push(Violation::new(at, "schema", format!("cannot be checked: {fault}")))
+        let unchecked = |why: String| Violation::new(at, "schema", why);
+        let validator = match self.validator() {
+            Ok(validator) => validator,
+            Err(fault) => return violations.push(unchecked(format!("cannot be checked: {fault}"))),
+        };
+        let is_valid = meter::within_budget(value, || validator.is_valid(value));
+        if is_valid == Some(true) {
+            return;
+        }
+        match meter::within_budget(value, || validator.iter_errors(value)) {
+            Some(errors) => errors.for_each(|error| self.explain(&error, value, at, violations)),
+            None => {
+                let verdict = if is_valid.is_some() {
+                    "does not fit its schema"
+                } else {
+                    "cannot be checked"
+                };
+                violations.push(unchecked(format!(
+                    "{verdict}, and the schema has too many nested alternatives to say more"
+                )));
             }
         }
     }

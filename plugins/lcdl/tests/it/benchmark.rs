@@ -37,7 +37,7 @@ fn the_callers_cases_fail_for_their_own_reasons() {
     let reply = lcdl().call(TOOL, json!({"cases": cases, "mode": "run_offline"}));
     assert!(reply.is_failing());
     let errors = column(&reply.value()["data"]["case_results"], "error");
-    assert!(errors[0].is_null());
+    assert_eq!(reply.value()["data"]["failed_cases"], json!(["wrong", "short", "right"]));
     assert_has(&errors[1], "/yes: expected true, got false");
     assert_has(&errors[2], "ran out");
     assert_has(&errors[3], "input_invalid");

@@ -16,7 +16,7 @@ fn kernel(needs: &[impl AsRef<str>]) -> Value {
 #[test]
 fn a_graph_is_laid_out_with_its_progress() {
     let nodes = json!({
-        "a": {"type": "kernel", "status": "ok"}, "b": {"type": "rank"}, "c": kernel(&["a"]), "d": kernel(&["b"]),
+        "a": {"type": "kernel", "status": "ok"}, "b": {"type": "rank", "static_payload": {"x": 1, "y": 1}, "input": {"y": 2}}, "c": kernel(&["a"]), "d": kernel(&["b"]),
         "done": {"type": "terminal", "depends_on": ["c", "d"]},
     });
     let status = lcdl().data(
@@ -30,6 +30,7 @@ fn a_graph_is_laid_out_with_its_progress() {
         column(&status["nodes"], "status"),
         json!(["ok", "err", "pending", "blocked", "blocked"])
     );
+    assert_eq!(status["nodes"][1]["input"], json!({"x": 1, "y": 2}));
     assert_eq!(status["nodes"][4]["task_id"], "lcdl.terminal");
     assert_eq!(
         [&status["node_count"], &status["edge_count"], &status["counts"]["blocked"]],

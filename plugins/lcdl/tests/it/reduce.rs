@@ -83,7 +83,7 @@ fn each_verification_failure_has_its_kind_and_action() {
         ),
         (ran("The request timed out after 30 s"), "timeout", "retry"),
         (ran("attempt 2 failed: HTTP 503"), "transport_error", "retry"),
-        (ran("line 503 looks odd"), "unknown", "escalate"),
+        (ran("KeyError: 'timeout' in line 503"), "unknown", "escalate"),
     ];
     for (result, kind, action) in cases {
         let reduced = lcdl.reduce(result);

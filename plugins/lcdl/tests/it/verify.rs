@@ -60,6 +60,16 @@ fn violations_are_in_order_and_capped() {
 }
 
 #[test]
+fn an_output_past_the_limit_is_refused_whole() {
+    let result = lcdl().verify(
+        "rag_query_plan",
+        &json!({"question": "q"}),
+        json!({"queries": vec![true; 200_000]}),
+    );
+    assert_eq!(broken(&result), ["/output size"]);
+}
+
+#[test]
 fn without_an_output_only_the_input_is_checked() {
     let result = lcdl().verify("llm_boolean_gate", &gate_input(), Value::Null);
     assert_eq!(result["status"], "pass");
@@ -228,6 +238,13 @@ fn a_patch_keeps_to_its_files_and_limits_and_must_apply() {
 }
 
 #[test]
+fn a_glob_that_cannot_be_compiled_allows_nothing() {
+    let input =
+        json!({"unit": {"allowed_files": ["{".repeat(500) + "a" + &"}".repeat(500)]}, "files": {}});
+    assert_eq!(lcdl().verify("code_patch", &input, patch(&[["a", "", "x"]]))["status"], "fail");
+}
+
+#[test]
 fn a_patch_is_measured_and_its_doubts_are_warnings() {
     let edits = patch(&[["src/b.rs", "one\ntwo", "one\nsix"], ["src/unseen.rs", "", "x"]]);
     let result = lcdl().verify("code_patch", &patch_input(), edits);
@@ -248,6 +265,25 @@ fn extreme_numbers_and_schemas_get_an_answer() {
         let output = json!({"data": {"a": "a".repeat(12) + "b"}, "confidence": 1, "missing": []});
         assert!(lcdl.verify("extract_schema_from_text", &input, output)["status"].is_string());
     }
+}
+
+#[test]
+fn a_schema_that_doubles_its_work_at_each_level_still_gets_a_verdict() {
+    let level = |n| {
+        (format!("d{n}"), json!({"anyOf": vec![json!({"$ref": format!("#/$defs/d{}", n + 1)}); 2]}))
+    };
+    let levels: Value =
+        (0..40).map(level).chain([("d40".to_owned(), json!({"type": "array"}))]).collect();
+    let input = json!({"text": "t", "schema_description": "d", "schema": {"$defs": levels, "$ref": "#/$defs/d0"}});
+    let verify = |data| {
+        lcdl().verify(
+            "extract_schema_from_text",
+            &input,
+            json!({"data": data, "confidence": 1, "missing": []}),
+        )
+    };
+    assert_eq!(verify(json!([]))["status"], "pass");
+    assert_has(&verify(json!({}))["errors"], "too many nested alternatives");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The grammar, loosest first: `| not`, `or`, `and`, comparisons, `| default(v)` and `| length`.
 //!
-//! The last two bind tighter than in jq, so that `.tries < .limit | default(3)` means what it seems to.
+//! The last two bind tighter than in jq, so that `.tries < .limit | default(3)` means what it seems
+//! to.
 
 use serde_json::{Deserializer, Value};
 
@@ -148,7 +149,8 @@ impl Parser<'_> {
 
     fn literal(&mut self) -> Parsed<Value> {
         self.rest = self.rest.trim_start();
-        // The library wants JSON's own punctuation after a number or a word, so those are cut out first.
+        // The library wants JSON's own punctuation after a number or a word, so those are cut out
+        // first.
         let end = match self.rest.starts_with(['"', '[', '{']) {
             true => None,
             false => self.rest.find(|c| !(is_in_name(c) || matches!(c, '.' | '+'))),

@@ -8,9 +8,18 @@ use crate::json::clip;
 use crate::verify::Verification;
 use crate::words::counted;
 
-/// Compiles a pattern on first use, so that a log pays only for the formats that it may be in.
+const TERMINAL_CODES: &str = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B|\]8;[^\x07\x1b]*(?:\x07|\x1b\\))";
+const TIMEOUT: &str =
+    r"(?im-u)timed[ -]?out|timeout(?:error|expired|exception|[ :.]|$)|deadline exceeded";
+const TRANSPORT: &str = concat!(
+    r"(?i-u)\b(?:http(?:/[0-9.]+)?|status|code|error)[ :=_]*(?:429|5[0-9][0-9])\b",
+    r"|too many requests|rate[ _-]?limit|bad gateway|service unavailable|internal server error",
+    r"|connection (?:refused|reset|failed|lost)|econn(?:refused|reset)",
+);
+
+/// Compiles a pattern on first use, so that a log pays only for the patterns that it needs.
 macro_rules! pattern {
-    ($source:literal) => {{
+    ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a tested pattern"));
         &*PATTERN
@@ -31,9 +40,7 @@ pub(super) fn diagnose(result: &Verification) -> Diagnosis {
     let parts = parts.into_iter().flatten().chain([&result.summary]);
     let mut log = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
     if log.contains('\x1b') {
-        log = pattern!(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B|\]8;[^\x07\x1b]*(?:\x07|\x1b\\))")
-            .replace_all(&log, "")
-            .into_owned();
+        log = pattern!(TERMINAL_CODES).replace_all(&log, "").into_owned();
     }
     let lines: Vec<_> = log.lines().map(str::trim_end).collect();
 
@@ -67,16 +74,12 @@ pub(super) fn diagnose(result: &Verification) -> Diagnosis {
 
     let first_line =
         lines.iter().find(|line| !line.is_empty()).copied().unwrap_or("no reason was given");
-    let (kind, marks, prompt_suffix) = if pattern!(r"(?i-u)timed[ -]?out|time-?out|deadline exceeded").is_match(&log)
-        || result.evidence.exit_code == Some(124)
-    {
+    // 124 is how timeout(1) exits.
+    let has_timed_out = result.evidence.exit_code == Some(124) || pattern!(TIMEOUT).is_match(&log);
+    let (kind, marks, prompt_suffix) = if has_timed_out {
         (Kind::Timeout, Vec::new(), "No answer came in time. Answer again, briefly.".to_owned())
-    } else if pattern!(
-        r"(?i-u)\b(?:http(?:/[0-9.]+)?|status|code|error)[ :=_]*(?:429|5[0-9][0-9])\b|too many requests|rate[ _-]?limit|bad gateway|service unavailable|internal server error|connection (?:refused|reset|failed|lost)|econn(?:refused|reset)"
-    )
-    .is_match(&log)
-    {
-        (Kind::TransportError, Vec::new(), "The request did not get through. Answer again.".to_owned())
+    } else if pattern!(TRANSPORT).is_match(&log) {
+        (Kind::TransportError, Vec::new(), "The request was lost. Answer again.".to_owned())
     } else {
         let marks = lines.iter().map(|line| without_numbers(line)).collect();
         (Kind::Unknown, marks, format!("The last attempt failed: {}", clip(first_line, 400)))
