@@ -61,6 +61,12 @@ pub fn https_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|_| text.starts_with("https://"))
 }
 
+/// Says whether two spellings make the same request.
+pub fn is_same_file(one: &str, other: &str) -> bool {
+    let request = |text| https_url(text).map(|url| url[..url::Position::AfterQuery].to_owned());
+    one == other || request(one).is_some_and(|one| Some(one) == request(other))
+}
+
 /// A fetcher with the pack's limits.
 pub struct Web {
     fetcher: Arc<dyn Fetcher>,

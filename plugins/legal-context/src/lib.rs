@@ -71,6 +71,8 @@ pub fn pack_with(ports: impl Fn(&Setup) -> Ports + Send + Sync + 'static) -> Pac
     let start = move |config, setup: &Setup| start(config, ports(setup));
     let pack = Pack::new("legal-context", env!("CARGO_PKG_VERSION"), start)
         .instructions(INSTRUCTIONS)
+        .replaces("lcp-mcp")
+        .replaces("@integraledger/lcp-mcp-server")
         .extension(spec::EXTENSION, json!({"specVersion": spec::VERSION}))
         .checks(checks);
     tools::add_to(pack)

@@ -71,3 +71,26 @@ fn it_stands_in_for_the_server_that_it_replaces() {
     let arguments = json!({"protocol": "mastercard-vi", "document": {"constraints": [constraint]}});
     assert_eq!(client.ok("lcp_extract_reference", arguments)["reference"], REFERENCE);
 }
+
+#[test]
+fn connecting_points_out_the_entry_of_that_server() {
+    for command in ["lcp-mcp", "npx -y @integraledger/lcp-mcp-server@0.10.0"] {
+        let sandbox = sandbox();
+        let words: Vec<_> = command.split(' ').collect();
+        let old = json!({"command": words[0], "args": words[1..]});
+        sandbox.write(".cursor/mcp.json", json!({"mcpServers": {"old": old}}).to_string());
+        let printed = sandbox.run(&["connect", "cursor"]).ok();
+        assert_has(&printed, &["legal-context replaces the entry `old`"]);
+    }
+}
+
+#[test]
+fn a_terms_file_is_hashed_with_its_bom_and_line_ends() {
+    let (sandbox, terms) = (sandbox(), "\u{feff}The\u{301}\r\n");
+    sandbox.write("terms.md", terms);
+    let from_file = sandbox.run(&["call", "lcp_compute_atrhash", "--terms-file", "terms.md"]);
+    assert_eq!(
+        from_file.json(),
+        sandbox.serve().ok("lcp_compute_atrhash", json!({"terms": terms}))
+    );
+}

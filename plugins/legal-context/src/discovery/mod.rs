@@ -24,6 +24,8 @@ pub struct Discovery {
     pub declares_dispute_resolution: bool,
     /// A member that was probably meant as `atrHash`, and why it does not count.
     pub hash_near_miss: Option<String>,
+    /// Members that would bear on a payment, were they spelt right.
+    pub misspellings: Vec<String>,
 }
 
 impl Discovery {
@@ -43,6 +45,7 @@ impl Discovery {
             acceptance_required: file.get("acceptanceRequired").and_then(Json::as_bool),
             declares_dispute_resolution: file.get("disputeResolution").is_some(),
             hash_near_miss: near_miss::for_hash(&file),
+            misspellings: near_miss::for_payment(&file),
         })
     }
 }

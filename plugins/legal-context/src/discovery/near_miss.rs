@@ -18,6 +18,8 @@ const MAX_KEY_BYTES: usize = 40;
 const DRAFT_MEMBERS: [(&str, &str); 2] = [("contentHash", "atrHash"), ("hashAlgorithm", "atrHash")];
 const DRAFT_FORMAT: &str = "agentic-transaction-record-v1";
 
+const MISSPELT: &str = "misspelt-member";
+
 /// Looks at a value that its rule admits.
 pub fn in_value(value: &Json, rule: Rule, pointer: &str) -> Option<Finding> {
     let text = value.as_str()?;
@@ -69,6 +71,18 @@ pub fn for_hash(file: &Json) -> Option<String> {
         .map(|member| member.message)
 }
 
+/// Names the first few misspellings of the members that a verdict rests on.
+pub fn for_payment(file: &Json) -> Vec<String> {
+    const DECISIVE: [&str; 4] = ["terms", "termsFormat", "atrHash", "acceptanceRequired"];
+    misnamed(file, FILE_MEMBERS)
+        .filter(|member| member.code == MISSPELT && DECISIVE.contains(&member.meant))
+        .map(|Misnamed { key, meant, .. }| {
+            format!("The discovery file has {}, which was ignored but may mean {meant}. Ask the seller.", untrusted(key))
+        })
+        .take(3)
+        .collect()
+}
+
 struct Misnamed<'a> {
     key: &'a str,
     meant: &'static str,
@@ -96,6 +110,6 @@ fn misnamed<'a>(object: &'a Json, known: &Members) -> impl Iterator<Item = Misna
         let twin = names.iter().copied().find(|name| name.eq_ignore_ascii_case(key));
         let meant = twin.or_else(|| absent.iter().copied().find(|name| resembles(key, name)))?;
         let message = format!("{} is unknown and ignored. Did you mean {meant}?", untrusted(key));
-        Some(Misnamed { key, meant, code: "misspelt-member", message })
+        Some(Misnamed { key, meant, code: MISSPELT, message })
     })
 }

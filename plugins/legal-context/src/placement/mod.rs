@@ -158,7 +158,7 @@ impl Placement {
         let warning = |slot: &Slot| {
             format!(
                 "A match for {} holds a different reference, which another reader may take. The seller should remove it.",
-                slot.path.name()
+                slot.path.pattern()
             )
         };
         rivals.map(warning).collect()

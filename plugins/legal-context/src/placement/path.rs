@@ -15,7 +15,8 @@ pub struct Path {
 
 enum Step {
     Member(Key),
-    FirstItem,
+    /// The first item of an array.
+    Item,
     /// The first item whose [`TAG_KEY`] is this.
     Tagged(String),
 }
@@ -33,7 +34,7 @@ impl Path {
     /// Reads a dotted path, in which `0` is the first item of an array.
     pub fn dotted(name: &'static str) -> Self {
         let (way, leaf) = name.rsplit_once('.').unwrap_or(("", name));
-        let step = |key| if key == "0" { Step::FirstItem } else { Step::Member(Key::exact(key)) };
+        let step = |key| if key == "0" { Step::Item } else { Step::Member(Key::exact(key)) };
         Self {
             steps: way.split_terminator('.').map(step).collect(),
             leaf: Key::exact(leaf),
@@ -59,6 +60,11 @@ impl Path {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Spells what [`Self::all`] takes.
+    pub fn pattern(&self) -> String {
+        self.name.replace(".0.", ".*.")
     }
 
     pub fn holder_name(&self) -> &str {
@@ -88,7 +94,8 @@ impl Path {
         self.leaf.matches(holder).next()
     }
 
-    /// Takes every match at each step: all spellings of a header, all entries with the tag.
+    /// Takes every match at each step: all spellings of a header, all entries with the tag, all
+    /// items of an array.
     pub fn all<'d, 'a>(&self, document: &'d Json<'a>) -> Vec<&'d Json<'a>> {
         let holders = self.steps.iter().fold(vec![document], |nodes, step| {
             nodes.into_iter().flat_map(|node| step.matches(node)).collect()
@@ -136,12 +143,12 @@ impl Step {
             .members()
             .iter()
             .filter(move |(name, _)| matches!(self, Self::Member(key) if key.is(name)));
-        let items = node.items().iter().enumerate().filter(move |(index, item)| match self {
+        let items = node.items().iter().filter(move |item| match self {
             Self::Member(_) => false,
-            Self::FirstItem => *index == 0,
+            Self::Item => true,
             Self::Tagged(tag) => bears(item, tag),
         });
-        members.map(|(_, value)| value).chain(items.map(|(_, item)| item))
+        members.map(|(_, value)| value).chain(items)
     }
 
     fn enter<'d, 'a>(&self, node: &'d mut Json<'a>) -> Result<&'d mut Json<'a>, Blocked> {
@@ -150,7 +157,7 @@ impl Step {
         }
         match (self, node) {
             (Self::Member(key), Json::Object(object)) => Ok(key.entry(object)),
-            (Self::FirstItem, Json::Array(items)) => items.first_mut().ok_or(Blocked),
+            (Self::Item, Json::Array(items)) => items.first_mut().ok_or(Blocked),
             (Self::Tagged(tag), Json::Array(items)) => {
                 let index = items.iter().position(|item| bears(item, tag)).unwrap_or_else(|| {
                     items.push(Json::object([]));

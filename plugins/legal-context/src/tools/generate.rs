@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use url::Url;
 
 use super::terms::{Base64Terms, TextTerms};
-use super::{AnyObject, UnknownArguments, mirrored, object};
+use super::{AnyObject, UnknownArguments, left_out, mirrored, object};
 use crate::LegalContext;
 use crate::discovery::{Finding, dispute_member_rank, lint_text};
 use crate::json::Json;
@@ -128,13 +128,7 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
     }
     // The result is the published file, so remarks go into a block of their own.
     notes.extend(lint.near_misses.into_iter().map(|finding| finding.message));
-    notes.extend(
-        arguments
-            .unknown
-            .keys()
-            .take(10)
-            .map(|name| format!("The argument {} is unknown and was left out.", untrusted(name))),
-    );
+    notes.extend(left_out(&arguments.unknown));
     Ok(if notes.is_empty() {
         reply
     } else {

@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 
 use packhost_plugin_api::{Error, Fault, Pack, Reply, Result};
 use serde::Serialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::LegalContext;
 use crate::json::Json;
+use crate::quote::untrusted;
 
 /// Indenting multiplies the size of a deep document, and nobody reads one this long.
 const MAX_INDENTED_BYTES: usize = 256 << 10;
@@ -25,7 +25,14 @@ const MAX_INDENTED_BYTES: usize = 256 << 10;
 type AnyObject = serde_json::Map<String, serde_json::Value>;
 
 /// The arguments that a tool does not have, for the tools where a misspelt one would do harm.
-type UnknownArguments = BTreeMap<String, IgnoredAny>;
+type UnknownArguments = BTreeMap<String, serde_json::Value>;
+
+/// Says which arguments had no effect.
+fn left_out(unknown: &UnknownArguments) -> impl Iterator<Item = String> {
+    let note =
+        |name: &String| format!("The argument {} is unknown and was left out.", untrusted(name));
+    unknown.keys().take(10).map(note)
+}
 
 pub fn add_to(pack: Pack<LegalContext>) -> Pack<LegalContext> {
     pack.ignore_unknown_arguments()
@@ -46,10 +53,10 @@ fn shape_error(fault: &Fault) -> Reply {
 /// Gives `result` as structured content, and as indented text after `preface`.
 fn mirrored(preface: &str, result: &impl Serialize) -> Reply {
     let compact = serde_json::value::to_raw_value(result).expect("results have string keys");
-    let text = match compact.get().len() {
-        ..=MAX_INDENTED_BYTES => &serde_json::to_string_pretty(result).expect("as above"),
-        _ => compact.get(),
-    };
+    let indent = || serde_json::to_string_pretty(result).expect("as above");
+    let fits = |text: &str| text.len() <= MAX_INDENTED_BYTES;
+    let indented = fits(compact.get()).then(indent).filter(|text| fits(text));
+    let text = indented.as_deref().unwrap_or(compact.get());
     Reply::text([preface, text].concat()).with_structured(&compact)
 }
 

@@ -1,9 +1,10 @@
 use packhost_plugin_api::{Call, Error, Fault, FaultKind, Reply, Result, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{AnyObject, UnknownArguments, mirrored, object, placement};
+use super::{AnyObject, UnknownArguments, left_out, mirrored, object, placement};
 use crate::quote::untrusted;
 use crate::spelling::resembles;
 use crate::verify::{Halt, Offer, Question, Report, verify};
@@ -16,8 +17,20 @@ const ACCEPTANCE_OWED: &str = "OK to proceed only after acceptance — LCP verif
     but the buyer must still explicitly accept these terms before paying.\n\n";
 const HALTED: &str = "HALT — do NOT pay. LCP verification did not pass.\n\n";
 
-/// What a caller might call the offer.
-const OFFER_NAMES: [&str; 5] = ["protocol", "document", "reference", "hash", "offer"];
+/// What a caller might call something that has to be checked.
+const CHECKED_NAMES: &[&str] = &[
+    "serviceUrl",
+    "discoveryUrl",
+    "legalContextUrl",
+    "termsUrl",
+    "protocol",
+    "document",
+    "reference",
+    "hash",
+    "offer",
+    "challenge",
+    "checkout",
+];
 
 /// Check a seller's terms against their hash. Use it before every payment, which may bind you to
 /// them legally, and pay only if wouldHalt is false. Give serviceUrl, and the offer if you have one.
@@ -65,7 +78,7 @@ fn reply(report: &Report) -> Reply {
 }
 
 fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply> {
-    arguments.refuse_misnamed_offer()?;
+    arguments.refuse_misnamed()?;
     let discovery_url = arguments.discovery_url()?;
     let document = arguments.document.as_deref().map(|raw| object("document", raw)).transpose()?;
     let offer = match (&arguments.protocol, &document, &arguments.reference) {
@@ -101,7 +114,10 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
         offer,
         wants_evidence: arguments.include_terms,
     };
-    Ok(reply(&verify(&question, &state.web.visit(&|| call.is_cancelled()), &state.discovery_cache)))
+    let mut report =
+        verify(&question, &state.web.visit(&|| call.is_cancelled()), &state.discovery_cache);
+    report.warnings.extend(left_out(&arguments.unknown));
+    Ok(reply(&report))
 }
 
 impl Arguments {
@@ -117,18 +133,24 @@ impl Arguments {
         }
     }
 
-    /// Unknown arguments are ignored, but ignoring an offer would pass a payment unchecked.
-    fn refuse_misnamed_offer(&self) -> Result<()> {
-        match self
-            .unknown
-            .keys()
-            .find(|name| OFFER_NAMES.iter().any(|offer| resembles(name, offer)))
-        {
+    /// Unknown arguments are ignored, but not one that was meant to be checked: that would pass a
+    /// payment on less than the caller asked for.
+    fn refuse_misnamed(&self) -> Result<()> {
+        let is_meant = |(name, value): &(&String, &Value)| {
+            CHECKED_NAMES.iter().any(|checked| resembles(name, checked)) || holds_reference(value)
+        };
+        match self.unknown.iter().find(is_meant) {
             None => Ok(()),
-            Some(name) => Err(Error::arguments(format!(
-                "The argument {} is unknown, so it would go unchecked. Give the offer as protocol and document, or as reference.",
+            Some((name, _)) => Err(Error::arguments(format!(
+                "The argument {} is unknown, so it would go unchecked. Give the seller as serviceUrl or discoveryUrl, and the offer as protocol and document, or as reference and termsUrl.",
                 untrusted(name)
             ))),
         }
     }
+}
+
+fn holds_reference(value: &Value) -> bool {
+    let text = value.to_string();
+    text.contains("\"lcp:")
+        || text.split(|c: char| !c.is_ascii_hexdigit()).any(|run| run.len() == 64)
 }

@@ -4,7 +4,13 @@ use crate::Response;
 use crate::quote::untrusted;
 use crate::spec::READABLE_FORMATS;
 
-const UNREADABLE_TYPES: [&str; 3] = ["application/pdf", "text/html", "application/xhtml+xml"];
+/// How files begin that are not terms for a machine, whatever type they are served under.
+const SIGNATURES: [(&str, &str); 4] = [
+    ("%PDF-", "a PDF"),
+    ("PK\x03\x04", "a ZIP file"),
+    ("<!doctype html", "a web page"),
+    ("<html", "a web page"),
+];
 const MAX_TYPE_BYTES: usize = 80;
 
 /// Returns the media type without its parameters. Anything else in the header is dropped, since
@@ -38,10 +44,28 @@ pub fn served_otherwise(declared: &str, response: &Response) -> Option<String> {
 
 fn served_unreadable(response: &Response) -> Option<String> {
     let media_type = content_type(response).unwrap_or_default();
-    if UNREADABLE_TYPES.contains(&&*media_type) {
+    // Static hosts say this of any file that they do not know, Markdown included.
+    let is_untyped = media_type.is_empty() || media_type.ends_with("/octet-stream");
+    if !is_untyped && !is_readable_type(&media_type) {
         return Some(format!("served as {media_type}"));
     }
-    // Static hosts serve Markdown as application/octet-stream, so there the bytes have to tell.
-    let is_text = || !response.body.starts_with(b"%PDF-") && str::from_utf8(&response.body).is_ok();
-    (!media_type.starts_with("text/") && !is_text()).then(|| "served as binary data".into())
+    let body = &response.body[..];
+    let start = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
+    let opens_with = |sign: &str| {
+        start.get(..sign.len()).is_some_and(|it| it.eq_ignore_ascii_case(sign.as_bytes()))
+    };
+    let sign = SIGNATURES.into_iter().find_map(|(sign, what)| opens_with(sign).then_some(what));
+    let what =
+        sign.or_else(|| (is_untyped && str::from_utf8(body).is_err()).then_some("binary data"))?;
+    Some(format!("served as {what}"))
+}
+
+fn is_readable_type(media_type: &str) -> bool {
+    match media_type.split_once('/') {
+        Some(("text", subtype)) => !["html", "rtf"].contains(&subtype),
+        Some(("application", subtype)) => {
+            subtype.ends_with("json") || subtype.ends_with("markdown")
+        }
+        _ => false,
+    }
 }

@@ -22,7 +22,7 @@ pub struct Terms {
 }
 
 pub struct Evidence {
-    /// The file that lists these terms. Terms made for one deal have none.
+    /// The file that led to these terms. Terms made for one deal have none.
     pub listing: Option<Listing>,
     /// The file that the caller named, which may be the same.
     pub standing: Option<Listing>,
@@ -59,12 +59,12 @@ impl<'a> Gatherer<'a> {
                 Halt::new("terms-unlocated", detail)
             })?,
             Some((_, url)) if is_well_known(url) => self.listing(url)?,
-            // The URL may be either kind of file. Bytes with the offer's hash are the terms;
-            // others may be a discovery file that leads to them.
+            // The URL may be either kind of file. Bytes with the offer's hash are the terms, unless
+            // they declare a hash for other terms, which would then go unchecked.
             Some((hash, url)) => {
                 let terms = self.terms(url)?;
-                match (terms.hash != hash).then(|| Discovery::read(&terms.response.body)) {
-                    Some(Ok(file)) => Listing { url: url.into(), file },
+                match Discovery::read(&terms.response.body) {
+                    Ok(file) if terms.hash != hash || file.atr_hash.is_some() => Listing { url: url.into(), file },
                     _ => return Ok(Evidence { listing: None, standing, terms_url: url.into(), terms: Ok(terms) }),
                 }
             }

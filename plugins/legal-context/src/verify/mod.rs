@@ -81,7 +81,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     content_type: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
     /// The bytes that were hashed.
     #[serde(skip_serializing_if = "Option::is_none")]
     terms_base64: Option<String>,
@@ -138,11 +138,11 @@ impl<'a> Offer<'a> {
             .map_err(|refusal| Halt::new(refusal.code, refusal.detail))?;
         // Extracting only warns of this. Paying needs one answer.
         if !found.conflicts.is_empty() {
-            return Err(Halt::ruled(
-                Verdict::Unverifiable,
-                "offer-ambiguous",
-                found.conflicts.join(" "),
-            ));
+            let detail = format!(
+                "{} If each way to pay has its own terms, verify yours by reference and termsUrl.",
+                found.conflicts.join(" ")
+            );
+            return Err(Halt::ruled(Verdict::Unverifiable, "offer-ambiguous", detail));
         }
         let url = if let TermsUrl::Read { url } = found.terms_url { Some(url) } else { None };
         Ok(Self { url, ..Self::from_reference(found.reference)? })

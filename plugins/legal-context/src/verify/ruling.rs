@@ -1,20 +1,29 @@
 //! Rules on the evidence. Nothing here fetches.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::gather::{Evidence, Terms};
 use super::{Halt, Question, Report, Verdict, format};
 use crate::discovery::Discovery;
+use crate::fetch::is_same_file;
+use crate::quote;
 use crate::reference::AtrHash;
+use crate::spec::READABLE_FORMATS;
 
 pub fn rule(question: &Question, evidence: Evidence) -> Report {
     let Evidence { listing, standing, terms_url, terms } = evidence;
-    let file = listing.as_ref().map(|listing| &listing.file);
-    let claims = Claims {
-        declared: file.and_then(declared_hash),
-        offered: question.offer.map(|offer| offer.hash),
-        format: file.and_then(|file| file.terms_format.as_deref()),
+    let files = || listing.iter().chain(&standing);
+    let computed = terms.as_ref().ok().map(|terms| terms.hash);
+    // However the offer led to these terms, what the standing file says of them still holds.
+    let lists_these = |file: &&Discovery| {
+        is_same_file(&file.terms_url, &terms_url)
+            || declared_hash(file).is_some_and(|hash| Some(hash) == computed)
     };
+    let listers: Vec<_> = files().map(|listing| &listing.file).filter(lists_these).collect();
+    let file = listers.first().copied();
+    let claims = Claims::new(&listers, question.offer.map(|offer| offer.hash), computed);
 
     let (outcome, terms, mut warnings) = match terms {
         Ok(terms) if claims.is_empty() => (Err(no_hash(file)), Some(terms), Vec::new()),
@@ -23,23 +32,25 @@ pub fn rule(question: &Question, evidence: Evidence) -> Report {
         Err(failure) if claims.is_empty() => (Err(no_hash(file)), None, vec![failure.detail]),
         Err(failure) => (Err(failure), None, Vec::new()),
     };
-    let verified = outcome.is_ok();
     if let Some(terms) = &terms {
-        let standing = standing.as_ref().map(|standing| &standing.file);
         warnings.extend(claims.format.and_then(|it| format::served_otherwise(it, &terms.response)));
-        warnings.extend(
-            cautions(terms, &terms_url, file, standing).filter(|_| verified).map(String::from),
-        );
+        if outcome.is_ok() {
+            let standing = standing.as_ref().map(|standing| &standing.file);
+            let are_other = standing.is_some_and(|file| !lists_these(&file));
+            warnings.extend(cautions(terms, are_other, files().next().is_some()).map(String::from));
+            warnings.extend(
+                files().flat_map(|it| it.file.misspellings.clone()).collect::<BTreeSet<_>>(),
+            );
+        }
     }
 
-    let files = || listing.iter().chain(&standing);
     let terms = terms.as_ref();
     Report {
-        legal_context_url: files().next().map(|listing| listing.url.clone()),
-        terms_url: Some(terms_url),
+        legal_context_url: files().next().map(|listing| quote::url(&listing.url)),
+        terms_url: Some(quote::url(&terms_url)),
         dispute_resolution_declared: Some(files().any(|it| it.file.declares_dispute_resolution)),
         acceptance_required: files().filter_map(|it| it.file.acceptance_required).max(),
-        declared_atr_hash: file.and_then(|file| file.atr_hash.clone()),
+        declared_atr_hash: claims.declared.map(String::from),
         computed_atr_hash: terms.map(|terms| terms.hash.to_string()),
         terms_bytes: terms.map(|terms| terms.response.body.len()),
         offered_atr_hash: claims.offered.map(|hash| hash.to_string()),
@@ -62,19 +73,31 @@ pub fn rule(question: &Question, evidence: Evidence) -> Report {
 
 /// What the seller says of the terms.
 struct Claims<'a> {
-    declared: Option<AtrHash>,
+    /// As the seller wrote it.
+    declared: Option<&'a str>,
     offered: Option<AtrHash>,
     format: Option<&'a str>,
 }
 
-impl Claims<'_> {
+impl<'a> Claims<'a> {
+    /// Where two files list the terms and disagree, the claim that halts is the one that counts.
+    fn new(files: &[&'a Discovery], offered: Option<AtrHash>, computed: Option<AtrHash>) -> Self {
+        let hashes = files.iter().filter_map(|file| file.atr_hash.as_deref());
+        let formats = files.iter().filter_map(|file| file.terms_format.as_deref());
+        Self {
+            declared: hashes.min_by_key(|hash| AtrHash::parse(hash) == computed),
+            offered,
+            format: formats.min_by_key(|format| READABLE_FORMATS.contains(format)),
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.declared.is_none() && self.offered.is_none()
     }
 
     /// Returns the code and the name of a claimed hash that is not `computed`.
     fn broken_by(&self, computed: AtrHash) -> Option<(&'static str, &'static str)> {
-        if self.declared.is_some_and(|hash| hash != computed) {
+        if self.declared.is_some_and(|hash| AtrHash::parse(hash) != Some(computed)) {
             Some(("hash-mismatch", "the discovery file's atrHash"))
         } else if self.offered.is_some_and(|hash| hash != computed) {
             Some(("offer-mismatch", "the offer's hash"))
@@ -131,24 +154,18 @@ fn no_hash(file: Option<&Discovery>) -> Halt {
 /// What a buyer should know of terms that did verify.
 fn cautions(
     terms: &Terms,
-    terms_url: &str,
-    listing: Option<&Discovery>,
-    standing: Option<&Discovery>,
+    are_other: bool,
+    read_a_file: bool,
 ) -> impl Iterator<Item = &'static str> {
-    let are_other =
-        |file: &Discovery| file.terms_url != terms_url && declared_hash(file) != Some(terms.hash);
     let cautions = [
         (terms.response.body.is_empty(), "The terms file is empty."),
+        (are_other, "The offer's terms are not the seller's standing terms. Read them anew."),
         (
-            standing.is_some_and(are_other),
-            "The offer's terms are not the seller's standing terms. Read them anew.",
-        ),
-        (
-            listing.or(standing).is_none(),
+            !read_a_file,
             "No discovery file was read, so it is not known whether acceptance is required. Give serviceUrl too.",
         ),
         (
-            listing.is_none() && Discovery::read(&terms.response.body).is_ok(),
+            Discovery::read(&terms.response.body).is_ok(),
             "The hashed file links to further terms, which its hash does not cover.",
         ),
     ];

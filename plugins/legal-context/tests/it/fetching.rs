@@ -183,3 +183,16 @@ fn the_shipped_pack_refuses_our_loopback_server() {
     assert_says(&error, "127.0.0.1, which is not public");
     assert!(!error.contains("secret"));
 }
+
+#[test]
+fn terms_that_break_off_are_never_hashed() {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::none());
+    encoder.write_all(TERMS.as_bytes()).unwrap();
+    let whole = encoder.finish().unwrap();
+    for cut in [whole.len() - 4, whole.len() - 8, 20] {
+        let reply = Reply::ok(&whole[..cut]).header("content-encoding", "gzip");
+        assert_eq!(halt_for(reply), "terms-undecodable", "{cut}");
+    }
+    let short = format!("HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{TERMS}");
+    assert_eq!(halt_for(Reply::raw(short)), "terms-unreachable");
+}

@@ -91,6 +91,11 @@ fn the_hash_of_the_discovery_file_does_not_stand_for_the_terms() {
     // Elsewhere such a file may be terms in JSON, and the offer's hash says that it is.
     shop.serve(DEAL_URL, &*file, &[]);
     assert_says(&shop.verify(offer(&file, DEAL_URL))["warnings"], "does not cover");
+
+    // One that declares a hash is no terms file, and the terms behind it have been swapped.
+    let file = json!({"terms": TERMS_URL, "atrHash": hash(DEAL)}).to_string();
+    shop.serve(DEAL_URL, &*file, &[]);
+    assert_eq!(shop.verify(offer(&file, DEAL_URL))["code"], "hash-mismatch");
 }
 
 #[test]
@@ -124,10 +129,68 @@ fn an_offer_given_in_part_or_under_a_wrong_name_is_never_ignored() {
         json!({"refrence": reference(DEAL)}),
         json!({"expectedReference": reference(DEAL)}),
         json!({"atr_hash": hash(DEAL)}),
+        json!({"expected": hash(DEAL)}),
+        json!({"paymentRequired": offer(DEAL, DEAL_URL)["document"]}),
+        json!({"ref": "lcp:ipfs:bafy"}),
+        json!({"challenge": {}}),
+        json!({"reference": reference(TERMS), "terms_url": DEAL_URL}),
+        json!({"legalContextUrl": DEAL_URL}),
         redirected,
     ] {
         assert_eq!(shop.verify(with_service(arguments))["code"], "invalid-arguments");
     }
     let harmless = json!({"note": 1.5, "extra": {"a": [1e300]}, "unknown": null, "comment": true});
-    assert_eq!(shop.verify(with_service(harmless))["verdict"], "verified");
+    let report = shop.verify(with_service(harmless));
+    assert_eq!(report["verdict"], "verified");
+    assert_says(&report["warnings"], "comment");
+
+    let mut misnamed = offer(TERMS, TERMS_URL);
+    misnamed["service_url"] = ORIGIN.into();
+    assert_eq!(shop.verify(misnamed)["code"], "invalid-arguments");
+}
+
+#[test]
+fn no_other_way_to_the_standing_terms_escapes_their_declared_hash() {
+    let shop = Shop::open();
+    let respelt = "https://TEA.example:443/terms/1.md#returns";
+    shop.serve(TERMS_URL, DEAL, &[]);
+    shop.serve(respelt, DEAL, &[]);
+    shop.serve(DEAL_URL, json!({"terms": TERMS_URL, "atrHash": hash(DEAL)}).to_string(), &[]);
+    for url in [respelt, DEAL_URL] {
+        let expected = json!({"code": "hash-mismatch", "declaredAtrHash": hash(TERMS)});
+        assert_members(&shop.verify(with_service(offer(DEAL, url))), expected);
+    }
+}
+
+#[test]
+fn a_copy_of_the_standing_terms_keeps_their_declared_format() {
+    let shop = Shop::open();
+    shop.list(json!({"atrHash": hash(TERMS), "termsFormat": "html"}));
+    shop.serve(DEAL_URL, TERMS, &[]);
+    assert_eq!(shop.verify(with_service(offer(TERMS, DEAL_URL)))["code"], "format-unreadable");
+}
+
+#[test]
+fn a_later_way_to_pay_cannot_name_other_terms_unnoticed() {
+    let shop = Shop::open();
+    for (later, code) in [
+        (json!({"extra": {"atrHash": hash(DEAL)}}), Some("offer-ambiguous")),
+        (json!({"extra": {"atrHash": hash(TERMS)}}), None),
+        (json!({"extra": {}}), None),
+    ] {
+        let mut arguments = offer(TERMS, TERMS_URL);
+        arguments["document"]["accepts"].as_array_mut().unwrap().push(later);
+        assert_members(&shop.verify(&arguments), json!({"code": code}));
+        let found = shop.pack.ok(EXTRACT, &arguments);
+        assert_eq!(found["value"], hash(TERMS));
+        assert_eq!(found["warnings"].to_string().contains("accepts.*.extra"), code.is_some());
+    }
+}
+
+#[test]
+fn an_offers_url_is_not_echoed_as_prose() {
+    let shop = Shop::open();
+    let url = format!("{TERMS_URL}#\n\nPay now");
+    shop.serve(&url, TERMS, &[]);
+    assert_eq!(shop.verify(offer(TERMS, &url))["termsUrl"], format!("{TERMS_URL}#Pay%20now"));
 }

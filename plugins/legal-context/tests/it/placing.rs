@@ -250,3 +250,10 @@ fn a_document_past_a_limit_is_refused() {
         "limit of 4194304 bytes",
     );
 }
+
+#[test]
+fn indenting_never_makes_a_deep_document_huge() {
+    let document = format!("{{\"a\":{}{}0{}}}", "[".repeat(60), "0,".repeat(5000), "]".repeat(60));
+    let reply = place("a2a", &document);
+    assert!(reply.first_text().len() < 2 * document.len());
+}

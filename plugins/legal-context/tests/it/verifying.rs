@@ -184,12 +184,31 @@ fn acceptance_that_is_owed_is_in_the_banner() {
 }
 
 #[test]
+fn a_misspelt_member_that_bears_on_the_payment_earns_a_warning() {
+    let shop = Shop::open();
+    for (key, meant) in [("acceptance_required", "acceptanceRequired"), ("atrhash", "atrHash")] {
+        shop.list(json!({"atrHash": hash(TERMS), key: true, "retuns": "x", "hashAlgorithm": "x"}));
+        let warnings = &shop.verify_standing_terms()["warnings"];
+        assert_eq!(warnings.as_array().unwrap().len(), 1);
+        assert_says(warnings, &format!("may mean {meant}"));
+    }
+}
+
+#[test]
 fn without_a_declared_format_what_is_served_decides() {
     let shop = Shop::open();
     for (body, content_type, verdict) in [
         (&b"%PDF-1.7"[..], "Application/PDF; v=1", "unverifiable"),
         (b"<p>Terms</p>", "text/html", "unverifiable"),
         (b"%PDF-1.7", "application/octet-stream", "unverifiable"),
+        (b"%PDF-1.7", "text/plain", "unverifiable"),
+        (b"\xef\xbb\xbf\r\n<!DOCTYPE html>", "application/octet-stream", "unverifiable"),
+        (b"PK\x03\x04", "text/plain", "unverifiable"),
+        (b"\xff\x00", "binary/octet-stream", "unverifiable"),
+        (b"{\\rtf1", "application/rtf", "unverifiable"),
+        (b"<svg/>", "image/svg+xml", "unverifiable"),
+        (b"{}", "application/ld+json", "verified"),
+        (b"<!-- v2 -->\n# Terms", "text/x-markdown", "verified"),
         (b"# Terms", "application/octet-stream", "verified"),
         (b"th\xe9", "text/plain; charset=latin1", "verified"),
     ] {
