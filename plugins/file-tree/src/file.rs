@@ -59,6 +59,11 @@ impl Opener {
         })
     }
 
+    /// Returns the root.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// Reads a regular file into `buffer`, which is worth using again. A link is refused, and a
     /// file of more than `limit` bytes is [`io::ErrorKind::FileTooLarge`].
     pub fn read<'b>(
@@ -117,11 +122,13 @@ pub struct File<'a> {
     opener: &'a Opener,
     buffer: &'a mut Vec<u8>,
     opened: Option<Metadata>,
+    /// Reading failed for a reason that can pass with no event, such as too many open files.
+    pub(crate) needs_retry: bool,
 }
 
 impl<'a> File<'a> {
     pub(crate) fn new(path: &'a str, opener: &'a Opener, buffer: &'a mut Vec<u8>) -> Self {
-        Self { path, opener, buffer, opened: None }
+        Self { path, opener, buffer, opened: None, needs_retry: false }
     }
 
     /// Returns the path from the root.
@@ -137,8 +144,15 @@ impl<'a> File<'a> {
 
     /// Reads the file. One of more than `limit` bytes is [`io::ErrorKind::FileTooLarge`].
     pub fn bytes(&mut self, limit: u64) -> io::Result<&[u8]> {
-        let file = self.opener.open(self.path)?;
-        fill(&file, self.opened.insert(file.metadata()?), limit, self.buffer)
+        let read = self
+            .opener
+            .open(self.path)
+            .and_then(|file| fill(&file, self.opened.insert(file.metadata()?), limit, self.buffer));
+        let is_lasting = |error: &io::Error| {
+            matches!(error.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::PermissionDenied)
+        };
+        self.needs_retry = read.as_ref().is_err_and(|error| !is_lasting(error));
+        read
     }
 
     pub(crate) fn stamp(&self) -> Option<Stamp> {

@@ -6,6 +6,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -39,6 +40,8 @@ pub struct Tree<R: Reader> {
     folders: BTreeMap<Arc<str>, Folder>,
     outer_sources: Vec<Source>,
     outer: Ignores,
+    /// Files to read again whether or not they change.
+    retries: Mutex<Vec<Arc<str>>>,
     wants_watcher: bool,
     watcher: Option<Watcher>,
 }
@@ -53,6 +56,7 @@ impl<R: Reader> Tree<R> {
             folders: BTreeMap::new(),
             outer_sources: Vec::new(),
             outer: Ignores::default(),
+            retries: Mutex::default(),
             wants_watcher: true,
             watcher: None,
         }
@@ -153,14 +157,17 @@ impl<R: Reader> Tree<R> {
         }
         let with_new_rules =
             changed.iter().map(|path| split(path)).filter(|(_, name)| IGNORE_FILES.contains(name));
-        let no_longer_skipped = self.folders.iter().filter(|(path, folder)| {
-            matches!(folder, Folder::Skipped) && !self.reader.skips_folder(&self.root, path)
+        let worth_another_look = self.folders.iter().filter(|(path, folder)| match folder {
+            Folder::Listed { .. } => false,
+            Folder::Skipped => !self.reader.skips_folder(&self.root, path),
+            Folder::Unreadable { .. } => true,
         });
         let folders: Vec<Arc<str>> = with_new_rules
             .map(|(folder, _)| folder.into())
-            .chain(no_longer_skipped.map(|(path, _)| path.clone()))
+            .chain(worth_another_look.map(|(path, _)| path.clone()))
             .collect();
         changed.extend(folders);
+        changed.extend(self.retries.get_mut().drain(..));
         let mut stale: Vec<_> = changed
             .iter()
             .filter(|path| !ancestors(path).any(|folder| changed.contains(folder)))
@@ -231,7 +238,10 @@ impl<R: Reader> Tree<R> {
             }
             let mut file = File::new(&path, opener, buffer);
             let value = self.reader.read(&mut file);
-            let stamp = file.stamp();
+            if file.needs_retry {
+                self.retries.lock().push(path.clone());
+            }
+            let stamp = file.stamp().filter(|_| !file.needs_retry);
             Some((path, Entry { stamp, value }))
         };
         let entries: Vec<_> = if files.len() < FEW_FILES {

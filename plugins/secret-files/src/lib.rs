@@ -65,7 +65,8 @@ const KEY_TYPES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 /// The commonest secret names as globs, for telling others what to leave alone.
 pub const GLOBS: [&str; 6] = [".env", ".env.*", "*.env", "*.pem", "*.key", "credentials.json"];
 
-/// Says whether the file or folder at this path, relative to its project, is secret.
+/// Says whether the file or folder at this path is secret. A path in full also covers a project
+/// that is itself a secret folder.
 pub fn is_secret(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     // Windows takes either slash, and drops the dots and spaces that end a name.
