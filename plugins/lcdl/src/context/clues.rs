@@ -46,7 +46,10 @@ pub fn mentions(text: &str) -> Vec<Mention> {
 fn line_number(after_path: &str) -> Option<usize> {
     let introductions = ["\", line ", ":line ", " on line ", " line ", "#L", ":", "("];
     let digits = introductions.iter().find_map(|start| after_path.strip_prefix(start))?;
-    digits[..digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len())].parse().ok()
+    digits[..digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len())]
+        .parse::<u32>()
+        .ok()
+        .map(|line| line as usize)
 }
 
 /// Returns the pieces that the code may hold word for word: what is quoted, and what follows the

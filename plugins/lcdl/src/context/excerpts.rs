@@ -8,31 +8,30 @@ use std::ops::Range;
 
 use text_rank::{Bm25, identifiers};
 
-use super::Query;
 use super::outline::{self, Line};
 use super::proximity::Match;
 use super::rank::RankedFile;
+use super::{Query, Role};
 
 /// A block ends at a blank line once it has the least of these, and at the most in any case.
-const BLOCK_LINES: Range<usize> = 7..15;
+const BLOCK_LINES: Range<usize> = 10..20;
 /// Words this many lines from a block count towards it.
 const MARGIN: usize = 6;
 
-/// What each neighbour's score counts for. Code reads better in runs, and changes spill over.
-const NEIGHBOUR: f32 = 0.5;
 /// How many times likelier, as a power of e, the best block is than one that matches nothing.
-const CONTRAST: f32 = 4.5;
+const CONTRAST: f32 = 4.0;
 /// What a line of comment is worth beside one of code.
 const COMMENT: f32 = 0.5;
-/// The score of a block of imports: a change often needs one more, and they explain the names below.
-const IMPORTS: f32 = 0.4;
+/// At 1, the blocks of every file would be worth the same together. Changes to long files touch
+/// more places, so theirs are worth somewhat more.
+const DILUTION: f32 = 0.7;
 
 pub struct Block {
     /// Counted from 0.
     pub lines: Range<usize>,
     pub bytes: Range<usize>,
-    /// Its share of the file's worth.
-    pub share: f32,
+    /// What it is worth, if the file is needed at all.
+    pub worth: f32,
 }
 
 struct Section<'a> {
@@ -76,7 +75,7 @@ impl<'a> Excerpts<'a> {
                     blocks.push(Block {
                         lines: start..end,
                         bytes: offsets[start]..offsets[end],
-                        share: 0.0,
+                        worth: 0.0,
                     });
                     section_of.push(number);
                 }
@@ -121,9 +120,9 @@ impl<'a> Excerpts<'a> {
         scale_to_best(&mut within);
         let own: Vec<f32> =
             near.iter().zip(section_of).map(|(near, &section)| near + within[section]).collect();
-        let with_neighbours = |at: usize| {
-            own[at] + NEIGHBOUR * (own[at.saturating_sub(1)] + own[(at + 1).min(own.len() - 1)])
-        };
+        // Code reads better in runs, and changes spill over.
+        let with_neighbours =
+            |at: usize| own[at.saturating_sub(1)] + own[at] + own[(at + 1).min(own.len() - 1)];
         let mut scores: Vec<f32> = (0..own.len()).map(with_neighbours).collect();
         scale_to_best(&mut scores);
 
@@ -137,13 +136,12 @@ impl<'a> Excerpts<'a> {
                     self.sections[section].lines.contains(&line).then_some(0.5 + pin.strength / 2.0)
                 }
             });
-            let floor = if kinds.contains(&Line::Import) { IMPORTS } else { 0.0 };
-            let worth = |kind: &Line| if *kind == Line::Comment { COMMENT } else { 1.0 };
-            block.share = (CONTRAST * pinned.fold(score.max(floor), f32::max)).exp()
-                * kinds.iter().map(worth).sum::<f32>();
+            let per_line = |kind: &Line| if *kind == Line::Comment { COMMENT } else { 1.0 };
+            block.worth = (CONTRAST * pinned.fold(score, f32::max)).exp()
+                * kinds.iter().map(per_line).sum::<f32>();
         }
-        let total: f32 = self.blocks.iter().map(|block| block.share).sum();
-        self.blocks.iter_mut().for_each(|block| block.share /= total);
+        let total: f32 = self.blocks.iter().map(|block| block.worth).sum();
+        self.blocks.iter_mut().for_each(|block| block.worth /= total.powf(DILUTION));
     }
 
     /// Says why some lines of the file are in the pack.
@@ -182,10 +180,12 @@ impl<'a> Excerpts<'a> {
             definitions.get(telling.unwrap_or(0)).filter(|(_, name)| !name.is_empty())
         {
             let name = identifiers(name).take(6).collect::<Vec<_>>().join(" ");
-            reasons.push(format!(
-                "{} {name}",
-                if lines.contains(line) { "defines" } else { "part of" }
-            ));
+            let relation = match file.document.role {
+                Role::Docs | Role::Config => "section",
+                _ if lines.contains(line) => "defines",
+                _ => "part of",
+            };
+            reasons.push(format!("{relation} {name}"));
         }
         if !matched.is_empty() {
             let words: Vec<_> =

@@ -36,7 +36,8 @@ pub fn read<'b>(
     path: &str,
     buffer: &'b mut Vec<u8>,
 ) -> Result<&'b str, Exclusion> {
-    if secret_files::is_secret(path) {
+    // In full, since the root itself may be a folder such as `.aws`.
+    if secret_files::is_secret(&opener.root().join(path).to_string_lossy()) {
         return Err(Exclusion::SecretName);
     }
     match opener.read(path, MAX_FILE_BYTES, buffer) {
@@ -135,6 +136,11 @@ impl Index {
         documents.filter(|document| document.is_live).map(|document| document.path).collect()
     }
 
+    pub fn unreadable(&self) -> impl Iterator<Item = &Arc<str>> {
+        let range = (Exclusion::Unreadable, "".into())..(Exclusion::TooLarge, "".into());
+        self.excluded.range(range).map(|(_, path)| path)
+    }
+
     /// Returns a number above every document's id.
     pub fn id_limit(&self) -> DocumentId {
         self.bases.last().copied().unwrap_or(0)
@@ -172,13 +178,27 @@ impl Index {
         }
     }
 
-    /// Returns where one file holds a term.
-    pub fn posting(&self, id: DocumentId, key: TermKey) -> Option<Posting<'_>> {
-        let (segment, number) = self.locate(id);
-        segment
-            .postings(key)
-            .find(|posting| posting.document >= number)
-            .filter(|posting| posting.document == number)
+    /// Calls `each` for those of some files that hold a term, with their position in `ids`, which
+    /// is in order.
+    pub fn find_among<'a>(
+        &'a self,
+        ids: &[DocumentId],
+        key: TermKey,
+        mut each: impl FnMut(usize, Posting<'a>),
+    ) {
+        let mut at = 0;
+        while let Some(&first) = ids.get(at) {
+            let (segment, number) = self.locate(first);
+            let base = first - number;
+            let mut postings = segment.postings(key).peekable();
+            for id in ids[at..].iter().take_while(|id| **id < base + segment.documents.len()) {
+                while postings.next_if(|posting| base + posting.document < *id).is_some() {}
+                if let Some(posting) = postings.next_if(|posting| base + posting.document == *id) {
+                    each(at, posting);
+                }
+                at += 1;
+            }
+        }
     }
 }
 
@@ -186,7 +206,7 @@ impl Index {
 fn batches(files: &[(u64, Arc<str>)]) -> Vec<&[(u64, Arc<str>)]> {
     let read_size = |(size, _): &(u64, _)| if *size > MAX_FILE_BYTES { 0 } else { *size };
     let total: u64 = files.iter().map(read_size).sum();
-    let target = (total / 16).clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
+    let target = (total / 64).clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
     let (mut bytes, mut count) = (0, 0);
     let ends_batch = |file: &(u64, Arc<str>)| {
         (bytes, count) = (bytes + read_size(file), count + 1);

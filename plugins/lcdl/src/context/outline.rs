@@ -32,7 +32,9 @@ pub fn lines<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (&'a str, Li
         (Role::Config, _) => Syntax::Settings,
     };
     let has_docstrings = matches!(stem_and_extension(path).1, "py" | "pyi" | "ex" | "exs" | "jl");
-    let mut lines = text.split_inclusive('\n').peekable();
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    let lines = ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]));
+    let mut lines = lines.filter(|line| !line.is_empty()).peekable();
     // Inside a docstring or, in prose, a fenced example.
     let mut enclosed = false;
     std::iter::from_fn(move || {

@@ -22,9 +22,11 @@ const MAX_EXCLUDED: usize = 50;
 const MAX_FOCUS_FILES: usize = 200;
 
 /// A file's chance of being needed goes with this power of its score.
-const SHARPNESS: f32 = 6.0;
+const SHARPNESS: f32 = 5.0;
 /// Files are opened until there is one for each this many bytes of budget.
 const BYTES_PER_FILE: usize = 2_400;
+/// What an item costs its reader besides its content, in bytes. It keeps scraps out.
+const BLOCK_OVERHEAD: usize = 60;
 /// A file that scores under this share of the best is noise, even if the budget has room.
 const MIN_SCORE: f32 = 0.2;
 
@@ -241,7 +243,12 @@ fn choose(files: &[(&RankedFile, &[Block])], budget: usize) -> Vec<Vec<bool>> {
     for (number, (file, blocks)) in files.iter().enumerate() {
         let chance = file.score.powf(SHARPNESS);
         let offer = |(at, block): (usize, &Block)| {
-            (file.is_focus, chance * block.share / block.bytes.len() as f32, number, at)
+            (
+                file.is_focus,
+                chance * block.worth / (block.bytes.len() + BLOCK_OVERHEAD) as f32,
+                number,
+                at,
+            )
         };
         offers.extend(blocks.iter().enumerate().map(offer));
     }

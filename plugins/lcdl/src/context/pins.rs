@@ -1,6 +1,7 @@
 //! Finds the files and lines that a task's paths, stack frames and messages point at.
 
 use super::index::{DocumentId, Index};
+use super::role::Standing;
 use super::segment::{name_term, term_key};
 use super::{Query, Role};
 
@@ -37,11 +38,10 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
         index.find(term_key(&name_term(&mention.path)), |id, document, _| {
             let parts = || mention.path.rsplit('/').zip(document.path.rsplit('/'));
             let shared = parts().take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-            fits.push((
-                id,
-                (shared, document.path.eq_ignore_ascii_case(&mention.path)),
-                shared == parts().count(),
-            ));
+            // Of files that fit equally, fixtures and copies are not the ones meant.
+            let is_main = document.role != Role::Test && document.standing == Standing::Maintained;
+            let fit = (shared, document.path.eq_ignore_ascii_case(&mention.path), is_main);
+            fits.push((id, fit, shared == parts().count()));
         });
         let best = fits.iter().map(|(_, fit, _)| *fit).max();
         fits.retain(|(_, fit, _)| Some(*fit) == best);
@@ -51,7 +51,7 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
         // The farther a frame is from the fault, the less likely it is the cause.
         frames += u16::from(mention.line.is_some());
         let nearness = if mention.line.is_some() { f32::from(frames).sqrt().recip() } else { 1.0 };
-        for &(document, (shared, _), is_whole) in &fits {
+        for &(document, (shared, ..), is_whole) in &fits {
             // The same name in another folder is more often a file of some library.
             let certainty = if is_whole || shared > 1 { 1.0 } else { 0.3 };
             pins.push(Pin {
@@ -68,12 +68,10 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
 /// Finds the lines that hold most of a message's words.
 fn message_sources(index: &Index, query: &Query, message: &[usize], weights: &[f32]) -> Vec<Pin> {
     let rarity = |term: usize| weights[term] / query.terms[term].weight;
-    let mut terms: Vec<usize> =
-        message.iter().copied().filter(|term| weights[*term] > 0.0).collect();
+    let terms: Vec<usize> = message.iter().copied().filter(|term| weights[*term] > 0.0).collect();
     if terms.len() < 2 || terms.len() * 2 <= message.len() {
         return Vec::new();
     }
-    terms.sort_by(|a, b| rarity(*b).total_cmp(&rarity(*a)));
     let total: f32 = terms.iter().map(|term| rarity(*term)).sum();
     let mut held = vec![0.0; index.id_limit()];
     for &term in &terms {
@@ -83,15 +81,13 @@ fn message_sources(index: &Index, query: &Query, message: &[usize], weights: &[f
     if searched.len() > MAX_SEARCHED {
         return Vec::new();
     }
-    let best_line = |document: DocumentId| {
-        let lines = |term: usize| {
-            index
-                .posting(document, query.terms[term].key)
-                .into_iter()
-                .flat_map(|posting| posting.lines())
-        };
-        let mut hits: Vec<_> =
-            terms.iter().flat_map(|&term| lines(term).map(move |line| (line, term))).collect();
+    let mut hits = vec![Vec::new(); searched.len()];
+    for &term in &terms {
+        index.find_among(&searched, query.terms[term].key, |at, posting| {
+            hits[at].extend(posting.lines().map(|line| (line, term)))
+        });
+    }
+    let best_line = |(document, mut hits): (DocumentId, Vec<(usize, usize)>)| {
         hits.sort_unstable();
         let on_lines = hits.chunk_by(|a, b| a.0 == b.0).filter(|hits| hits.len() > 1);
         let shares = on_lines.map(|hits| {
@@ -107,7 +103,7 @@ fn message_sources(index: &Index, query: &Query, message: &[usize], weights: &[f
             reason: "holds a message that the task quotes",
         })
     };
-    let mut pins: Vec<Pin> = searched.into_iter().filter_map(best_line).collect();
+    let mut pins: Vec<Pin> = searched.into_iter().zip(hits).filter_map(best_line).collect();
     // Tests and translations repeat a message without making it any less telling.
     let sources =
         pins.iter().filter(|pin| index.document(pin.document).role == Role::Source).count();

@@ -169,21 +169,22 @@ fn is_filler(word: &str) -> bool {
         | "who" | "why" | "wrong" | "wrongly")
 }
 
+#[rustfmt::skip]
 fn asked_roles(title: &str) -> Vec<(Role, bool)> {
     const OPENING_WORDS: usize = 4;
     let title = title.to_lowercase();
-    let role = |position: usize, word: &str| match word {
+    let words: Vec<&str> = identifiers(&title).collect();
+    let role = |position: usize| match words[position] {
         "document" | "explain" | "describe" | "mention" if position == 0 => Some(Role::Docs),
-        "doc" | "docs" | "documentation" | "readme" | "changelog" | "tutorial" | "guide"
-        | "faq" => Some(Role::Docs),
+        "doc" | "docs" | "documentation" | "readme" | "changelog" | "tutorial" | "guide" | "faq"
+        | "manpage" => Some(Role::Docs),
         "test" | "tests" | "flaky" => Some(Role::Test),
         "bump" | "pin" | "upgrade" if position == 0 => Some(Role::Config),
-        "ci" | "workflow" | "workflows" | "dockerfile" | "makefile" | "dependabot"
-        | "dependency" | "deps" | "packaging" | "msrv" => Some(Role::Config),
+        "update" | "raise" | "lower" if position == 0 && words.contains(&"version") => Some(Role::Config),
+        "ci" | "workflow" | "workflows" | "dockerfile" | "makefile" | "dependabot" | "dependency"
+        | "deps" | "packaging" | "msrv" | "maven" | "gradle" | "cmake" | "gemspec" | "pyproject"
+        | "tsconfig" => Some(Role::Config),
         _ => None,
     };
-    let words = identifiers(&title).enumerate();
-    words
-        .filter_map(|(position, word)| Some((role(position, word)?, position < OPENING_WORDS)))
-        .collect()
+    (0..words.len()).filter_map(|position| Some((role(position)?, position < OPENING_WORDS))).collect()
 }

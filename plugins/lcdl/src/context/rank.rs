@@ -97,25 +97,29 @@ pub fn rank<'a>(
     }
     matching.extend(focus.iter().map(|&id| (id, index.document(id), 0.0)));
 
+    matching.sort_unstable_by_key(|(id, ..)| *id);
+    let ids: Vec<DocumentId> = matching.iter().map(|(id, ..)| *id).collect();
     let shortlisted = |(id, document, score)| RankedFile {
         id,
         document,
         prior: priors[id],
         score,
         is_focus: focus.contains(&id),
-        matches: (query.terms.iter().enumerate())
-            .filter(|(term, _)| weights[*term] > 0.0)
-            .filter_map(|(term, wanted)| Some(Match::new(term, index.posting(id, wanted.key)?)))
-            .collect(),
+        matches: Vec::new(),
         pins: pins.iter().filter(|pin| pin.document == id).cloned().collect(),
     };
     let mut files: Vec<_> = matching.into_iter().map(shortlisted).collect();
+    for (term, wanted) in query.terms.iter().enumerate().filter(|(term, _)| weights[*term] > 0.0) {
+        index.find_among(&ids, wanted.key, |at, posting| {
+            files[at].matches.push(Match::new(term, posting))
+        });
+    }
     add_scaled(&mut files, PASSAGE, |file| proximity::best_passage(&file.matches, &weights));
     add_scaled(&mut files, PAIRS, |file| {
         proximity::pairs(&file.matches, &query.pairs, &weights, file.document.length)
     });
     order(&mut files);
-    lend_scores(index, &mut files);
+    lend_scores(index, &ids, &mut files);
     order(&mut files);
     Ranking { files, weights }
 }
@@ -197,32 +201,33 @@ fn order(files: &mut [RankedFile]) {
 }
 
 /// A change spreads to callers and callees, and tests and docs speak of behaviour as tasks do.
-/// `files` is in order.
+/// `files` is in order of score, and `ids` has their ids in order.
 ///
 /// Naming a module stands in for importing it. That needs no file opened, and also holds where a
 /// package's files see each other without imports, as in Go and Java.
-fn lend_scores(index: &Index, files: &mut [RankedFile]) {
+fn lend_scores(index: &Index, ids: &[DocumentId], files: &mut [RankedFile]) {
     let subjects: Vec<String> = files.iter().map(|file| subject(&file.document.path)).collect();
-    let keys: Vec<_> = subjects.iter().map(|subject| term_key(&text_rank::stem(subject))).collect();
-    let names = |file: &RankedFile, key| {
-        index.posting(file.id, key).is_some_and(|posting| posting.count() > 0)
+    let holders = |subject: &String| {
+        let mut holders = Vec::new();
+        index.find_among(ids, term_key(&text_rank::stem(subject)), |at, posting| {
+            holders.extend((posting.count() > 0).then_some(ids[at]))
+        });
+        holders
     };
+    let named_in: Vec<Vec<DocumentId>> = subjects.iter().map(holders).collect();
     // A name that most of the shortlist holds ties nothing together.
-    let closeness = |key| {
-        (files.iter().filter(|file| names(file, key)).count().max(2) as f32 - 1.0).sqrt().recip()
+    let tie = |named: usize, holder: usize| {
+        let others = named_in[named].len().max(2) - 1;
+        f32::from(named_in[named].contains(&files[holder].id)) / (others as f32).sqrt()
     };
     let gain = |(at, file): (usize, &RankedFile)| {
         if file.document.role != Role::Source || file.document.standing != Standing::Maintained {
             return 0.0;
         }
-        let from_lender = |(lender, key): (&RankedFile, &u32)| {
-            let ties = [(file, *key), (lender, keys[at])]
-                .into_iter()
-                .filter(|(holder, key)| names(holder, *key));
-            (lender.score - file.score) * ties.map(|(_, key)| closeness(key)).fold(0.0, f32::max)
+        let from_lender = |lender: usize| {
+            (files[lender].score - file.score) * tie(lender, at).max(tie(at, lender))
         };
-        let tied =
-            files.iter().zip(&keys).take(at.min(LENDERS)).map(from_lender).fold(0.0, f32::max);
+        let tied = (0..at.min(LENDERS)).map(from_lender).fold(0.0, f32::max);
         let is_namesake = |(other, subject): &(&RankedFile, &String)| {
             matches!(other.document.role, Role::Test | Role::Docs)
                 && other.prior < 1.0

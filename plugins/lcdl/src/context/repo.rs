@@ -7,10 +7,12 @@ use parking_lot::Mutex;
 
 use super::index::{self, Index};
 use super::runners::is_manifest;
+use super::segment::MAX_FILE_BYTES;
 use super::{Filter, Query, Role, rank};
 use crate::error::{Code, Error, Result};
 
 const MAX_OPEN_REPOS: usize = 8;
+const MAX_INDEXED_GIB: u64 = 4;
 
 pub struct Repos(Roots<Mutex<Repo>>);
 
@@ -23,9 +25,7 @@ impl Default for Repos {
 impl Repos {
     /// Runs `work` on the repository at a canonical path, as it stands now.
     pub fn with<T>(&self, root: &Path, work: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
-        let repo = self.0.open(root, || {
-            Mutex::new(Repo { tree: Tree::new(root, Sizes), index: Index::default() })
-        });
+        let repo = self.0.open(root, || Mutex::new(Repo::new(root)));
         let mut repo = repo.lock();
         repo.refresh()?;
         work(&repo)
@@ -43,6 +43,10 @@ pub struct Repo {
 }
 
 impl Repo {
+    fn new(root: &Path) -> Self {
+        Self { tree: Tree::new(root, Sizes), index: Index::default() }
+    }
+
     fn refresh(&mut self) -> Result<()> {
         // Opened first: once the tree has reported its changes, nothing may keep them from the index.
         let opener = self.opener()?;
@@ -53,10 +57,25 @@ impl Repo {
             };
             Error::new(code, format!("Cannot index the repository: {error}."))
         })?;
-        if !changes.is_empty() {
-            let changed = changes.into_iter().map(|change| change.path).collect();
-            self.index.update(&opener, changed, |path| self.tree.get(path).copied());
+        let mut changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+        // A read can fail for a passing reason, such as too many open files.
+        changed.extend(self.index.unreadable().cloned());
+        changed.sort_unstable();
+        changed.dedup();
+        if changed.is_empty() {
+            return Ok(());
         }
+        let sizes = self.tree.iter().map(|(_, size)| *size).filter(|size| *size <= MAX_FILE_BYTES);
+        if sizes.sum::<u64>() > MAX_INDEXED_GIB << 30 {
+            *self = Self::new(self.root());
+            let message = format!(
+                "{} has more than {MAX_INDEXED_GIB} GiB to index. Give a folder below it as repo_path, \
+                 or list what is not needed in .ignore.",
+                self.root().display()
+            );
+            return Err(Error::invalid_arguments(message));
+        }
+        self.index.update(&opener, changed, |path| self.tree.get(path).copied());
         Ok(())
     }
 

@@ -93,11 +93,7 @@ impl Role {
             Self::Docs
         } else if is_config || name.starts_with('.') || stem.ends_with(".config") {
             Self::Config
-        } else if folder
-            .split('/')
-            .take(2)
-            .any(|part| matches!(part, "doc" | "docs" | "documentation"))
-        {
+        } else if matches!(folder.split('/').next(), Some("doc" | "docs" | "documentation")) {
             Self::Docs
         } else {
             Self::Source

@@ -18,7 +18,7 @@ pub const MAX_FILES: usize = 1 << 10;
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// Past this many terms a builder starts a new vocabulary, which bounds its memory.
-const MAX_VOCABULARY: usize = 30_000;
+const MAX_VOCABULARY: usize = 12_000;
 
 /// Stands for a term. Among a segment's terms, about one look-up in 100,000 meets a stranger.
 pub type TermKey = u32;
@@ -102,9 +102,15 @@ pub struct Segment {
 impl Segment {
     /// Yields a term's postings in order of file.
     pub fn postings(&self, key: TermKey) -> impl Iterator<Item = Posting<'_>> {
-        let mut bytes = match self.keys.binary_search(&key) {
-            Ok(at) => &self.postings[self.starts[at] as usize..self.starts[at + 1] as usize],
-            Err(_) => &[],
+        // Keys are spread evenly, so a guess lands a few cache lines from the place.
+        let mut at = ((u64::from(key) * self.keys.len() as u64) >> 32) as usize;
+        at -= self.keys[..at].iter().rev().take_while(|other| **other >= key).count();
+        at += self.keys[at..].iter().take_while(|other| **other < key).count();
+        let mut bytes = match self.keys.get(at) {
+            Some(found) if *found == key => {
+                &self.postings[self.starts[at] as usize..self.starts[at + 1] as usize]
+            }
+            _ => &[],
         };
         let mut document = 0;
         std::iter::from_fn(move || {
@@ -179,11 +185,16 @@ impl Builder {
             self.note(&initials.to_lowercase(), Place::new(document, 0, Field::Name));
         }
         self.note(folder, Place::new(document, 0, Field::Folder));
+        let role = Role::of(&path);
+        if role == Role::Config {
+            // Such files go by their kind: the gemspec, the YAML.
+            self.note(stem_and_extension(&path).1, Place::new(document, 0, Field::Folder));
+        }
         let whole_name = self.vocabulary.intern(&name_term(&path));
         self.occurrences.push((whole_name, Place::new(document, 0, Field::Name)));
         self.text_bytes += text.len();
         self.documents.push(Document {
-            role: Role::of(&path),
+            role,
             standing: Standing::of(&path, text, lines),
             path,
             is_live: true,

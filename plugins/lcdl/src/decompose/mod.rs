@@ -92,7 +92,7 @@ pub fn decompose(task: &str, max_units: usize, project: &Project) -> Result<Plan
         units.push(PatchUnit {
             patch_id,
             kind: step.kind,
-            goal: step.goal.trim_end().to_owned(),
+            goal: goal(step, &code_of[unit], steps),
             depends_on: ids(graph.needs(unit)),
             allowed_files: scope.allowed.clone(),
             new_files: scope.new.clone(),
@@ -110,6 +110,17 @@ pub fn decompose(task: &str, max_units: usize, project: &Project) -> Result<Plan
         waves: waves.iter().map(|wave| ids(wave)).collect(),
         warnings,
     })
+}
+
+/// A unit is read on its own, so a bare "add tests" is told what for.
+fn goal(step: &Step, code: &[usize], steps: &[Step]) -> String {
+    let goal = step.goal.trim_end();
+    let orders: Vec<&str> =
+        code.iter().map(|unit| steps[*unit].order.trim_end_matches('.')).collect();
+    if orders.is_empty() || goal.split_whitespace().count() > 4 {
+        return goal.to_owned();
+    }
+    format!("{}, for: {}", goal.trim_end_matches('.'), orders.join("; "))
 }
 
 /// Finds the code's files first, since its tests and docs are looked for by their names.

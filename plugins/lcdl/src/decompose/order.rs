@@ -3,6 +3,7 @@
 use super::project::Project;
 use super::scope::Scope;
 use super::steps::Step;
+use super::wording;
 use crate::context::Imports;
 use crate::dag::Dag;
 use crate::unit::{FileRule, UnitKind};
@@ -95,13 +96,9 @@ pub fn code_of(steps: &[Step], unit: usize) -> Vec<usize> {
         return Vec::new();
     }
     let mut vocabulary = text_rank::Vocabulary::default();
+    // The verb tells nothing.
     let mut terms = |step: &Step| {
-        let mut terms = rustc_hash::FxHashSet::default();
-        // The verb tells nothing.
-        vocabulary.tokenize(step.order.split_once(' ').map_or("", |(_, rest)| rest), |term| {
-            terms.extend([term])
-        });
-        terms
+        wording::terms(step.order.split_once(' ').map_or("", |(_, rest)| rest), &mut vocabulary)
     };
     let own = terms(&steps[unit]);
     let code = || (0..steps.len()).filter(|other| is_code(&steps[*other]));

@@ -1,5 +1,8 @@
 //! What is known of the project: its repository, a context pack, both or neither.
 
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::steps::Step;
@@ -7,7 +10,7 @@ use crate::context::{Imports, Query, Repo, Role, Suite, subject};
 use crate::unit::{UnitKind, normalize};
 
 /// A ranked file under this share of the best one's score is not worth allowing.
-const MIN_SCORE: f32 = 0.6;
+const MIN_SCORE: f32 = 0.7;
 /// What it adds to a file's score that the caller has already seen it in the pack.
 const PACKED: f32 = 0.2;
 
@@ -41,6 +44,8 @@ pub struct Project<'a> {
     pack: &'a PackSummary,
     /// The pack's files, the included ones first.
     packed: Vec<String>,
+    /// The test files by their subject.
+    tests: OnceCell<FxHashMap<String, Vec<String>>>,
 }
 
 impl<'a> Project<'a> {
@@ -49,10 +54,10 @@ impl<'a> Project<'a> {
             .included_files
             .iter()
             .chain(pack.items.iter().chain(&pack.ranked_files).map(|file| &file.path));
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let packed =
             listed.map(|path| normalize(path)).filter(|path| seen.insert(path.clone())).collect();
-        Self { repo, pack, packed }
+        Self { repo, pack, packed, tests: OnceCell::new() }
     }
 
     pub fn paths(&self) -> Box<dyn Iterator<Item = &str> + '_> {
@@ -126,16 +131,19 @@ impl<'a> Project<'a> {
 
     /// Returns the test file that is named after a source file, the nearest if there are several.
     pub fn test_for(&self, path: &str) -> Option<&str> {
-        let (wanted, extension) = (subject(path), path.rsplit('.').next()?);
-        let is_namesake = |other: &&str| {
-            other.ends_with(extension) && subject(other) == wanted && is_runnable_test(other)
+        let tests = self.tests.get_or_init(|| {
+            let mut tests = FxHashMap::<String, Vec<String>>::default();
+            for test in self.paths().filter(|path| is_runnable_test(path)) {
+                tests.entry(subject(test)).or_default().push(test.to_owned());
+            }
+            tests
+        });
+        let extension = path.rsplit('.').next()?;
+        let namesakes = tests.get(&subject(path))?.iter().filter(|test| test.ends_with(extension));
+        let shared = |test: &str| {
+            test.split('/').filter(|part| path.split('/').any(|own| own == *part)).count()
         };
-        let shared = |other: &&str| {
-            other.split('/').filter(|part| path.split('/').any(|own| own == *part)).count()
-        };
-        self.paths()
-            .filter(is_namesake)
-            .min_by_key(|other| (usize::MAX - shared(other), other.len()))
+        namesakes.min_by_key(|test| (usize::MAX - shared(test), test.len())).map(String::as_str)
     }
 
     /// Returns the narrowest known commands that test some files.
@@ -172,8 +180,9 @@ impl<'a> Project<'a> {
 
 /// Tells tests from their helpers, which a runner cannot be pointed at.
 fn is_runnable_test(path: &str) -> bool {
-    let name = file_tree::split(path).1;
-    Role::of(path) == Role::Test
-        && !matches!(name, "conftest.py" | "__init__.py" | "mod.rs")
-        && (!name.ends_with(".py") || name.contains("test"))
+    const HELPERS: [&str; 9] =
+        ["conftest", "__init__", "mod", "common", "support", "helper", "helpers", "util", "utils"];
+    let stem = file_tree::split(path).1.split('.').next().unwrap_or_default();
+    let is_data = path.contains("fixtures/") || path.contains("testdata/");
+    Role::of(path) == Role::Test && !HELPERS.contains(&stem) && !is_data
 }

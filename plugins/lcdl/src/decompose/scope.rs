@@ -172,7 +172,7 @@ fn unnamed(step: &Step, task: &str, code: &[String], project: &Project) -> Vec<S
         UnitKind::Code | UnitKind::Contract => Vec::new(),
     };
     if files.is_empty() {
-        let subjects: Vec<String> = code.iter().map(|path| subject(path)).collect();
+        let subjects: Vec<String> = code.iter().take(1).map(|path| subject(path)).collect();
         files = project.candidates(step, &subjects.join(" "), task);
     }
     match step.kind {

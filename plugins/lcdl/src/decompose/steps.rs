@@ -1,7 +1,6 @@
 //! Turns a task's clauses into steps, criteria and bans.
 
-use rustc_hash::FxHashSet;
-use text_rank::{TermId, Vocabulary};
+use text_rank::Vocabulary;
 
 use super::clauses::{self, Clause, Opening, Word, join, words};
 use super::wording::{self, is_order, without_lead_in};
@@ -145,7 +144,11 @@ impl Steps {
                 reading,
             );
         } else if criterion.is_none() || self.steps.is_empty() {
-            self.add_detail(" ", &join(&words), reading);
+            self.add_detail(
+                if clause.opening == Opening::Semicolon { "; " } else { " " },
+                &join(&words),
+                reading,
+            );
         }
         match self.steps.last_mut().filter(|_| is_step || clause.opening != Opening::Paragraph) {
             Some(step) => step.criteria.extend(criterion),
@@ -157,7 +160,7 @@ impl Steps {
         let goal = self.steps.last_mut().map_or(&mut reading.background, |step| &mut step.goal);
         let separator = if goal.is_empty() || goal.ends_with('\n') {
             ""
-        } else if goal.ends_with(['.', ':', '!', '?']) {
+        } else if separator == "; " || goal.ends_with(['.', ':', '!', '?']) {
             separator
         } else {
             "\n"
@@ -262,11 +265,7 @@ impl Steps {
                 .filter(|at| *at < self.steps.len() && *at != except);
         }
         let mut vocabulary = Vocabulary::default();
-        let mut terms = |text: &str| {
-            let mut terms = FxHashSet::<TermId>::default();
-            vocabulary.tokenize(text, |term| terms.extend([term]));
-            terms
-        };
+        let mut terms = |text: &str| wording::terms(text, &mut vocabulary);
         let wanted = terms(&join(phrase));
         let others = self.steps.iter().enumerate().filter(|(at, _)| *at != except);
         let (shared, at) = others

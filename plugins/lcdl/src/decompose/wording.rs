@@ -1,5 +1,8 @@
 //! Reads one clause: whether it is an order, a ban or a requirement, and what kind of work it asks for.
 
+use rustc_hash::FxHashSet;
+use text_rank::{TermId, Vocabulary};
+
 use super::clauses::Word;
 use crate::context::{Role, mentions};
 use crate::unit::UnitKind;
@@ -66,6 +69,12 @@ pub fn looks_like_file(path: &str) -> bool {
         }
         None => name.ends_with("file") && name.starts_with(char::is_uppercase),
     }
+}
+
+pub fn terms(text: &str, vocabulary: &mut Vocabulary) -> FxHashSet<TermId> {
+    let mut terms = FxHashSet::default();
+    vocabulary.tokenize(text, |term| terms.extend([term]));
+    terms
 }
 
 pub fn without_lead_in<'a, 'w>(words: &'a [Word<'w>]) -> &'a [Word<'w>] {

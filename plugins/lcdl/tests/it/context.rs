@@ -147,6 +147,18 @@ fn secrets_never_appear() {
 }
 
 #[test]
+fn a_secret_folder_is_no_less_secret_as_the_repository() {
+    let repo =
+        Repo::new(&[(".aws/credentials", "token = hunter2"), (".kube/config", "token: hunter2")]);
+    for folder in [".aws", ".kube"] {
+        assert_eq!(
+            repo.pack_with(json!({"task": "token", "repo_path": folder}))["items"],
+            json!([])
+        );
+    }
+}
+
+#[test]
 fn built_ignored_and_unreadable_files_stay_out_and_lock_files_come_last() {
     let repo = Repo::new(&[
         (".gitignore", "*.log\n"),
@@ -205,6 +217,22 @@ fn bad_arguments_say_what_to_do() {
         let error = repo.harness.error(TOOL, arguments);
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn too_much_to_index_is_refused_until_it_is_ignored() {
+    let repo = Repo::shop();
+    for n in 0..4100 {
+        // Files with holes take no disk.
+        fs::File::create(repo.root.path().join(format!("{n}.bin")))
+            .unwrap()
+            .set_len(1 << 20)
+            .unwrap();
+    }
+    assert!(repo.harness.error(TOOL, json!({"task": "cart"})).contains("more than 4 GiB"));
+    repo.write(".ignore", "*.bin");
+    assert_eq!(repo.ranked("cart")[0], "shop/cart.py");
 }
 
 #[test]

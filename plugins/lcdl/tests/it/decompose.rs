@@ -49,7 +49,7 @@ fn text_is_split_at_lists_orders_then_and_semicolons() {
         ),
         (
             "Export fails; nothing is written. It used to work.",
-            &["Export fails\nnothing is written. It used to work."],
+            &["Export fails; nothing is written. It used to work."],
         ),
         ("The error has no status. Put it there.", &["The error has no status.\nPut it there."]),
         ("After adding the cap, log each retry", &["Add the cap", "Log each retry"]),
@@ -184,7 +184,10 @@ fn order_follows_the_text_then_imports_and_shared_files() {
     };
     assert_eq!(first_goals("Edit client.py; edit retry.py"), ("Edit retry.py".into(), 2));
     assert_eq!(first_goals("Edit client.py, then edit retry.py"), ("Edit client.py".into(), 2));
-    assert_eq!(first_goals("Write tests, then fix cart.py"), ("Write tests".into(), 2));
+    assert_eq!(
+        first_goals("Write tests, then fix cart.py"),
+        ("Write tests, for: Fix cart.py".into(), 2)
+    );
     assert_eq!(first_goals("Edit cart.py; edit retry.py"), ("Edit cart.py".into(), 1));
     assert_eq!(first_goals("Edit cart.py; sort cart.py"), ("Edit cart.py".into(), 2));
     assert_eq!(
@@ -198,7 +201,10 @@ fn steps_past_max_units_are_merged_and_none_is_lost() {
     let plan = plan_with(
         json!({"task_description": "Add a1; add b2; add c3; document d4", "max_units": 2}),
     );
-    assert_eq!(column(&plan["units"], "goal"), ["Add a1\nAdd b2\nAdd c3", "Document d4"]);
+    assert_eq!(
+        column(&plan["units"], "goal"),
+        ["Add a1\nAdd b2\nAdd c3", "Document d4, for: Add a1; Add b2; Add c3"]
+    );
     assert!(plan["warnings"][0].as_str().unwrap().contains("Raise max_units"));
 }
 
