@@ -56,13 +56,18 @@ impl Error {
             io::ErrorKind::InvalidData => (Code::IoError, "Save it as UTF-8"),
             _ => (Code::IoError, "Check the path and its permissions"),
         };
-        Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", path.display()))
+        Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", shown(path)))
     }
 
     pub fn with_details(mut self, details: Value) -> Self {
         self.details = Some(Box::new(details));
         self
     }
+}
+
+/// Writes a path for a message, cut if the caller's is longer than any real one.
+pub fn shown(path: &Path) -> String {
+    crate::json::clip(&path.to_string_lossy(), 500)
 }
 
 impl fmt::Display for Error {

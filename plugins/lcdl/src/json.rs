@@ -172,3 +172,11 @@ pub fn into_text(value: Value) -> String {
         other => other.to_string(),
     }
 }
+
+/// Reads a whole number of 0 or more, which some writers spell as `3.0`.
+pub fn whole(value: &Value) -> Option<u64> {
+    value
+        .as_f64()
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .map(|number| number as u64)
+}

@@ -5,7 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, shown};
 
 /// The folders that a variable allows. With no folder, nothing is allowed.
 #[derive(Debug, Clone)]
@@ -69,7 +69,7 @@ impl Roots {
         let message = format!(
             "{} is not under a folder of {} ({}), once links are resolved. \
              Use a path under one, or ask the user to add its folder.",
-            path.display(),
+            shown(path),
             self.variable,
             if listed.is_empty() { "it lists none".to_owned() } else { listed.join(", ") },
         );

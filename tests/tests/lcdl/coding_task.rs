@@ -58,7 +58,9 @@ fn a_task_goes_from_context_to_proof() {
 
     // Each answer is passed on whole, envelope and all.
     let pack = client.ok("lcdl_build_context_pack", json!({"task": TASK, "repo_path": "."}));
-    assert_eq!(pack["data"]["items"][0]["path"], "src/retry.rs");
+    let mut items = pack["data"]["items"].as_array().unwrap().iter();
+    let original =
+        items.find(|item| item["path"] == "src/retry.rs").unwrap()["content"].as_str().unwrap();
     assert!(!pack.to_string().contains("hunter2"));
     let plan = client.ok("lcdl_decompose", json!({"task_description": TASK, "context_pack": pack}));
     assert_eq!(
@@ -67,7 +69,7 @@ fn a_task_goes_from_context_to_proof() {
     );
 
     let unit = &plan["data"]["units"][0];
-    let original = pack["data"]["items"][0]["content"].as_str().unwrap();
+
     let input = json!({"unit": unit, "files": {"src/retry.rs": original}});
     let verify = |patch: &Value| json!({"task_id": "code_patch", "input": input, "output": patch});
     let report = |evidence: &[Value]| json!({"task": TASK, "units": plan, "results": [{"patch_id": "p1", "ok": true, "verification_results": evidence}]});

@@ -45,11 +45,11 @@ fn start_lid(client: &mut Client) {
 fn the_example_that_crosses_packs_plans_a_requirement() {
     let sandbox = with_examples(&["lcdl", "lid"]);
     sandbox.write("shop/cart.py", "def total(prices):\n    return 0\n");
-    
+
     sandbox.write("tests/test_cart.py", "def test_total():\n    assert total(prices=[]) == 0\n");
     let client = &mut sandbox.serve();
     start_lid(client);
-sandbox.write("shop/login.py", "# @spec CART-009\ndef login():\n    pass\n");
+    sandbox.write("shop/login.py", "# @spec CART-009\ndef login():\n    pass\n");
     let run = data(
         client,
         RUN,

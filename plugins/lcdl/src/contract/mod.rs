@@ -30,7 +30,7 @@ pub struct Contract {
 
 impl Contract {
     pub fn max_attempts(&self) -> usize {
-        let stated = self.spec["execution_policy"]["max_attempts"].as_u64();
+        let stated = crate::json::whole(&self.spec["execution_policy"]["max_attempts"]);
         stated.map_or(DEFAULT_ATTEMPTS, |attempts| attempts as usize)
     }
 

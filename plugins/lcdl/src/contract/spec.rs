@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Contract, MAX_ATTEMPTS};
 use crate::document::Problems;
-use crate::json::{items, quote, type_name};
+use crate::json::{items, quote, type_name, whole};
 use crate::verify::{Rule, Schema};
 use crate::words::hint;
 
@@ -130,7 +130,7 @@ fn check_values(spec: &Value, task_id: &str, version: &str, problems: &mut Probl
             problems.add(pointer, format!("expected {wanted}, got {}", quote(value)));
         }
     };
-    require("/contract_spec_format", "1 or 2", &|format| *format == 1 || *format == 2);
+    require("/contract_spec_format", "1 or 2", &|format| matches!(whole(format), Some(1 | 2)));
     require("/task_id", &format!("{task_id}, like its folder"), &|id| id == task_id);
     require("/version", &format!("{version}, like its folder"), &|stated| stated == version);
     for field in LISTS {
@@ -143,7 +143,7 @@ fn check_values(spec: &Value, task_id: &str, version: &str, problems: &mut Probl
         "/execution_policy/max_attempts",
         &format!("an integer from 1 to {MAX_ATTEMPTS}"),
         &|attempts| {
-            attempts.as_u64().is_some_and(|attempts| (1..=MAX_ATTEMPTS as u64).contains(&attempts))
+            whole(attempts).is_some_and(|attempts| (1..=MAX_ATTEMPTS as u64).contains(&attempts))
         },
     );
     require("/inference_policy/min_confidence", "a number from 0 to 1", &|least| {

@@ -8,7 +8,7 @@ use super::definition::{
 };
 use super::expression::Template;
 use crate::document::Problems;
-use crate::json::{child, items, quote};
+use crate::json::{canonical, child, items, quote, whole};
 use crate::words::hint;
 
 const DEFAULT_ITERATIONS: u64 = 50;
@@ -60,7 +60,7 @@ impl Parser<'_> {
             [("specVersion", &["0.8"][..]), ("automationFlowVersion", &["3", "4"])]
         {
             let stated = &document[field];
-            if !stated.is_null() && !accepted.contains(&stated.to_string().trim_matches('"')) {
+            if !stated.is_null() && !accepted.contains(&canonical(stated).trim_matches('"')) {
                 self.expected(&child("", field), &accepted.join(" or "), stated);
             }
         }
@@ -256,7 +256,7 @@ impl Parser<'_> {
                     Template::Literal(Value::Null) => Template::Literal(DEFAULT_ITERATIONS.into()),
                     computed @ Template::Whole(_) => computed,
                     fixed => {
-                        if !arguments["max_iterations"].is_u64() {
+                        if whole(&arguments["max_iterations"]).is_none() {
                             self.expected(
                                 &child(at, "max_iterations"),
                                 "an integer, 0 or more",

@@ -10,6 +10,8 @@ pub(super) struct Standing<'a> {
     pub failures: Vec<&'a Verification>,
     /// The verifiers that passed an output.
     pub passed: BTreeSet<&'a str>,
+    /// Something that the caller ran passed, and not only a contract.
+    pub was_run: bool,
     /// The last patch that was verified.
     pub patch: Option<&'a PatchSize>,
 }
@@ -39,6 +41,7 @@ impl<'a> Standing<'a> {
                             None => tasks.clear(),
                         }
                         if !result.shows_failure() {
+                            standing.was_run |= task.is_none();
                             standing.passed.insert(if verifier.is_empty() {
                                 "an unnamed check"
                             } else {
@@ -68,7 +71,7 @@ fn verdicts(result: &Verification) -> BTreeMap<&str, Status> {
 }
 
 /// Says in one line why a result counts as failed.
-pub(super) fn cause(result: &Verification) -> String {
+pub(super) fn cause(result: &Verification) -> Option<String> {
     let stated = result
         .errors
         .iter()
@@ -78,8 +81,7 @@ pub(super) fn cause(result: &Verification) -> String {
     let exit =
         result.evidence.exit_code.filter(|&code| code != 0).map(|code| format!("exit code {code}"));
     match (result.status, stated, exit) {
-        (Status::Fail, Some(line), _) | (_, Some(line), None) => line.to_owned(),
-        (_, _, Some(exit)) => exit,
-        (_, None, None) => "no reason was given".to_owned(),
+        (Status::Fail, Some(line), _) | (_, Some(line), None) => Some(line.to_owned()),
+        (_, _, exit) => exit,
     }
 }

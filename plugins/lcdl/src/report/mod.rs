@@ -12,7 +12,7 @@ use self::evidence::Standing;
 use crate::dag::Dag;
 use crate::error::{Error, Result};
 use crate::json::{clip, quote_text};
-use crate::repair::{self, Repair};
+use crate::repair::{self, Reduction, Repair};
 use crate::unit::{FileRule, PatchUnit, normalize};
 use crate::verify::Verification;
 use crate::words::listed;
@@ -180,13 +180,10 @@ fn judge(unit: Option<&PatchUnit>, result: Option<UnitResult>, has_plan: bool) -
 
     let mut failures = Vec::new();
     for failed in &standing.failures {
-        let repair = repair::reduce(failed, &[], usize::MAX).repair;
+        let Reduction { failure, repair, .. } = repair::reduce(failed, &[], usize::MAX);
+        let cause = evidence::cause(failed).unwrap_or_else(|| failure.kind.name());
         let name = if failed.verifier_id.is_empty() { "a check" } else { &failed.verifier_id };
-        failures.push(format!(
-            "{} failed: {}",
-            clip(name, 80),
-            clip(&evidence::cause(failed), 200)
-        ));
+        failures.push(format!("{} failed: {}", clip(name, 80), clip(&cause, 200)));
         report.repair = Some(repair);
     }
     if result.ok == Some(false) {
@@ -199,7 +196,10 @@ fn judge(unit: Option<&PatchUnit>, result: Option<UnitResult>, has_plan: bool) -
     } else if standing.passed.is_empty() {
         (Unverified, vec!["no verification of its output passed".to_owned()])
     } else {
-        (Proven, vec![format!("passed {}", listed(&standing.passed, 10))])
+        let is_untested =
+            !standing.was_run && unit.is_some_and(|unit| !unit.verification_commands.is_empty());
+        let caveat = if is_untested { "; no result of its commands was given" } else { "" };
+        (Proven, vec![format!("passed {}{caveat}", listed(&standing.passed, 10))])
     };
     report.reasons.truncate(20);
     UnitReport { patch_id: result.patch_id.clone(), notes: result.notes.clone(), ..report }

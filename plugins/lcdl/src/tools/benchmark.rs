@@ -12,6 +12,7 @@ use crate::state::State;
 /// Test contracts by running recorded replies through the verify and repair loop. Calls no model.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
+    /// dry_run (default) only checks the cases.
     mode: Option<Mode>,
     /// cheap_model_baseline (default), repair_loop or lcdl_dogfood_alpha.
     suite: Option<String>,
@@ -19,9 +20,11 @@ pub struct Args {
     /// expect_failure?}.
     #[schemars(with = "Option<Vec<Object>>")]
     cases: Option<Vec<Case>>,
+    /// Default 3.
     max_attempts: Option<usize>,
     /// Must be false.
     live: Option<bool>,
+    /// Never cut the answer.
     full: Option<bool>,
 }
 

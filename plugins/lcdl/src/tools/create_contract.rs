@@ -12,7 +12,9 @@ use crate::{error::Result, state::State};
 pub struct Args {
     /// Such as code_patch.
     task_id: Option<String>,
+    /// Default v1.
     version: Option<String>,
+    /// Never cut the answer.
     full: Option<bool>,
 }
 

@@ -21,6 +21,7 @@ pub struct Args {
     #[schemars(with = "Option<Vec<Object>>")]
     units: Option<Value>,
     task: Option<String>,
+    /// Never cut the answer.
     full: Option<bool>,
 }
 

@@ -111,6 +111,7 @@ pub struct StatusArgs {
     run_id: Option<String>,
     /// Add each step's input and output.
     detail: Option<bool>,
+    /// Never cut the answer.
     full: Option<bool>,
 }
 

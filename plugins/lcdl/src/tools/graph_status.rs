@@ -17,6 +17,7 @@ pub struct Args {
     statuses: Option<Map<String, Value>>,
     /// Also draw it.
     mermaid: Option<bool>,
+    /// Never cut the answer.
     full: Option<bool>,
 }
 

@@ -17,6 +17,7 @@ pub struct Args {
     verification_result: Earlier<Verification>,
     /// failure.signature of each earlier attempt.
     previous_signatures: Option<Vec<String>>,
+    /// Default 3.
     max_attempts: Option<usize>,
 }
 

@@ -12,6 +12,7 @@ use crate::{error::Result, state::State};
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     task_id: String,
+    /// Default v1.
     version: Option<String>,
     input: Object,
     /// Also takes the model's raw text. Omit to check only the input.

@@ -85,6 +85,22 @@ fn evidence_outweighs_the_claim() {
 }
 
 #[test]
+fn a_unit_whose_commands_were_not_run_says_so() {
+    let mut unit = patch_input()["unit"].take();
+    unit["verification_commands"] = json!([["pytest"]]);
+    let verified = lcdl().verify("code_patch", &patch_input(), patch(&[["src/a.rs", "one", "1"]]));
+    for (evidence, says_so) in
+        [(json!([verified]), true), (json!([verified, check("pytest", "pass")]), false)]
+    {
+        let report = lcdl().data(TOOL, json!({"units": [unit], "results": [{"patch_id": "p1", "verification_results": evidence}]}));
+        assert_eq!(
+            report["markdown"].as_str().unwrap().contains("no result of its commands"),
+            says_so
+        );
+    }
+}
+
+#[test]
 fn an_empty_report_proves_nothing() {
     let reply = lcdl().call(TOOL, json!({"results": []}));
     assert!(reply.is_failing());

@@ -12,7 +12,7 @@ use super::record::{Failure, Status, Step, Waiting};
 use super::runs::Run;
 use crate::contract::Catalog;
 use crate::document::Problems;
-use crate::json::{into_text, quote, weigh};
+use crate::json::{into_text, quote, weigh, whole};
 use crate::remote::Chat;
 use crate::words::seconds_since;
 
@@ -274,7 +274,7 @@ impl Engine<'_> {
         frame: &mut Frame,
     ) -> Flowed<Option<Value>> {
         let cap = frame.evaluate(cap)?;
-        let cap = cap.as_u64().ok_or_else(|| {
+        let cap = whole(&cap).ok_or_else(|| {
             failed(
                 "bad_expression",
                 format!(
