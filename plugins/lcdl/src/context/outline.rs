@@ -76,7 +76,8 @@ fn is_underline(line: &str) -> bool {
 fn setting(line: &str, is_top_level: bool) -> Line<'_> {
     if line.starts_with('#') {
         Line::Comment
-    } else if is_top_level && line.starts_with('[') || line.ends_with(':') || line.ends_with(": {")
+    } else if is_top_level && line.starts_with('[')
+        || line.trim_end_matches([' ', '{']).strip_suffix(':').is_some_and(|key| !key.contains(' '))
     {
         Line::Definition(line)
     } else {

@@ -1,5 +1,7 @@
 //! Finds the files and lines that a task's paths, stack frames and messages point at.
 
+use std::cmp::Reverse;
+
 use super::index::{DocumentId, Index};
 use super::role::Standing;
 use super::segment::{name_term, term_key};
@@ -40,7 +42,15 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
             let shared = parts().take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
             // Of files that fit equally, fixtures and copies are not the ones meant.
             let is_main = document.role != Role::Test && document.standing == Standing::Maintained;
-            let fit = (shared, document.path.eq_ignore_ascii_case(&mention.path), is_main);
+            // Modules repeat the project's settings files, and the topmost is the project's own.
+            let depth =
+                if document.role == Role::Config { document.path.matches('/').count() } else { 0 };
+            let fit = (
+                shared,
+                document.path.eq_ignore_ascii_case(&mention.path),
+                is_main,
+                Reverse(depth),
+            );
             fits.push((id, fit, shared == parts().count()));
         });
         let best = fits.iter().map(|(_, fit, _)| *fit).max();

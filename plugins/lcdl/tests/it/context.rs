@@ -52,6 +52,9 @@ fn a_task_about_docs_config_or_tests_gets_those_first() {
     let repo = Repo::shop();
     assert_eq!(repo.ranked("Document how a request is retried")[0], "README.md");
     assert_eq!(repo.ranked("Run the CI on a newer Ubuntu")[0], ".github/workflows/ci.yml");
+    repo.write("conf/app.ini", "[session]\n");
+    repo.write("shop/admin/app.ini", "[session]\ntimeout = 1\n");
+    assert_eq!(repo.ranked("Set the session timeout in app.ini")[0], "conf/app.ini");
     assert_eq!(repo.ranked("Bump requests")[0], "pyproject.toml");
     assert_eq!(repo.ranked("Add a test for the cart total")[0], "tests/test_cart.py");
     assert_eq!(repo.ranked("The cart total ignores quantities")[0], "shop/cart.py");
