@@ -14,7 +14,7 @@ use crate::environment::{
 use crate::failure::Failure;
 use crate::library::Library;
 use crate::names::{is_identifier, is_within, same_version, slug};
-use crate::scan;
+use crate::scan::{self, Inspect};
 use crate::stamps::Stamps;
 use crate::store::cache::{self, Cached};
 use crate::store::manifest::{self, Document};
@@ -22,11 +22,19 @@ use crate::store::{export, registry};
 
 pub type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Request {
     pub name: String,
     pub version: Option<String>,
     pub project: Project,
+    /// Whether gaps that could wait must be filled now.
+    pub is_thorough: bool,
+}
+
+impl Request {
+    pub fn is_met_by(&self, library: &Library) -> bool {
+        !self.is_thorough || !library.about.has_deferred_gaps
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
@@ -223,7 +231,11 @@ impl Resolver {
             .cache_dir
             .as_ref()
             .map(|folder| cache::path(folder, &slug(name), (name, &layout, may_run)));
-        let (cached, source, is_settled) = match file.as_deref().and_then(cache::read) {
+        let (cached, source, is_settled) = match file
+            .as_deref()
+            .and_then(cache::read)
+            .filter(|cached| request.is_met_by(&cached.library))
+        {
             Some(cached) => (cached, Source::Cache, true),
             None => {
                 let scan =
@@ -284,7 +296,12 @@ impl Resolver {
                 format!("{guess}Check the name, or install it there. {CHOOSE_ANOTHER}"),
             ));
         };
-        scan::scan(installed, finder, interpreter, may_run).map_err(|fault| {
+        let inspect = match (may_run, request.is_thorough) {
+            (false, _) => Inspect::Never,
+            (true, false) => Inspect::IfUrgent,
+            (true, true) => Inspect::Always,
+        };
+        scan::scan(installed, finder, interpreter, inspect).map_err(|fault| {
             Failure::unresolved(
                 format!("`{name}` could not be scanned for {python}: {fault}."),
                 "Resolve one of its subpackages, or reinstall it.",

@@ -32,6 +32,17 @@ impl std::ops::Deref for Loaded {
     }
 }
 
+/// What a caller needs of a library that is loaded already.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    /// That its files and its environment have not changed.
+    Current,
+    /// Also that its child interpreter did not fail.
+    Settled,
+    /// Also that no gaps were left for later.
+    Thorough,
+}
+
 struct Slot {
     request: Request,
     /// The manifest file that it is pinned to.
@@ -83,8 +94,12 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn new(resolver: Resolver, project: Project) -> Self {
-        let request =
-            |name: &str| Request { name: name.into(), version: None, project: project.clone() };
+        let request = |name: &str| Request {
+            name: name.into(),
+            version: None,
+            project: project.clone(),
+            is_thorough: false,
+        };
         let settings = &resolver.settings;
         Self {
             pinned: settings
@@ -103,7 +118,7 @@ impl Shelf {
     pub fn preload(&self) {
         let slots = self.slots.lock().clone();
         for slot in &slots {
-            if let Err(failure) = self.load(slot, false, &|| false) {
+            if let Err(failure) = self.load(slot, Need::Current, &|| false) {
                 tracing::warn!("{} was not preloaded: {}", slot.request.name, failure.message);
             }
         }
@@ -112,29 +127,41 @@ impl Shelf {
     /// Loads a library, as `resolve_library` does.
     pub fn resolve(&self, request: Request, is_cancelled: Cancelled) -> Result<Loaded, Failure> {
         let project = request.project.clone();
-        let loaded = self.open(request, true, is_cancelled)?;
+        let loaded = self.open(request, Need::Settled, is_cancelled)?;
         *self.latest_project.lock() = project;
         Ok(loaded)
+    }
+
+    /// Fills the gaps that a library's scan left for later.
+    pub fn complete(&self, loaded: &Loaded, is_cancelled: Cancelled) -> Result<Loaded, Failure> {
+        self.open(loaded.request.clone(), Need::Thorough, is_cancelled)
     }
 
     fn open(
         &self,
         request: Request,
-        retry: bool,
+        need: Need,
         is_cancelled: Cancelled,
     ) -> Result<Loaded, Failure> {
         if let Some(pinned) = self.find_pinned(&request.name, is_cancelled) {
             return Ok(Loaded { request, ..pinned });
         }
         let mut slots = self.slots.lock();
-        let slot =
-            slots.iter().find(|slot| slot.request == request).cloned().unwrap_or_else(|| {
+        let slot = slots
+            .iter()
+            .find(|slot| {
+                slot.request.name == request.name
+                    && slot.request.version == request.version
+                    && slot.request.project == request.project
+            })
+            .cloned()
+            .unwrap_or_else(|| {
                 // At the front, it outranks nothing until it has loaded.
                 slots.insert(0, Slot::new(request, None));
                 slots[0].clone()
             });
         drop(slots);
-        self.load(&slot, retry, is_cancelled).map_err(|failure| {
+        self.load(&slot, need, is_cancelled).map_err(|failure| {
             self.broken_manifest(is_cancelled).map_or(failure.clone(), |broken| Failure {
                 message: format!("{} {}", failure.message, broken.message),
                 ..failure
@@ -166,9 +193,10 @@ impl Shelf {
         let request = latest.unwrap_or_else(|| Request {
             name,
             version: None,
+            is_thorough: false,
             project: project.unwrap_or_else(|| self.latest_project.lock().clone()),
         });
-        self.open(request, false, is_cancelled)
+        self.open(request, Need::Current, is_cancelled)
             .map_err(|failure| failure.with("loaded_libraries", self.names()))
     }
 
@@ -216,20 +244,19 @@ impl Shelf {
 
     fn find_pinned(&self, name: &str, is_cancelled: Cancelled) -> Option<Loaded> {
         self.pinned.iter().find_map(|slot| {
-            self.load(slot, false, is_cancelled).ok().filter(|_| slot.answers_to(name))
+            self.load(slot, Need::Current, is_cancelled).ok().filter(|_| slot.answers_to(name))
         })
     }
 
     pub fn broken_manifest(&self, is_cancelled: Cancelled) -> Option<Failure> {
-        self.pinned.iter().find_map(|slot| self.load(slot, false, is_cancelled).err())
+        self.pinned.iter().find_map(|slot| self.load(slot, Need::Current, is_cancelled).err())
     }
 
-    /// Returns what a slot holds, first renewing it if its files or its environment changed. With
-    /// `retry`, a scan whose child failed is renewed too.
+    /// Returns what a slot holds, first renewing it if it falls short.
     fn load(
         &self,
         slot: &Arc<Slot>,
-        retry: bool,
+        need: Need,
         is_cancelled: Cancelled,
     ) -> Result<Loaded, Failure> {
         let cancelled = || Failure::unresolved("The call was cancelled.", "Call it again.");
@@ -245,14 +272,18 @@ impl Shelf {
         } else {
             self.resolver.environment(&slot.request.project)
         };
+        let request = Request { is_thorough: need == Need::Thorough, ..slot.request.clone() };
         let is_usable = |loaded: &&Loaded| {
-            loaded.environment.as_ref() == environment.as_ref().ok()
-                && (loaded.resolved.is_settled || !retry)
+            request.is_met_by(loaded)
+                && loaded.environment.as_ref() == environment.as_ref().ok()
+                && (loaded.resolved.is_settled || need != Need::Settled)
                 && loaded.resolved.cached.is_current()
         };
         let loaded = match held.as_ref().filter(is_usable).cloned() {
             Some(mut loaded)
-                if retry && slot.file.is_none() && self.resolver.settings.cache_dir.is_some() =>
+                if need == Need::Settled
+                    && slot.file.is_none()
+                    && self.resolver.settings.cache_dir.is_some() =>
             {
                 loaded.resolved.source = Source::Cache;
                 loaded
@@ -260,11 +291,12 @@ impl Shelf {
             Some(loaded) => loaded,
             None => {
                 *held = None;
-                let resolved = self.fetch(slot, &environment, is_cancelled).and_then(|resolved| {
-                    (resolved.is_settled || !is_cancelled())
-                        .then_some(resolved)
-                        .ok_or_else(cancelled)
-                });
+                let resolved =
+                    self.fetch(slot, &request, &environment, is_cancelled).and_then(|resolved| {
+                        (resolved.is_settled || !is_cancelled())
+                            .then_some(resolved)
+                            .ok_or_else(cancelled)
+                    });
                 let resolved = resolved
                     .inspect_err(|_| self.slots.lock().retain(|other| !Arc::ptr_eq(other, slot)))?;
                 let library = resolved.library();
@@ -291,13 +323,14 @@ impl Shelf {
     fn fetch(
         &self,
         slot: &Slot,
+        request: &Request,
         environment: &Result<Environment, Failure>,
         is_cancelled: Cancelled,
     ) -> Result<Resolved, Failure> {
         if let Some(file) = &slot.file {
             return Resolved::from_file(file);
         }
-        let Request { name, version, .. } = &slot.request;
+        let Request { name, version, .. } = request;
         if let Some(odd) = std::iter::once(name)
             .chain(version)
             .find(|text| !is_plain(text) || slug(text).is_empty())
@@ -308,8 +341,8 @@ impl Shelf {
                 hint,
             ));
         }
-        self.resolver.check_exposed(&slot.request, is_cancelled)?;
-        self.resolver.resolve(&slot.request, environment, is_cancelled)
+        self.resolver.check_exposed(request, is_cancelled)?;
+        self.resolver.resolve(request, environment, is_cancelled)
     }
 
     /// Makes a slot the most recent, in place of any other for its library in its project.

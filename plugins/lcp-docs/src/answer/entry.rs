@@ -242,11 +242,10 @@ impl<'a> Entry<'a> {
     /// Adds where it is defined, how else it is reached, and what type it has.
     fn add_origin(&self, entry: &mut Map<String, Value>) {
         let (library, detail, id) = (self.library, &self.detail, self.route.symbol());
-        let offers = library
-            .offering_modules(|other| library.symbol(other).target == library.symbol(id).target);
-        let aliases = offers.iter().map(|&(module, symbol)| {
-            format!("{}:{}", library.symbol(module).name, library.symbol(symbol).name)
-        });
+        let aliases = library
+            .public_ids(|other| other == library.symbol(id).target)
+            .into_iter()
+            .map(|(_, alias)| alias);
         let aliases: Vec<_> = aliases.filter(|alias| *alias != detail.key).take(12).collect();
         let is_value = self.signatures.is_empty();
         let optional = [

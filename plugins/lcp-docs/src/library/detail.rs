@@ -26,6 +26,8 @@ pub struct Detail {
     /// What importing it needs and the environment lacks.
     pub requires: Vec<String>,
     pub location: Option<Location>,
+    /// Whether only running the code would complete it.
+    pub has_gap: bool,
     /// A manifest's other keys, as a JSON object.
     pub extra: Option<String>,
 }

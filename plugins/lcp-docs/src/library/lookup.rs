@@ -36,6 +36,11 @@ impl Library {
             .chain(self.target(holder).ancestors.iter().copied())
     }
 
+    /// Tells whether asking a child interpreter would add to a symbol or to what it inherits.
+    pub fn has_deferred_gap(&self, id: SymbolId) -> bool {
+        self.about.has_deferred_gaps && self.lineage(id).any(|each| self.detail(each).has_gap)
+    }
+
     /// Finds what a module or class holds or inherits under `name`.
     pub fn member(&self, holder: SymbolId, name: &str) -> Option<SymbolId> {
         self.lineage(holder).find_map(|class| {
@@ -172,18 +177,26 @@ impl Library {
         last_part(&self.symbol(id).name)
     }
 
-    /// Pairs each wanted symbol with each public module that offers it.
-    pub fn offering_modules(&self, wanted: impl Fn(SymbolId) -> bool) -> Vec<(SymbolId, SymbolId)> {
-        let modules = self
+    /// Lists the ids under which public modules offer the wanted objects, each with its object.
+    pub fn public_ids(&self, is_wanted: impl Fn(SymbolId) -> bool) -> Vec<(SymbolId, String)> {
+        let mut ids = Vec::new();
+        for module in self
             .modules
             .iter()
-            .filter(|&&module| self.symbol(module).reach == super::Reach::Public);
-        let entries = modules.flat_map(|&module| {
-            self.symbol(module).entries.iter().map(move |entry| (module, entry))
-        });
-        entries
-            .filter(|(_, entry)| entry.is_offered && wanted(entry.symbol))
-            .map(|(module, entry)| (module, entry.symbol))
-            .collect()
+            .map(|&id| self.symbol(id))
+            .filter(|module| module.reach == super::Reach::Public)
+        {
+            let offered = module
+                .entries
+                .iter()
+                .filter(|entry| entry.is_offered)
+                .map(|entry| self.symbol(entry.symbol));
+            ids.extend(
+                offered
+                    .filter(|symbol| is_wanted(symbol.target))
+                    .map(|symbol| (symbol.target, format!("{}:{}", module.name, symbol.name))),
+            );
+        }
+        ids
     }
 }

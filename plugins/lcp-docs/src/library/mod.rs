@@ -36,6 +36,8 @@ pub struct About {
     pub compatibility: Option<String>,
     /// What is missing, and why.
     pub notes: Vec<String>,
+    /// Whether a child interpreter could fill gaps, and has not been asked yet.
+    pub has_deferred_gaps: bool,
     /// The files that [`Location`]s point into.
     pub files: Vec<String>,
 }

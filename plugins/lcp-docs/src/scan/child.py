@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 BOUND = (types.FunctionType, types.MethodDescriptorType, types.WrapperDescriptorType)
+COMPILED = (types.BuiltinFunctionType, types.MethodDescriptorType, types.WrapperDescriptorType)
 PLAIN = (bool, int, float, complex, str, bytes, type(None))
 
 
@@ -41,6 +43,14 @@ def text(thing: object, name: str) -> str | None:
 
 
 def parameters(function: Any, is_bound: bool) -> str | None:
+    """Spares `inspect.signature`, which is slow, where the pack can read the answer itself."""
+    if type(function) in COMPILED:
+        written = text(function, "__text_signature__")
+        return written and written[1:-1]
+    if type(function) is types.FunctionType and not function.__dict__:
+        code = function.__code__
+        if "<" not in getattr(code, "co_qualname", "<") + code.co_filename:
+            return None
     import inspect
 
     try:
@@ -142,6 +152,7 @@ def main() -> None:
         import _signal  # type: ignore[import-not-found]
 
         _signal.alarm(request["seconds"])  # Ends this process even if the host is gone.
+    gc.disable()  # Imports make many objects and little garbage.
     warnings.simplefilter("ignore")
     sys.path[:] = dict.fromkeys(request["preferred"] + sys.path + request["sites"])
     answer: dict[str, Any] = {"modules": {}, "failures": {}}

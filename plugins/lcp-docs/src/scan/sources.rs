@@ -87,8 +87,8 @@ impl<'a> Sources<'a> {
         rayon::spawn(move || drop(modules));
     }
 
-    pub fn faults(&self) -> Vec<&str> {
-        self.own.iter().flat_map(|module| &module.faults).map(String::as_str).collect()
+    pub fn faults(&self) -> Vec<String> {
+        self.own.iter().flat_map(|module| &module.faults).cloned().collect()
     }
 }
 

@@ -1,16 +1,20 @@
 //! Keeps manifests in the cache folder as lcp does: `<name>/<version>.lcp.json.gz`.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rustc_hash::FxHashSet;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::manifest::{self, Artifact, Document, Header, Identity, OUR_TOOL, Symbol};
+use super::manifest::{self, Artifact, Document, OUR_TOOL, Symbol};
 use super::wire;
-use crate::library::{Kind, Library, Reach, SymbolId};
+use crate::library::{Detail, Kind, Library, Location, Reach, SymbolId};
 use crate::names::{same_version, slug, top_level, version_order};
 
 /// The file for a manifest, if its name and version are safe as parts of a path.
@@ -82,25 +86,55 @@ pub fn store(path: &Path, gzip_or_json: &[u8]) -> io::Result<()> {
     atomic_write::replace(path, gzip.finish()?)
 }
 
+/// Writes a scanned library, one symbol at a time: the whole document is many times its size.
 pub fn write(path: &Path, library: &Library) -> io::Result<()> {
+    let about = &library.about;
+    let header = json!({
+        "schema_version": "1.0",
+        "library": {"name": about.name, "version": schema_version(&about.version), "language": about.language},
+        "generation": {"tool": OUR_TOOL, "version": env!("CARGO_PKG_VERSION")},
+    });
     let mut gzip =
         BufWriter::with_capacity(1 << 16, GzEncoder::new(Vec::new(), Compression::fast()));
-    serde_json::to_writer(&mut gzip, &document(library))?;
+    let mut json = serde_json::Serializer::new(&mut gzip);
+    let mut document = json.serialize_map(None)?;
+    let symbols = Symbols::new(library);
+    document.serialize_entry("manifest", &header)?;
+    document.serialize_entry("symbols", &symbols)?;
+    document.serialize_entry("detailed_index", &symbols.places)?;
+    document.end()?;
     store(path, &gzip.into_inner()?.finish()?)
 }
 
-fn document(library: &Library) -> Document {
-    let mut aliases = BTreeMap::<SymbolId, Vec<String>>::new();
-    for (module, symbol) in library.offering_modules(|_| true) {
-        let alias = format!("{}:{}", library.symbol(module).name, library.symbol(symbol).name);
-        aliases.entry(library.symbol(symbol).target).or_default().push(alias);
+struct Symbols<'a> {
+    library: &'a Library,
+    /// The public ids of each object.
+    aliases: BTreeMap<SymbolId, Vec<String>>,
+    /// Filled as the symbols are written.
+    places: RefCell<BTreeMap<String, Place>>,
+}
+
+#[derive(Serialize)]
+struct Place {
+    implementation: Artifact,
+}
+
+impl<'a> Symbols<'a> {
+    fn new(library: &'a Library) -> Self {
+        let mut aliases = BTreeMap::<_, Vec<_>>::new();
+        for (target, alias) in library.public_ids(|_| true) {
+            aliases.entry(target).or_default().push(alias);
+        }
+        Self { library, aliases, places: RefCell::default() }
     }
-    let is_listed =
-        |id: SymbolId| library.symbol(id).reach != Reach::Hidden || aliases.contains_key(&id);
-    let (mut symbols, mut places) = (BTreeMap::new(), BTreeMap::new());
-    for id in (0..library.symbols.len() as SymbolId).filter(|&id| is_listed(id)) {
-        let (symbol, detail) = (library.symbol(id), library.detail(id));
-        // lcp knows no inheritance, so a member is written under each well-known class that has it.
+
+    fn is_listed(&self, id: SymbolId) -> bool {
+        self.library.symbol(id).reach != Reach::Hidden || self.aliases.contains_key(&id)
+    }
+
+    /// lcp knows no inheritance, so a member is written under each well-known class that has it.
+    fn keys(&self, id: SymbolId, detail: &Detail) -> Vec<String> {
+        let (library, symbol) = (self.library, self.library.symbol(id));
         let classes = symbol
             .parent
             .iter()
@@ -111,58 +145,60 @@ fn document(library: &Library) -> Document {
             .map(|&class| format!("{}{separator}{}", library.detail(class).key, symbol.name))
             .collect();
         keys.extend((keys.is_empty() && symbol.target == id).then(|| detail.key.clone()));
+        keys
+    }
+
+    fn symbol(&self, id: SymbolId, detail: &Detail) -> Symbol {
+        let symbol = self.library.symbol(id);
         let (semantics, signatures) =
             wire::write(&symbol.summary, &detail.signatures, detail.sections());
-        for key in keys {
-            let others = aliases
-                .get(&id)
-                .map(|all| all.iter().filter(|alias| **alias != key).cloned().collect::<Vec<_>>());
-            let ancestors: Vec<_> = symbol
-                .ancestors
-                .iter()
-                .filter(|&&base| is_listed(base))
-                .map(|&base| library.detail(base).key)
-                .collect();
-            if let Some(location) = detail.location {
-                let file = &library.about.files[location.file as usize];
-                let package =
-                    format!("{0}{1}{0}", std::path::MAIN_SEPARATOR, top_level(detail.module()));
-                let path = file[file
-                    .rfind(&package)
-                    .or(file.rfind(std::path::MAIN_SEPARATOR))
-                    .map_or(0, |at| at + 1)..]
-                    .replace('\\', "/");
-                let artifact =
-                    Artifact { path, lines: Some(vec![location.lines.0, location.lines.1]) };
-                places.insert(key.clone(), BTreeMap::from([("implementation".into(), artifact)]));
-            }
-            let written = Symbol {
-                kind: symbol.kind,
-                module: key.split(':').next().map(str::to_owned),
-                aliases: others.filter(|others| !others.is_empty()),
-                signatures: (!signatures.is_empty()).then(|| signatures.clone()),
-                semantics: semantics.clone(),
-                effects: None,
-                stability: detail
-                    .deprecation
-                    .as_ref()
-                    .map(|notes| json!({"level": "deprecated", "notes": notes})),
-                requires: (!detail.requires.is_empty()).then(|| detail.requires.clone()),
-                ancestors: (!ancestors.is_empty()).then_some(ancestors),
-            };
-            symbols.entry(key).or_insert(written);
+        let ancestors = symbol.ancestors.iter().filter(|&&base| self.is_listed(base));
+        let aliases =
+            self.aliases.get(&id).into_iter().flatten().filter(|alias| **alias != detail.key);
+        Symbol {
+            kind: symbol.kind,
+            module: None,
+            aliases: non_empty(aliases.cloned().collect()),
+            signatures: non_empty(signatures),
+            semantics,
+            effects: None,
+            stability: detail
+                .deprecation
+                .as_ref()
+                .map(|notes| json!({"level": "deprecated", "notes": notes})),
+            requires: non_empty(detail.requires.clone()),
+            ancestors: non_empty(ancestors.map(|&base| self.library.detail(base).key).collect()),
         }
     }
-    let about = &library.about;
-    let manifest = Header {
-        schema_version: "1.0".into(),
-        library: Identity {
-            name: about.name.clone(),
-            version: schema_version(&about.version),
-            language: about.language.clone(),
-        },
-        compatibility: None,
-        generation: Some(json!({"tool": OUR_TOOL, "version": env!("CARGO_PKG_VERSION")})),
-    };
-    Document { manifest, symbols, deprecations: None, detailed_index: Some(places) }
+
+    /// Gives a path from the top-level package on, since a manifest may travel.
+    fn place(&self, detail: &Detail) -> Option<Place> {
+        let Location { file, lines } = detail.location?;
+        let file = self.library.about.files[file as usize].replace('\\', "/");
+        let start = file.rfind(&format!("/{}/", top_level(detail.module()))).or(file.rfind('/'));
+        let path = file[start.map_or(0, |slash| slash + 1)..].into();
+        Some(Place { implementation: Artifact { path, lines: Some(vec![lines.0, lines.1]) } })
+    }
+}
+
+impl Serialize for Symbols<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        let mut written = FxHashSet::default();
+        for id in (0..self.library.symbols.len() as SymbolId).filter(|&id| self.is_listed(id)) {
+            let detail = self.library.detail(id);
+            let mut symbol = self.symbol(id, &detail);
+            for key in self.keys(id, &detail).into_iter().filter(|key| written.insert(key.clone()))
+            {
+                symbol.module = key.split(':').next().map(str::to_owned);
+                map.serialize_entry(&key, &symbol)?;
+                self.places.borrow_mut().extend(self.place(&detail).map(|place| (key, place)));
+            }
+        }
+        map.end()
+    }
+}
+
+fn non_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
 }

@@ -20,25 +20,23 @@ use crate::names::{is_importable, is_within, last_part};
 pub const MAX_BYTES: u64 = 256 << 20;
 pub const OUR_TOOL: &str = "packhost";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Document {
     pub manifest: Header,
     pub symbols: BTreeMap<String, Symbol>,
-    #[serde(skip_serializing)]
+
     pub deprecations: Option<BTreeMap<String, Value>>,
     pub detailed_index: Option<BTreeMap<String, BTreeMap<String, Artifact>>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Header {
-    pub schema_version: String,
     pub library: Identity,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub compatibility: Option<Value>,
     pub generation: Option<Value>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Identity {
     pub name: String,
     pub version: String,

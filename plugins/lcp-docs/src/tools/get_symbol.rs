@@ -40,8 +40,18 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
             "Ask for fewer at a time.",
         ));
     }
-    let Opened { library, answer: notes, cap } =
+    let mut opened =
         Opened::new(shelf, arguments.library.as_deref(), arguments.project_root.as_deref(), call)?;
+    let reached = |id: &String| opened.library.find(id).map_or_else(|(holder, _)| holder, Some);
+    if opened.library.about.has_deferred_gaps
+        && ids
+            .iter()
+            .filter_map(reached)
+            .any(|route| opened.library.has_deferred_gap(route.symbol()))
+    {
+        opened = Opened::of(shelf, shelf.complete(&opened.library, &|| call.is_cancelled())?);
+    }
+    let Opened { library, answer: notes, cap } = opened;
     let (mut found, mut missing, mut suggestions) = (Vec::new(), Vec::new(), Map::new());
     for id in ids {
         match library.find(id) {

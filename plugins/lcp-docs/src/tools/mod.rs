@@ -52,7 +52,10 @@ impl Opened {
         root: Option<&str>,
         call: &Call,
     ) -> Result<Self, Failure> {
-        let library = shelf.pick(name, named_project(root, call)?, &|| call.is_cancelled())?;
+        Ok(Self::of(shelf, shelf.pick(name, named_project(root, call)?, &|| call.is_cancelled())?))
+    }
+
+    fn of(shelf: &Shelf, library: Loaded) -> Self {
         let mut answer = json!({});
         if let Some(caveat) = caveat(&library).or_else(|| {
             library.about.notes.first().filter(|_| !library.resolved.is_settled).cloned()
@@ -66,7 +69,7 @@ impl Opened {
         }
         let cap = shelf.resolver.settings.max_response_bytes;
         squeeze(&mut answer, cap / 4);
-        Ok(Self { library, answer, cap })
+        Self { library, answer, cap }
     }
 
     /// The bytes left for a list, once `frame` more are set aside.

@@ -25,6 +25,7 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
     let default = || Project { root: call.project().map(Into::into), is_named: false };
     let request = Request {
         name: arguments.name.trim().into(),
+        is_thorough: false,
         version: arguments
             .version
             .map(|version| version.trim().trim_start_matches(['=', 'v']).to_owned())

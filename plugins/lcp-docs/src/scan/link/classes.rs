@@ -56,7 +56,10 @@ impl Linker<'_, '_> {
                     && linker.observed.objects.get(place).is_none_or(|seen| seen.module.is_none())
             };
             // Compiled classes fill many special methods, each with the same stock docstring.
-            if is_slot(self) {
+            let is_other_class =
+                self.observed.objects.get(place).is_some_and(|seen| seen.form == Form::Class)
+                    && members.get(name).is_none_or(|&id| self.objects[id].form() != Form::Class);
+            if is_slot(self) || is_other_class {
                 continue;
             }
             let known = members.get(name).or(self.by_observation.get(&place)).copied();

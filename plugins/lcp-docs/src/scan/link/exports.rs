@@ -223,19 +223,15 @@ impl Linker<'_, '_> {
     }
 
     /// Tells whether a name may well not exist when the module runs, with nothing to vouch for it:
-    /// one branch of an undecided test binds it, or only the stub of a private module has it.
+    /// only one branch of an undecided test binds it.
     pub(super) fn is_doubtful(&mut self, module: &ModuleRef, name: &str) -> bool {
         if let Some(seen) = self.observed.modules.get(&module.name) {
             return !seen.present.contains(name)
                 && !seen.found.contains_key(name)
                 && !module.source.as_ref().is_some_and(|source| source.is_lazy);
         }
-        let is_unsure =
-            match module.source.as_ref().map_or(&[][..], |source| source.scope.history(name)) {
-                [] => module.name.contains("._") && module.stub.is_some(),
-                [only] => only.is_conditional,
-                _ => false,
-            };
+        let history = module.source.as_ref().map(|source| source.scope.history(name));
+        let is_unsure = matches!(history, Some([only]) if only.is_conditional);
         is_unsure && !self.listing(module).is_some_and(|listing| listing.names.contains(name))
     }
 

@@ -7,8 +7,8 @@ use super::{Linker, ModuleRef, ObjectId};
 use crate::scan::child::Question;
 use crate::scan::outline::{Doc, Form};
 
-/// A child starts once more than one public name in this many lacks its docstring.
-const NAMES_PER_TOLERATED_GAP: usize = 100;
+/// A child starts at once when more than one public name in this many has a gap.
+const NAMES_PER_DEFERRED_GAP: usize = 25;
 
 /// How much running the code would add.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,9 +17,9 @@ pub enum Gap {
     None,
     /// Perhaps something: worth asking if a child starts anyway.
     Minor,
-    /// A docstring. A few among thousands do not repay a process.
+    /// A docstring or inherited members, which can wait until somebody asks for that symbol.
     Doc,
-    /// Names or members, which are enough to start one.
+    /// What the symbol is, or which symbols there are, without which a search would miss.
     Major,
 }
 
@@ -49,27 +49,30 @@ impl Gaps {
         }
     }
 
-    /// Counts a public name, with the worst gap in it and its bases.
+    /// Counts a public name, with its own gap.
     pub fn count(&mut self, gap: Gap) {
         self.public += 1;
-        self.undocumented += usize::from(gap == Gap::Doc);
+        self.undocumented += usize::from(gap >= Gap::Doc);
     }
 
-    /// Lists the modules with gaps, if together they are worth a child.
-    pub fn major(&self) -> Vec<String> {
-        let is_worth_it = self.undocumented * NAMES_PER_TOLERATED_GAP > self.public
-            || self.by_module.values().any(|gaps| gaps.worst == Gap::Major);
+    pub fn are_urgent(&self) -> bool {
+        self.undocumented * NAMES_PER_DEFERRED_GAP > self.public
+            || self.by_module.values().any(|gaps| gaps.worst == Gap::Major)
+    }
+
+    /// Lists the modules whose gaps are worth a child, now or later.
+    pub fn modules(&self) -> Vec<String> {
         self.by_module
             .iter()
-            .filter(|(_, gaps)| is_worth_it && gaps.worst >= Gap::Doc)
+            .filter(|(_, gaps)| gaps.worst >= Gap::Doc)
             .map(|(name, _)| name.clone())
             .collect()
     }
 
-    pub fn questions(mut self, linker: &mut Linker) -> Vec<Question> {
-        if self.major().is_empty() {
-            return Vec::new();
-        }
+    /// Unless it must be `thorough`, the child imports only the modules that matter most.
+    pub fn questions(mut self, linker: &mut Linker, thorough: bool) -> Vec<Question> {
+        let has_major = self.by_module.values().any(|gaps| gaps.worst == Gap::Major);
+        let enough = if thorough || !has_major { Gap::Doc } else { Gap::Major };
         for module in &linker.opaque {
             self.note(module, None, Gap::Minor);
         }
@@ -85,7 +88,7 @@ impl Gaps {
             } else {
                 Vec::new()
             };
-            let may_import = is_root || gaps.worst >= Gap::Doc && !module.may_be_script();
+            let may_import = is_root || gaps.worst >= enough && !module.may_be_script();
             Some(Question {
                 name,
                 may_import,
@@ -114,6 +117,8 @@ impl Linker<'_, '_> {
     pub(super) fn gap(&self, id: ObjectId, description: &Description) -> Gap {
         let object = &self.objects[id];
         let source = object.source.as_ref().map(|source| &source.definition);
+        let class = object.stub.as_ref().and_then(|stub| stub.definition.class.as_ref());
+        let has_methods = class.is_some_and(|class| class.scope.bindings.len() > 2);
         let is_undocumented = description.detail.doc.is_empty();
         let home = object
             .compiled
@@ -121,9 +126,11 @@ impl Linker<'_, '_> {
             .map(|(module, _)| module)
             .or(object.written().next().map(|written| &written.file.module));
         // Python's own compiled objects are not worth a process to a library that passes them on.
-        if home.is_some_and(|home| home.files.is_stdlib) && !self.sources.own[0].files.is_stdlib {
+        if object.seen.is_some()
+            || home.is_some_and(|home| home.files.is_stdlib) && !self.sources.own[0].files.is_stdlib
+        {
             Gap::None
-        } else if object.is_opaque() {
+        } else if object.is_opaque() || source.is_none() && is_undocumented && has_methods {
             Gap::Major
         } else if object.has_computed_doc
             || source.is_some_and(|source| matches!(source.doc, Doc::Computed(_)))

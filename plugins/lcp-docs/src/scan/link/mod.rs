@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Inspect;
 use super::child::{Observations, Question, Seen};
 use super::outline::{Definition, Form, Outline};
 use super::sources::{Module, Sources};
@@ -31,11 +32,11 @@ pub struct Linked {
     pub lacks: Option<String>,
     /// The modules whose public API reading cannot complete.
     pub gaps: Vec<String>,
-    pub questions: Vec<Question>,
+    /// Present if a child should run now. The symbols are then left unfinished, as linking repeats.
+    pub questions: Option<Vec<Question>>,
 }
 
-/// With `stop_at_gaps`, a library that has gaps is left unfinished, since it will be linked again.
-pub fn link(sources: &mut Sources, observed: &Observations, stop_at_gaps: bool) -> Linked {
+pub fn link(sources: &mut Sources, observed: &Observations, inspect: Inspect) -> Linked {
     let linker = Linker {
         sources,
         observed,
@@ -52,7 +53,7 @@ pub fn link(sources: &mut Sources, observed: &Observations, stop_at_gaps: bool) 
         cycles: 0,
         may_load: true,
     };
-    publish::publish(linker, stop_at_gaps)
+    publish::publish(linker, inspect)
 }
 
 type ObjectId = usize;

@@ -98,7 +98,12 @@ impl Linker<'_, '_> {
         let seen = self.observed.modules.get(&module.name);
         let place = seen.and_then(|seen| seen.found.get(name)).copied();
         let is_lazy = source.outline().is_some_and(|outline| outline.is_lazy);
-        if seen.is_some_and(|seen| !is_lazy && place.is_none() && !seen.present.contains(name)) {
+        let last = source.outline().and_then(|outline| outline.scope.history(name).last());
+        let is_deleted =
+            matches!(last, Some(Binding { bound: Bound::Deleted, .. })) && place.is_none();
+        if is_deleted && module.stub.is_some()
+            || seen.is_some_and(|seen| !is_lazy && place.is_none() && !seen.present.contains(name))
+        {
             return self.submodule(module, name);
         }
         let is_vouched_for = is_lazy && self.may_supply(module, name);

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gaps::{Gap, Gaps};
 use super::names::View;
-use super::{File, Linked, Linker, ModuleRef, ObjectId, Target};
+use super::{File, Inspect, Linked, Linker, ModuleRef, ObjectId, Target};
 use crate::library::{Builder, Detail, Draft, Kind, Location, Reach, Standing, SymbolId};
-use crate::names::{is_public_member, is_within, top_level};
-use crate::scan::outline::Form;
+use crate::names::{is_public_member, is_within, last_part, top_level};
+use crate::scan::outline::{Class, Form};
 
 struct Publisher<'a, 's> {
     linker: Linker<'a, 's>,
@@ -23,7 +23,7 @@ struct Publisher<'a, 's> {
     files: FxHashMap<String, u32>,
 }
 
-pub fn publish(linker: Linker, stop_at_gaps: bool) -> Linked {
+pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
     let own = linker.sources.own.clone();
     let mut publisher = Publisher {
         linker,
@@ -60,7 +60,15 @@ pub fn publish(linker: Linker, stop_at_gaps: bool) -> Linked {
     for (((_, module), &symbol), held) in modules.iter().zip(&symbols).zip(held) {
         publisher.fill(symbol, module, held);
     }
-    if !stop_at_gaps || publisher.gaps.major().is_empty() {
+    let gaps = publisher.gaps.modules();
+    let inspects_now = !gaps.is_empty()
+        && (inspect == Inspect::Always
+            || inspect == Inspect::IfUrgent && publisher.gaps.are_urgent());
+    let questions = inspects_now.then(|| {
+        std::mem::take(&mut publisher.gaps)
+            .questions(&mut publisher.linker, inspect == Inspect::Always)
+    });
+    if questions.is_none() {
         publisher.linker.may_load = false;
         modules
             .iter()
@@ -69,7 +77,7 @@ pub fn publish(linker: Linker, stop_at_gaps: bool) -> Linked {
         publisher.link_types();
     }
 
-    let Publisher { mut linker, builder, gaps, files, .. } = publisher;
+    let Publisher { mut linker, builder, files, .. } = publisher;
     let version =
         linker.attribute(&own[0], "__version__").and_then(Target::object).and_then(|id| {
             let value = linker.objects[id].source.as_ref()?.definition.value.as_deref()?;
@@ -78,14 +86,7 @@ pub fn publish(linker: Linker, stop_at_gaps: bool) -> Linked {
     let mut files = Vec::from_iter(files);
     files.sort_by_key(|(_, number)| *number);
     let files = files.into_iter().map(|(path, _)| path).collect();
-    Linked {
-        builder,
-        files,
-        version,
-        lacks,
-        gaps: gaps.major(),
-        questions: gaps.questions(&mut linker),
-    }
+    Linked { builder, files, version, lacks, gaps, questions }
 }
 
 impl Publisher<'_, '_> {
@@ -167,10 +168,13 @@ impl Publisher<'_, '_> {
                         .source
                         .as_ref()
                         .is_some_and(|source| !source.scope.history(name).is_empty());
+                    // Deep in a package, such a name is more often a leftover than generated API.
+                    let is_shallow = module.name.matches('.').count()
+                        <= self.linker.sources.roots[0].matches('.').count() + 1;
                     self.gaps.note(
                         &module.name,
                         Some(name),
-                        if is_imported { Gap::Minor } else { Gap::Major },
+                        if is_shallow && !is_imported { Gap::Major } else { Gap::Minor },
                     );
                 }
                 None => {}
@@ -205,8 +209,7 @@ impl Publisher<'_, '_> {
         for (name, standing, target) in held {
             let Target::Object(id) = target else { continue };
             let symbol = self.top_level(id, &name);
-            let standing =
-                if self.linker.is_doubtful(module, &name) { Standing::Doubtful } else { standing };
+            let standing = self.vouch(module, &name, id, standing, is_public);
             self.builder.hold(holder, symbol, standing);
             if is_public && (standing < Standing::Unlisted || standing == Standing::Doubtful) {
                 self.note_gaps(&module.name, &name, id);
@@ -216,9 +219,10 @@ impl Publisher<'_, '_> {
 
     /// Notes the gaps in a public object and its bases, each where the child can look it up.
     fn note_gaps(&mut self, module: &str, name: &str, id: ObjectId) {
-        let mut worst = Gap::None;
+        self.gaps.count(self.gap_of.get(&id).copied().unwrap_or_default());
         for each in std::iter::once(id).chain(self.linker.ancestors(id).iter().copied()) {
             let gap = self.gap_of.get(&each).copied().unwrap_or_default();
+            let gap = if each == id { gap } else { gap.min(Gap::Doc) };
             let object = &self.linker.objects[each];
             let compiled = object.compiled.as_ref().filter(|(home, _)| home.files.is_compiled);
             match (compiled, &object.source) {
@@ -230,12 +234,12 @@ impl Publisher<'_, '_> {
                 ),
                 _ => {}
             }
-            if each == id || compiled.is_none() && gap >= Gap::Doc {
+            if compiled.is_none() && (each == id || gap >= Gap::Doc) {
                 self.gaps.note(module, Some(name), gap);
+            } else if each == id {
+                self.gaps.note(module, Some(name), gap.min(Gap::Minor));
             }
-            worst = worst.max(gap);
         }
-        self.gaps.count(worst);
     }
 
     /// Makes the names that a module imported for its own use valid in ids.
@@ -247,18 +251,39 @@ impl Publisher<'_, '_> {
             .iter()
             .filter(|(_, standing)| **standing >= Standing::Unlisted || !is_public)
         {
-            let object = self.linker.attribute(module, name).and_then(Target::object);
-            let known = object.and_then(|id| self.symbols.get(&id)).into_iter().flatten().copied();
+            let Some(id) = self.linker.attribute(module, name).and_then(Target::object) else {
+                continue;
+            };
+            let mut known = self.symbols.get(&id).into_iter().flatten().copied();
             if let Some(symbol) =
-                known.into_iter().find(|&symbol| self.builder.drafts[symbol as usize].name == *name)
+                known.find(|&symbol| self.builder.drafts[symbol as usize].name == *name)
             {
-                let standing = if self.linker.is_doubtful(module, name) {
-                    Standing::Doubtful
-                } else {
-                    standing
-                };
+                let standing = self.vouch(module, name, id, standing, is_public);
                 self.builder.hold(holder, symbol, standing);
             }
+        }
+    }
+
+    /// Lowers the standing of a name that may not exist when the module runs. A private module's
+    /// stub-only classes and protocols are there for type checkers, and may never be imported.
+    fn vouch(
+        &mut self,
+        module: &ModuleRef,
+        name: &str,
+        id: ObjectId,
+        standing: Standing,
+        is_public: bool,
+    ) -> Standing {
+        let object = &self.linker.objects[id];
+        let is_protocol =
+            |class: &Class| class.bases.iter().any(|base| last_part(base) == "Protocol");
+        let is_notional = object.source.as_ref().map_or(object.seen.is_none(), |source| {
+            source.definition.class.as_deref().is_some_and(is_protocol)
+        });
+        if is_notional && !is_public || self.linker.is_doubtful(module, name) {
+            Standing::Doubtful
+        } else {
+            standing
         }
     }
 
@@ -361,6 +386,7 @@ impl Publisher<'_, '_> {
             lineage.extend(self.linker.ancestors(of).iter());
         }
         self.gap_of.insert(id, gap);
+        self.builder.draft(symbol).detail.has_gap = gap >= Gap::Doc;
         let named: Vec<_> =
             lineage.into_iter().filter_map(|base| Some((base, self.name_of(base)?))).collect();
         self.builder.draft(symbol).ancestors =

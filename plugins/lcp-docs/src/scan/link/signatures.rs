@@ -4,8 +4,10 @@ use super::{Linker, ObjectId};
 use crate::docstring;
 use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
 use crate::names::last_part;
-use crate::scan::outline::Form;
+use crate::scan::outline::{Class, Form};
 use crate::scan::read;
+
+const ENUMS: [&str; 5] = ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"];
 
 impl Linker<'_, '_> {
     /// The signature that runs, then the overloads.
@@ -40,7 +42,7 @@ impl Linker<'_, '_> {
         };
         let observed = || {
             let is_declared = declared.is_some() || !overloads.is_empty();
-            seen.and_then(read::signature).filter(|seen| !is_declared || !is_vague(seen))
+            seen.and_then(from_call_form).filter(|seen| !is_declared || !is_vague(seen))
         };
         let mut first = running.or_else(observed);
         match (&mut first, declared) {
@@ -63,6 +65,14 @@ impl Linker<'_, '_> {
             std::iter::once(class).chain(self.ancestors(class).iter().copied()).collect();
         let mut catch_all = Vec::new();
         for (at, &class) in lineage.iter().enumerate() {
+            let is_enum =
+                |class: &Class| class.bases.iter().any(|base| ENUMS.contains(&last_part(base)));
+            if self.objects[class]
+                .written()
+                .any(|written| written.definition.class.as_deref().is_some_and(is_enum))
+            {
+                return Vec::from_iter(read::signature("value"));
+            }
             for name in ["__init__", "__new__"] {
                 let Some(method) = self.own_member(class, name) else { continue };
                 let signatures =
@@ -76,7 +86,9 @@ impl Linker<'_, '_> {
                         .written()
                         .any(|written| written.definition.name == "BaseModel")
                 {
-                    return vec![self.fields(&lineage[..at], true)];
+                    let mut signature = self.fields(&lineage[..at], true);
+                    signature.parameters.extend(self.extra_fields(&lineage[..at]));
+                    return vec![signature];
                 } else if !signatures.first().is_none_or(takes_anything) {
                     return if catch_all.is_empty() { signatures } else { catch_all };
                 } else if catch_all.is_empty() && (name == "__init__" || at + 1 == lineage.len()) {
@@ -89,9 +101,7 @@ impl Linker<'_, '_> {
             let derives_from = |name| {
                 written.is_some_and(|class| class.bases.iter().any(|base| last_part(base) == name))
             };
-            if ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"].into_iter().any(derives_from) {
-                return Vec::from_iter(read::signature("value"));
-            } else if catch_all.is_empty()
+            if catch_all.is_empty()
                 && (written.is_some_and(|class| class.is_record)
                     || derives_from("NamedTuple")
                     || derives_from("TypedDict"))
@@ -101,6 +111,19 @@ impl Linker<'_, '_> {
             }
         }
         catch_all
+    }
+
+    /// The `**extra_data` of a Pydantic model that is configured to allow unknown fields.
+    fn extra_fields(&self, lineage: &[ObjectId]) -> Option<Parameter> {
+        let mut classes = lineage
+            .iter()
+            .filter_map(|&id| self.objects[id].source.as_ref()?.definition.class.as_deref());
+        let config = classes.find_map(|class| {
+            class.scope.history("model_config").last()?.bound.definition()?.value.as_deref()
+        })?;
+        let mut words = text_rank::identifiers(config).skip_while(|word| *word != "extra");
+        (words.nth(1) == Some("allow"))
+            .then(|| read::signature("**extra_data")?.parameters.pop())?
     }
 
     /// The constructor that a dataclass or the like gets from its fields, those of its bases first.
@@ -178,10 +201,14 @@ fn annotate(running: &mut Signature, declared: Signature) {
 
 /// Reads a docstring's `a, b[, c]`, in which brackets mark what is optional.
 fn from_call_form(parameters: &str) -> Option<Signature> {
-    let parameters = parameters
-        .trim_start_matches("$self")
-        .trim_start_matches("$module")
-        .trim_start_matches([',', ' ', '/']);
+    // Compiled code marks its receiver with `$`, and a default that it cannot spell with `<...>`.
+    let parameters = match parameters.strip_prefix('$') {
+        Some(bound) => {
+            bound.split_once(',').map_or("", |(_, rest)| rest).trim_start_matches([',', ' ', '/'])
+        }
+        None => parameters,
+    };
+    let parameters = &parameters.replace("<unrepresentable>", "...");
     read::signature(parameters).or_else(|| {
         let (required, optional) = parameters.split_once('[')?;
         let pieces = |text: &str| {
