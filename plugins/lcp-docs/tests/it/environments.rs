@@ -1,0 +1,186 @@
+use std::fs;
+use std::path::Path;
+
+use base64::Engine;
+use packhost_plugin_api::json;
+use sha2::Digest;
+
+use crate::support::{Docs, Venv, World, assert_says, write};
+
+fn venv_with_tea(prefix: &Path, version: &str) -> Venv {
+    let venv = Venv::at(prefix);
+    venv.install("tea", version, &[("tea.py", &format!("def brew(): 'Version {version}.'"))]);
+    venv
+}
+
+#[test]
+fn distribution_and_import_names_are_alike() {
+    let world = World::with(&[]);
+    world.venv.install(
+        "Tea-Set",
+        "1.10",
+        &[("TEA/__init__.py", ""), ("_tea/__init__.py", ""), ("tests/__init__.py", "")],
+    );
+    let docs = world.docs();
+    for name in ["TEA", "Tea-Set", "tea_set", " tea.set "] {
+        let resolved = docs.resolve(name);
+        assert_eq!(
+            (&resolved["version"], resolved.get("version_mismatch")),
+            (&json!("1.10"), None),
+            "{name}"
+        );
+    }
+    assert_eq!(docs.resolve("tea-set")["manifest_name"], "TEA");
+    assert_eq!(docs.0.ok("get_overview", json!({}))["library"]["name"], "TEA");
+    assert_says(
+        &docs.error("resolve_library", json!({"name": "tea-sett"}))["hint"],
+        "Did you mean",
+    );
+}
+
+#[test]
+fn namespace_packages_keep_their_distributions_apart() {
+    let world = World::with(&[]);
+    world.venv.install("shop-tea", "1.0", &[("shop/tea/__init__.py", "def brew(): ...")]);
+    world.venv.install("shop-milk", "2.0", &[("shop/milk/__init__.py", "def pour(): ...")]);
+    let docs = world.docs();
+    assert_eq!(docs.search("shop-tea", ""), ["shop.tea:brew", "shop.tea:"]);
+    assert_eq!(docs.resolve("shop.milk")["version"], "2.0");
+    assert_eq!(docs.search("shop", "pour"), ["shop.milk:pour"]);
+}
+
+#[test]
+fn editable_installs_lead_to_their_sources() {
+    let world = World::with(&[]);
+    for package in ["src/tea", "flat/milk", "hooked/sugar"] {
+        write(&world.path(&format!("{package}/__init__.py")), "def taste(): ...");
+    }
+    let hook =
+        format!("MAPPING: dict[str, str] = {{'milk': '{}'}}\n", world.path("flat/milk").display());
+    world.venv.install(
+        "my-tea",
+        "1.0",
+        &[("__editable__.my_tea-1.0.pth", &format!("{}\r\n", world.path("src").display()))],
+    );
+    world.venv.install("milk", "2.0", &[("__editable___milk_2_0_finder.py", &hook)]);
+    world.venv.write(&[(
+        "sugar.pth",
+        &format!("import sys; sys.path.append({:?})", world.path("hooked")),
+    )]);
+    let docs = world.docs();
+    for (name, version, module) in [
+        ("my-tea", "1.0", "tea"),
+        ("tea", "1.0", "tea"),
+        ("milk", "2.0", "milk"),
+        ("sugar", "0.0.0", "sugar"),
+    ] {
+        assert_eq!(docs.resolve(name)["version"], version, "{name}");
+        assert_eq!(docs.search(name, "taste"), [format!("{module}:taste")]);
+    }
+}
+
+#[test]
+fn libraries_are_kept_for_each_project() {
+    let world = World::with(&[]);
+    let (one, two) =
+        (venv_with_tea(&world.path("one/.venv"), "1"), venv_with_tea(&world.path("two/venv"), "2"));
+    two.write(&[("milk.py", "")]);
+    let docs = Docs(
+        world.builder().env("VIRTUAL_ENV", world.project().join(".venv").to_str().unwrap()).start(),
+    );
+    let resolve = |project| {
+        docs.0.ok("resolve_library", json!({"name": "tea", "project_root": world.path(project)}))
+    };
+    assert_eq!(resolve("one")["environment"]["python"], json!(one.python));
+    assert_eq!(resolve("two")["environment"]["origin"], "project");
+    assert_eq!(docs.summary("tea:brew"), "Version 2.");
+    assert_eq!(docs.search("milk", ""), ["milk:"]);
+    let first = docs.0.ok(
+        "search",
+        json!({"query": "brew", "library": "tea", "project_root": world.path("one")}),
+    );
+    assert_eq!(
+        (&first["results"][0]["summary"], &first["python"]),
+        (&json!("Version 1."), &json!(one.python))
+    );
+}
+
+#[test]
+fn environments_outside_the_project_are_found() {
+    let world = World::with(&[]);
+    write(&world.path("poet/pyproject.toml"), "[tool.poetry]\nname = 'poet'\n");
+    let digest = sha2::Sha256::digest(world.path("poet").canonicalize().unwrap().to_str().unwrap());
+    let hash = base64::prelude::BASE64_URL_SAFE.encode(digest);
+    venv_with_tea(&world.path(&format!("store/poet-{}-py3.11", &hash[..8])), "1");
+
+    write(&world.path("pip/Pipfile"), "");
+    venv_with_tea(&world.path("home/.local/share/virtualenvs/pip-x"), "2");
+    write(
+        &world.path("home/.local/share/virtualenvs/pip-x/.project"),
+        world.path("pip").to_str().unwrap(),
+    );
+
+    write(&world.path("snake/environment.yml"), "\u{feff}name: 'lab'\r\n");
+    write(&world.path("home/.conda/environments.txt"), world.path("envs/lab").to_str().unwrap());
+    for file in ["bin/python", "conda-meta/python-3.12.1-h0.json", "lib/python3.12/os.py"] {
+        write(&world.path("envs/lab").join(file), "");
+    }
+    Venv { python: "".into(), site: world.path("envs/lab/lib/python3.12/site-packages") }.install(
+        "tea",
+        "3",
+        &[("tea.py", "")],
+    );
+
+    write(&world.path("space/pyproject.toml"), "[tool.uv.workspace]");
+    write(&world.path("space/packages/member/pyproject.toml"), "");
+    venv_with_tea(&world.path("space/.venv"), "4");
+
+    let docs = world
+        .builder()
+        .env("POETRY_VIRTUALENVS_PATH", world.path("store").to_str().unwrap())
+        .start();
+    for (project, origin, version) in [
+        ("poet", "poetry", "1"),
+        ("pip", "pipenv", "2"),
+        ("snake", "conda", "3"),
+        ("space/packages/member", "project", "4"),
+    ] {
+        let resolved =
+            docs.ok("resolve_library", json!({"name": "tea", "project_root": world.path(project)}));
+        assert_eq!([&resolved["environment"]["origin"], &resolved["version"]], [origin, version]);
+    }
+}
+
+#[test]
+fn the_systems_python_never_answers_silently() {
+    let world = World::with(&[]);
+    fs::remove_dir_all(world.project().join(".venv")).unwrap();
+    let docs = world.docs();
+    let search = || docs.0.ok("search", json!({"query": "wrap", "library": "textwrap"}));
+    assert_says(&search()["note"], "No project environment");
+    assert_eq!(docs.resolve("textwrap")["environment"]["origin"], "system");
+    Venv::at(&world.project().join(".venv"));
+    assert!(search().get("note").is_none());
+}
+
+#[test]
+fn a_wrong_interpreter_project_or_name_is_explained() {
+    let world = World::with(&[]);
+    let missing = world.serve(json!({"scan_python": world.path("nowhere/python")}));
+    assert_says(
+        &missing.error("resolve_library", json!({"name": "json"}))["message"],
+        "does not exist",
+    );
+    let docs = world.docs();
+    assert_says(
+        &docs.error("resolve_library", json!({"name": "json", "project_root": "nowhere"}))["message"],
+        "not a folder",
+    );
+    for name in ["", "../tea", "a/b", "tea==1.0", "-"] {
+        assert_eq!(
+            docs.error("resolve_library", json!({"name": name}))["code"],
+            "resolve_failed",
+            "{name}"
+        );
+    }
+}

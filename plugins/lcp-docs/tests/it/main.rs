@@ -1,0 +1,13 @@
+//! The pack through its tools, on Python environments that each test lays out.
+#![cfg(unix)]
+
+mod answers;
+mod cache;
+mod child;
+mod docstrings;
+mod environments;
+mod linking;
+mod manifests;
+mod properties;
+mod search;
+mod support;
