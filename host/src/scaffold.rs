@@ -21,12 +21,20 @@ static API_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugin-api/src");
 /// Leaves room for a tool's own name within the 40 characters that clients take.
 const MAX_NAME_LENGTH: usize = 28;
 
+/// A crate of one of these names would hide a crate that it needs.
+const TAKEN_NAMES: [&str; 7] = ["alloc", "core", "std", "test", "serde", "schemars", API_FOLDER];
+
 /// Creates `folder`, whole or not at all, and gives the name of the pack in it.
 pub fn create(folder: &Path) -> Result<String> {
     let folder = std::path::absolute(folder)?;
     let name = pack_key(&folder.file_name().unwrap_or_default().to_string_lossy());
     check_pack_name(&name).map_err(|problem| anyhow!(problem))?;
     ensure!(name.len() <= MAX_NAME_LENGTH, "shorten `{name}` to {MAX_NAME_LENGTH} characters");
+    ensure!(!TAKEN_NAMES.contains(&&*name), "`{name}` is taken by a crate; choose another name");
+    ensure!(
+        !name.split('-').any(str::is_empty),
+        "put single hyphens between the words of `{name}`"
+    );
     ensure!(!folder.exists(), "{} already exists; choose another name", folder.display());
 
     let write = || -> std::io::Result<()> {

@@ -1,6 +1,6 @@
 //! Edits of a TOML document that keep the user's comments.
 
-use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
+use toml_edit::{Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
 
 /// The table under `key`, created if it is missing; `None` if something else is there.
 pub fn child<'a>(table: &'a mut dyn TableLike, key: &str) -> Option<&'a mut dyn TableLike> {
@@ -24,18 +24,34 @@ pub fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
+/// Ends the header lines that are to go. TOML allows it nowhere.
+const DOOMED: &str = "\0";
+
 /// The document's text without the table `parent.key`.
 pub fn without(mut document: DocumentMut, parent: &str, key: &str) -> String {
-    let before = document.to_string();
-    let removed = document.get_mut(parent).and_then(|item| item.as_table_like_mut()?.remove(key));
-    let mut text = document.to_string();
-    // toml_edit hangs all the comments above a table on it, the file's opening one too. Only the
-    // paragraph that touches the table is about it.
-    let above = removed.as_ref().and_then(|item| item.as_table()?.decor().prefix()?.as_str());
-    if let Some((apart, _)) = above.and_then(|comments| comments.rsplit_once("\n\n"))
-        && let Some(at) = before.find(apart).filter(|at| text.get(..*at) == before.get(..*at))
+    if let Some(parent) = document.get_mut(parent).and_then(Item::as_table_like_mut)
+        && !parent.get_mut(key).is_some_and(reduce_to_headers)
     {
-        text.insert_str(at, &format!("{apart}\n"));
+        parent.remove(key);
     }
-    text
+    document.to_string().split_inclusive('\n').filter(|line| !line.contains(DOOMED)).collect()
+}
+
+/// Empties the tables in `item` and marks their headers; false if it is no such table. Removing
+/// them outright would lose every comment between a header and the key before it.
+fn reduce_to_headers(item: &mut Item) -> bool {
+    let tables = match item {
+        Item::Table(table) => vec![table],
+        Item::ArrayOfTables(tables) => tables.iter_mut().collect(),
+        _ => return false,
+    };
+    for table in tables {
+        table.retain(|_, member| reduce_to_headers(member));
+        let above = table.decor().prefix().and_then(RawString::as_str).unwrap_or_default();
+        // Only a paragraph of its own that touches the header is about this table.
+        let lines: Vec<_> = above.split_inclusive('\n').filter(|l| l.ends_with('\n')).collect();
+        let own = lines.iter().rposition(|line| line.trim().is_empty()).unwrap_or(lines.len());
+        *table.decor_mut() = Decor::new(lines[..own].concat(), DOOMED);
+    }
+    true
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
 use crate::config::edit::ConfigEditor;
-use crate::config::{check_pack_name, pack_key};
+use crate::config::{Config, Origin, check_pack_name, pack_key};
 use crate::{Mount, PackSettings, Surroundings, places};
 
 /// A library to install.
@@ -74,7 +74,8 @@ pub async fn install(request: Request<'_>, surroundings: &Surroundings) -> Resul
     Ok(lines)
 }
 
-/// Takes the pack out of the file, and deletes its library if `install` put it there.
+/// Takes the pack out of the file, and deletes its library if `install` put it there and the
+/// config in force does not name it too.
 pub fn remove(
     pack: &str,
     config: Option<&Path>,
@@ -82,10 +83,20 @@ pub fn remove(
 ) -> Result<Vec<String>> {
     let mut editor = ConfigEditor::open(config, &surroundings.env)?;
     let installed = places::user_library_dir()?.join(places::library_name(pack));
-    let path = editor.settings(pack)?.path.clone();
+    let is_installed = |name: &str, settings: &PackSettings| match &settings.path {
+        Some(path) => places::same_file(path, &installed),
+        None => name == pack && installed.exists(),
+    };
+    let was_installed = is_installed(pack, editor.settings(pack)?);
     editor.remove(pack)?;
     let mut lines = vec![format!("removed {pack} from {}", editor.save()?.display())];
-    if places::same_file(path.as_ref().unwrap_or(&installed), &installed) {
+    let in_force = Config::find(None, &surroundings.env).unwrap_or_default();
+    // The shipped file names packs that it expects beside the executable.
+    let user = in_force.source.as_ref().filter(|(_, origin)| *origin != Origin::Shipped);
+    let user = user.filter(|_| in_force.packs.iter().any(|(name, s)| is_installed(name, s)));
+    if let Some((file, _)) = user.filter(|_| was_installed) {
+        lines.push(format!("kept {}, which {} uses", installed.display(), file.display()));
+    } else if was_installed {
         fs::remove_file(&installed)
             .with_context(|| format!("cannot delete {}", installed.display()))?;
         lines.push(format!("deleted {}", installed.display()));

@@ -94,5 +94,38 @@ fn new_writes_a_crate_that_names_no_absolute_path_and_overwrites_nothing() {
     assert_has(&sandbox.read("big-acme/Cargo.toml"), &[r#"path = "packhost-plugin-api""#]);
     assert_has(&sandbox.read("big-acme/packhost-plugin-api/src/abi/boundary.rs"), &["sabi_trait"]);
     assert_has(&sandbox.run(&["new", "big-acme"]).failed(1), &["already exists"]);
-    assert_has(&sandbox.run(&["new", "9 lives"]).failed(1), &["no pack name"]);
+    for (name, told) in
+        [("9 lives", "no pack name"), ("serde", "is taken"), ("a--b", "single"), ("a_", "single")]
+    {
+        assert_has(&sandbox.run(&["new", name]).failed(1), &[told]);
+    }
+}
+
+#[test]
+fn removing_keeps_the_comments_that_are_about_something_else() {
+    for (before, after) in [
+        ("# Top.\n[packs.a]\n", "# Top.\n"),
+        ("# Top.\n[packs.a.config]\nb.c = 1\n[packs.b]\n", "# Top.\n[packs.b]\n"),
+        ("[packs.b]\n# deny = []\n  [packs.a] # a\n", "[packs.b]\n# deny = []\n"),
+        (
+            "[packs.a]\n\n# [packs.old]\n\n# For a.\n[packs.a.env]\n[[packs.a.config.x]]\ny = 1\n",
+            "\n# [packs.old]\n",
+        ),
+        ("[packs]\na.env.B = 'c'\nb = {}\n", "[packs]\nb = {}\n"),
+        ("packs = { a = {}, b = {} }\n", "packs = { b = {} }\n"),
+    ] {
+        let sandbox = Sandbox::default();
+        sandbox.write(USER_FILE, before);
+        sandbox.run(&["remove", "a"]).ok();
+        assert_eq!(sandbox.read(USER_FILE), after);
+    }
+}
+
+#[test]
+fn removing_from_one_file_keeps_a_library_that_the_users_file_needs() {
+    let sandbox = Sandbox::default();
+    sandbox.run(&["install", &built("greeter")]).ok();
+    sandbox.run(&["install", &built("greeter"), "--config", "team.toml"]).ok();
+    assert_has(&sandbox.run(&["remove", "greeter", "--config", "team.toml"]).ok(), &["kept"]);
+    sandbox.run(&["call", "greeter_hello", "--name", "Ada"]).ok();
 }
