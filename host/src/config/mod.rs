@@ -4,9 +4,10 @@ pub mod edit;
 mod parse;
 mod settings;
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use packhost_plugin_api::{Env, nearest};
 pub use parse::pack_key;
 pub use settings::PackSettings;
@@ -106,8 +107,12 @@ impl Config {
 
 /// The packs of one file.
 pub fn read(file: &Path, env: &Env) -> Result<Vec<(String, PackSettings)>> {
-    let text = std::fs::read_to_string(file).with_context(|| {
-        format!("cannot read {}; it must be a TOML file in UTF-8", file.display())
+    let text = std::fs::read_to_string(file).map_err(|error| {
+        let remedy = match error.kind() {
+            ErrorKind::InvalidData => "save it as UTF-8",
+            _ => "name a plugins.toml that you can read",
+        };
+        anyhow!("cannot read {} ({error}); {remedy}", file.display())
     })?;
     parse::packs(&text, file, env)
 }

@@ -7,9 +7,9 @@ use anyhow::{Error, Result, anyhow};
 use packhost_plugin_api::{Env, nearest};
 use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::de::{DeString, DeTable, DeValue, ValueDeserializer};
 
-use super::settings::{KEYS, MAX_TIMEOUT_S, PackSettings};
+use super::settings::{KEYS, PackSettings};
 use crate::text_file::line_at;
 
 /// The newest `format` that this host reads. A file without the key is format 1.
@@ -70,9 +70,9 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn settings(&self, value: Spanned<DeValue<'a>>, name: &str) -> Result<PackSettings> {
         let span = value.span();
-        let mut table = self.respell(self.table(value, &format!("`packs.{name}`"))?, &KEYS)?;
+        let table = self.table(value, &format!("`packs.{name}`"))?;
+        let mut table = self.respell(table, &KEYS.map(|(key, _)| key))?;
         let config = table.remove("config").map(|config| self.table(config, "`config`"));
-        let timeout = table.get("timeout_s").map(Spanned::span);
         if let Some(DeValue::Table(variables)) = table.get_mut("env").map(Spanned::get_mut) {
             // `FLAG = 1` can only mean the text as typed.
             for (_, value) in variables.iter_mut() {
@@ -83,18 +83,33 @@ impl<'a> Source<'a> {
                 }
             }
         }
-        let mut settings: PackSettings = self.read(Spanned::new(span, DeValue::Table(table)))?;
-        if let Some(span) = timeout
-            && !(settings.timeout_s > 0.0 && settings.timeout_s <= MAX_TIMEOUT_S)
-        {
-            let problem = format!("`timeout_s` must be above 0 and at most {MAX_TIMEOUT_S}");
-            return Err(self.error(span, &problem));
+        for (key, value) in &table {
+            self.check_setting(key, value)?;
         }
+        let mut settings: PackSettings = self.read(Spanned::new(span, DeValue::Table(table)))?;
         for (key, value) in config.transpose()?.into_iter().flatten() {
             settings.config_places.insert(key.get_ref().to_string(), self.place(key.span()));
             settings.config.insert(key.into_inner().into(), to_json(self.read(value)?));
         }
         Ok(settings)
+    }
+
+    /// Says what the key takes. serde's message would not name the key, and would quote its value,
+    /// which may be a secret.
+    fn check_setting(
+        &self,
+        key: &Spanned<DeString<'a>>,
+        value: &Spanned<DeValue<'a>>,
+    ) -> Result<()> {
+        let alone = DeValue::Table([(key.clone(), value.clone())].into_iter().collect());
+        let alone = ValueDeserializer::from(Spanned::new(value.span(), alone));
+        let span = match PackSettings::deserialize(alone) {
+            Ok(settings) if settings.is_in_range() => return Ok(()),
+            Ok(_) => value.span(),
+            Err(error) => error.span().unwrap_or(value.span()),
+        };
+        let (name, takes) = KEYS.iter().find(|(name, _)| name == key.get_ref()).expect("respelt");
+        Err(self.error(span, &format!("`{name}` must be {takes}")))
     }
 
     /// Gives each key its spelling in `known`, and refuses any other.
@@ -117,7 +132,7 @@ impl<'a> Source<'a> {
         let span = value.span();
         match value.into_inner() {
             DeValue::Table(table) => Ok(table),
-            _ => Err(self.error(span, &format!("{what} must be a table, as in [packs.NAME]"))),
+            _ => Err(self.error(span, &format!("{what} must be a table"))),
         }
     }
 

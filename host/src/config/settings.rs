@@ -13,7 +13,7 @@ use super::parse::{setting_key, unknown_key};
 
 /// Twice what clients wait, so by default it only ends calls that nobody awaits.
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
-pub(super) const MAX_TIMEOUT_S: f64 = 86_400.0;
+const MAX_TIMEOUT_S: f64 = 86_400.0;
 
 /// One `[packs.NAME]` table of plugins.toml.
 #[derive(Clone, Debug, Deserialize)]
@@ -53,10 +53,25 @@ pub struct PackSettings {
     pub(crate) config_places: BTreeMap<String, String>,
 }
 
-#[rustfmt::skip]
-pub(super) const KEYS: [&str; 13] = [
-    "path", "version", "enabled", "isolate", "requires_env", "pass_env", "env", "allow", "deny",
-    "read_only", "prefix", "timeout_s", "config",
+const SWITCH: &str = "true or false, without quotes";
+const VARIABLES: &str = r#"a list of variables' names, such as ["ACME_TOKEN"]"#;
+const TOOLS: &str = r#"a list of tools' names, such as ["acme_*"]"#;
+
+/// Each key, and what it takes.
+pub(super) const KEYS: [(&str, &str); 13] = [
+    ("path", "a library's path, in quotes"),
+    ("version", r#"a semver requirement, such as "^1.2""#),
+    ("enabled", SWITCH),
+    ("isolate", SWITCH),
+    ("requires_env", VARIABLES),
+    ("pass_env", VARIABLES),
+    ("env", r#"a table of texts, such as { ACME_REGION = "eu" }"#),
+    ("allow", TOOLS),
+    ("deny", TOOLS),
+    ("read_only", SWITCH),
+    ("prefix", r#"letters, digits and underscores, such as "acme""#),
+    ("timeout_s", "above 0 and at most 86400, in seconds"),
+    ("config", "a table"),
 ];
 
 impl Default for PackSettings {
@@ -81,6 +96,15 @@ impl Default for PackSettings {
 }
 
 impl PackSettings {
+    /// What the types alone do not check.
+    pub(super) fn is_in_range(&self) -> bool {
+        let is_name = |name: &String| !name.is_empty() && !name.contains(['=', '\0']);
+        self.timeout_s > 0.0
+            && self.timeout_s <= MAX_TIMEOUT_S
+            && self.prefix.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+            && self.requires_env.iter().chain(&self.pass_env).chain(self.env.keys()).all(is_name)
+    }
+
     pub(crate) fn timeout(&self) -> Duration {
         Duration::try_from_secs_f64(self.timeout_s.min(MAX_TIMEOUT_S)).unwrap_or_default()
     }
