@@ -84,13 +84,16 @@ impl Mount {
             }
             (None, None) => Some(library::find(&name)?),
         };
+        let env = settings.environment(surroundings);
         let opening = async {
             let runner = match (linked, path.clone()) {
                 (Some(pack), _) => Runner::InProcess(InProcess::new(pack)),
                 (_, Some(path))
                     if settings.isolate.unwrap_or_else(|| !library::is_shipped(&path)) =>
                 {
-                    Runner::Isolated(Isolated::new(path, &surroundings.env))
+                    // The loader reads variables such as LD_LIBRARY_PATH only at a process's start.
+                    let named = settings.pass_env.iter().chain(settings.env.keys());
+                    Runner::Isolated(Isolated::new(path, isolated::visible_variables(&env, named)))
                 }
                 (_, path) => Runner::InProcess(InProcess::load(path.unwrap_or_default()).await?),
             };
@@ -106,7 +109,6 @@ impl Mount {
                 manifest.version
             ));
         }
-        let env = settings.environment(surroundings);
         Ok(Instance { name, settings, path, manifest, env, runner: Arc::new(runner) })
     }
 }

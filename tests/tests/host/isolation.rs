@@ -99,3 +99,9 @@ fn a_child_and_its_children_die_with_a_killed_host() {
     client.kill();
     eventually("they are gone", || !is_running(pid) && !is_running(grandchild));
 }
+
+#[test]
+fn a_packs_own_variables_are_set_before_its_library_loads() {
+    let config = "[packs.probe]\nisolate = true\nenv.PACKHOST_LOG = 'debug'";
+    assert_has(&Sandbox::with_config(config).run(&["list"]).stderr, &["opening"]);
+}

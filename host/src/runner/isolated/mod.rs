@@ -62,8 +62,8 @@ struct State {
 }
 
 impl Isolated {
-    pub fn new(library: PathBuf, env: &Env) -> Self {
-        Self { library, spawn_env: visible_variables(env, [].iter()), state: Mutex::default() }
+    pub fn new(library: PathBuf, spawn_env: Env) -> Self {
+        Self { library, spawn_env, state: Mutex::default() }
     }
 
     pub async fn request(&self, name: &str, json: String) -> Answer {
