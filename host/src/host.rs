@@ -55,7 +55,8 @@ impl Host {
         Self { packs: Arc::new(Packs { started, skipped, inventory, closing }) }
     }
 
-    /// What is wrong, as opposed to switched off: broken packs and tools that cannot be listed.
+    /// What is wrong, as opposed to switched off: broken packs, tools that cannot be listed, and
+    /// mistyped names in `allow` or `deny`.
     pub fn faults(&self) -> Vec<String> {
         let broken = self.packs.skipped.iter().filter(|(_, skip)| matches!(skip, Skip::Broken(_)));
         let packs = broken.map(|(name, skip)| format!("pack {name} is skipped: {}", skip.reason()));
@@ -63,6 +64,7 @@ impl Host {
         let tools = absent.filter(|tool| matches!(tool.skip, Skip::Broken(_)));
         packs
             .chain(tools.map(|tool| format!("{} is not listed: {}", tool.name, tool.skip.reason())))
+            .chain(self.packs.inventory.typos.iter().cloned())
             .collect()
     }
 

@@ -34,9 +34,10 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> Result<ExitCode> {
     let Arguments { json, mut words } = arguments;
-    options.take_from(&mut words)?;
     let json = json || words.iter().any(|word| word == "--json");
     words.retain(|word| word != "--json");
+    flags::protect_values(&mut words);
+    options.take_from(&mut words)?;
     let mut session = options.session()?;
     session.require_packs()?;
     if options.project.is_none() {
@@ -85,7 +86,7 @@ async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Resul
 
 /// The arguments as JSON text, or `None` if help was asked for.
 fn parse_arguments(tool: &ListedTool, words: &[String], stdio: &Stdio) -> Result<Option<String>> {
-    let flags = Flags::of(&tool.spec.input_schema);
+    let flags = Flags::of(&tool.spec.input_schema, "json");
     let object = Arg::new(OBJECT)
         .value_name("JSON")
         .help("All arguments as one object, or @FILE, or - for standard input. Flags override it");

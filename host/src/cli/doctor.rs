@@ -87,6 +87,7 @@ async fn examine(session: &Session, report: &mut Report) -> Result<()> {
         }
         examine_pack(pack, report).await;
     }
+    inventory.typos.iter().for_each(|typo| report.fault(typo));
     host.packs.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
     host.shutdown(SHUTDOWN_GRACE).await;
 

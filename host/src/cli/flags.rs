@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Read, Write};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use super::{Usage, usage};
 use crate::mcp::message::MAX_BYTES;
@@ -24,13 +24,14 @@ struct Field<'a> {
 }
 
 impl<'a> Flags<'a> {
-    pub fn of(schema: &'a Map<String, Value>) -> Self {
+    /// `own` is the subcommand's own flag, which no field can have.
+    pub fn of(schema: &'a Map<String, Value>, own: &str) -> Self {
         let required = schema.get("required").and_then(Value::as_array);
         let members = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
         let mut fields: Vec<Field> = Vec::new();
         for (name, schema) in members {
             let mut flag = kebab_case(name);
-            while ["help", "config", "project", "json"].contains(&&*flag)
+            while ["help", "config", "project", own].contains(&&*flag)
                 || fields.iter().any(|field| field.flag == flag)
             {
                 flag = format!("arg-{flag}");
@@ -149,12 +150,17 @@ fn typed(text: String, schema: &Value) -> Result<Value> {
     let value = match kind {
         "string" => return Ok(text.into()),
         "boolean" => word.to_lowercase().parse::<bool>().ok().map(Value::from),
-        "integer" => word.parse::<i64>().ok().map(Value::from),
+        "integer" => word.parse().ok().and_then(Number::from_i128).map(Value::Number),
         "number" => word.parse().ok().map(Value::Number),
         // The pack parses JSON text itself, which keeps its digits and duplicate keys.
         _ => Some(word.into()),
     };
-    value.ok_or_else(|| anyhow!("`{word:.80}` is not of type {kind}"))
+    value.ok_or_else(|| match word.split_once('=') {
+        Some((option, _)) if is_joined_option(word) => {
+            anyhow!("after a flag, `{option}=` counts as its value; write `{option} VALUE`")
+        }
+        _ => anyhow!("`{word:.80}` is not of type {kind}"),
+    })
 }
 
 pub fn without_bom(text: &str) -> &str {
@@ -200,6 +206,22 @@ pub fn read_input(path: &str, stdin: Option<&File>) -> Result<String> {
         String::from_utf8(bytes).context("it is not UTF-8; convert it")
     };
     read().with_context(|| format!("cannot read {path}")).map_err(usage)
+}
+
+fn is_joined_option(word: &str) -> bool {
+    word.starts_with("--config=") || word.starts_with("--project=")
+}
+
+/// Joins a value that looks like one of our options to its flag. Otherwise the text in
+/// `--terms "$TEXT"` could name a config, and so code to load.
+pub fn protect_values(words: &mut Vec<String>) {
+    words.dedup_by(|word, flag| {
+        let is_value = is_joined_option(word) && flag.starts_with("--") && !flag.contains('=');
+        if is_value {
+            *flag += &format!("={word}");
+        }
+        is_value
+    });
 }
 
 /// Removes `--name VALUE` or `--name=VALUE` from `words`, and gives the value.

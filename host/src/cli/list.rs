@@ -40,6 +40,7 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
     let session = options.session()?;
     let host = session.start(&[]).await?;
     let packs: Vec<_> = session.config.packs.iter().map(|(name, _)| report(&host, name)).collect();
+    host.packs.inventory.typos.iter().for_each(|typo| tracing::warn!("{typo}"));
     host.shutdown(SHUTDOWN_GRACE).await;
     if arguments.json {
         let config = session.config.file().map(|file| file.to_string_lossy());

@@ -58,7 +58,7 @@ async fn start_one(
         mount.open(surroundings).await.map_err(|reason| anyhow!("{pack}: {reason}"))?;
 
     let schema = &instance.manifest.config_schema;
-    let flags = Flags::of(schema);
+    let flags = Flags::of(schema, "name");
     let command = Command::new(format!("packhost serve {pack}"))
         .about(format!("Serve the {pack} pack over stdio"))
         .after_help("Also: --name NAME for the server's name, --config FILE and --project DIR.");

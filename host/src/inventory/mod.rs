@@ -18,6 +18,8 @@ pub struct Inventory {
     /// In the order of the packs, then of their tools.
     pub listed: Vec<Arc<ListedTool>>,
     pub absent: Vec<AbsentTool>,
+    /// Names in `allow` or `deny` that no tool has.
+    pub typos: Vec<String>,
     pub instructions: String,
     pub extensions: BTreeMap<String, Map<String, Value>>,
     by_name: HashMap<String, Arc<ListedTool>>,
@@ -44,6 +46,7 @@ impl Inventory {
         for (index, pack) in packs.iter().enumerate() {
             let before = inventory.listed.len();
             pack.manifest.tools.iter().for_each(|spec| inventory.add(packs, index, spec));
+            inventory.typos.extend(typos(pack));
             if inventory.listed.len() > before {
                 texts.push(pack.manifest.instructions.trim());
                 inventory.add_extensions(pack);
@@ -57,7 +60,7 @@ impl Inventory {
         let pack = &packs[index];
         let name = prefixed(&pack.settings.prefix, &spec.name);
         let holder = self.by_name.get(&name).map(|holder| &packs[holder.pack]);
-        let skip = (withheld(pack, &name, spec).map(Skip::Off))
+        let skip = (withheld(pack, spec).map(Skip::Off))
             .or_else(|| lint::fatal(&name, spec).map(Skip::Broken))
             .or_else(|| holder.map(|holder| Skip::Broken(collision(holder, pack, &name))));
         match skip {
@@ -111,13 +114,33 @@ fn prefixed(prefix: &str, name: &str) -> String {
     }
 }
 
+/// Whether a pattern of `allow` or `deny` names the tool, with or without its prefix.
+fn names(pattern: &str, pack: &Instance, spec: &ToolSpec) -> bool {
+    let pattern = WildMatch::new(&published_name(pattern.trim()).to_lowercase());
+    pattern.matches(&spec.name) || pattern.matches(&prefixed(&pack.settings.prefix, &spec.name))
+}
+
+/// A mistyped `deny` would leave its tool on. A wildcard may be meant for tools yet to come.
+fn typos(pack: &Instance) -> impl Iterator<Item = String> {
+    let (settings, tools) = (&pack.settings, &pack.manifest.tools);
+    let allowed = settings.allow.iter().flatten().map(|name| ("allow", name));
+    let all = allowed.chain(settings.deny.iter().map(|name| ("deny", name)));
+    all.filter(|(_, name)| !name.contains(['*', '?']))
+        .filter(|(_, name)| !tools.iter().any(|spec| names(name, pack, spec)))
+        .map(|(key, name)| {
+            let remedy = nearest(name, tools.iter().map(|spec| &*spec.name))
+                .map_or("take it out".into(), |nearest| format!("did you mean `{nearest}`?"));
+            format!(
+                "`{name}` in `{key}` under [packs.{}] is none of its tools; {remedy}",
+                pack.name
+            )
+        })
+}
+
 /// Why the user's settings or environment leave the tool out, if they do.
-fn withheld(pack: &Instance, name: &str, spec: &ToolSpec) -> Option<String> {
+fn withheld(pack: &Instance, spec: &ToolSpec) -> Option<String> {
     let settings = &pack.settings;
-    let matches = |patterns: &[String]| {
-        let patterns = patterns.iter().map(|text| published_name(text.trim()).to_lowercase());
-        patterns.map(|text| WildMatch::new(&text)).any(|p| p.matches(name) || p.matches(&spec.name))
-    };
+    let matches = |patterns: &[String]| patterns.iter().any(|text| names(text, pack, spec));
     let setting = if settings.allow.as_deref().is_some_and(|allow| !matches(allow)) {
         "not in `allow`"
     } else if matches(&settings.deny) {

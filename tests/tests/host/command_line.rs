@@ -124,6 +124,7 @@ fn doctor_fails_with_a_remedy_for_each_fault() {
         ("[packs.probe]\nconfig.loud = true", "It is loud. Set loud = false"),
         ("[packs.probe]\n[packs.gone]", "packhost install"),
         ("[packs.probe]\nconfig.fault_at_start = 'segfault'", "SIGSEGV"),
+        ("[packs.probe]\ndeny = ['probe_falut']", "did you mean `probe_fault`"),
         ("[packs.probe]\nprefx = 'a'", "did you mean `prefix`"),
     ] {
         let output = Sandbox::with_config(config).run(&["doctor"]);
@@ -137,4 +138,24 @@ fn completions_cover_the_subcommands() {
     for shell in ["bash", "zsh", "fish"] {
         assert_has(&Sandbox::default().run(&["completions", shell]).ok(), &["doctor", "sha256"]);
     }
+}
+
+#[test]
+fn a_value_that_looks_like_an_option_stays_a_value() {
+    let sandbox = probe();
+    for text in ["--config=evil.toml", "--project=x is an option"] {
+        let echoed = sandbox.run(&["call", "probe_echo", "--some-text", text, "--project=."]);
+        assert_eq!(echoed.json()["someText"], text);
+    }
+    let unclear = sandbox.run(&["call", "probe_echo", "--failing", "--project=."]);
+    assert_has(&unclear.failed(2), &["write `--project VALUE`"]);
+}
+
+#[test]
+fn a_setting_called_name_has_a_flag_beside_the_servers_name() {
+    let sandbox = probe();
+    let args = ["serve", "probe", "--name", "server", "--arg-name", "setting"];
+    let mut client = Client::connect(sandbox.command(&args));
+    assert_eq!(client.info["serverInfo"]["name"], "server");
+    assert_eq!(client.ok("probe_setup", json!({}))["name"], "setting");
 }

@@ -18,6 +18,8 @@ use serde_json::Value;
 struct Config {
     /// Any text.
     label: Option<String>,
+    /// Has the name of a flag of `serve`.
+    name: Option<String>,
     #[serde(default)]
     loud: bool,
     #[serde(default)]
@@ -87,6 +89,7 @@ struct Inspect {
 fn setup(State { config, setup, calls }: &State, args: Inspect, call: &Call) -> Result<Value> {
     Ok(json!({
         "label": config.label,
+        "name": config.name,
         "loud": config.loud,
         "data_files": config.data_files.iter().map(|file| &file.0).collect::<Vec<_>>(),
         "setup": setup,
