@@ -132,7 +132,7 @@ impl<'a> Source<'a> {
         let span = value.span();
         match value.into_inner() {
             DeValue::Table(table) => Ok(table),
-            _ => Err(self.error(span, &format!("{what} must be a table"))),
+            _ => Err(self.error(span, &format!("{what} must be a table, in [brackets]"))),
         }
     }
 

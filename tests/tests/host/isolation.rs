@@ -105,3 +105,11 @@ fn a_packs_own_variables_are_set_before_its_library_loads() {
     let config = "[packs.probe]\nisolate = true\nenv.PACKHOST_LOG = 'debug'";
     assert_has(&Sandbox::with_config(config).run(&["list"]).stderr, &["opening"]);
 }
+
+#[test]
+fn a_back_off_longer_than_the_time_limit_is_named_as_the_cause() {
+    let sandbox = isolated("timeout_s = 0.5");
+    let mut client = sandbox.serve();
+    let mut errors = (0..30).map(|_| client.error("probe_fault", json!({"kind": "exit"})));
+    assert!(errors.any(|error| error.contains("keeps dying; try again in")));
+}

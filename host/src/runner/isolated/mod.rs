@@ -70,7 +70,7 @@ impl Isolated {
         let connection = match name {
             // Not worth a restart.
             method::SHUTDOWN => self.state.lock().await.connection.clone().ok_or("not running")?,
-            _ => self.connect().await?,
+            _ => self.connect(None).await?,
         };
         if name == method::START {
             self.state.lock().await.start = Some(json.clone());
@@ -86,7 +86,7 @@ impl Isolated {
         limit: Duration,
     ) -> Answer {
         let deadline = Instant::now() + limit;
-        let connection = self.connect().await?;
+        let connection = self.connect(Some(deadline)).await?;
         let answer = connection.request(method, arguments, Some((link, deadline))).await;
         answer.map_err(|reason| match connection.is_alive() {
             true => reason,
@@ -103,7 +103,7 @@ impl Isolated {
     }
 
     /// The live process, started anew if the last one died.
-    async fn connect(&self) -> Result<Arc<Connection>, String> {
+    async fn connect(&self, deadline: Option<Instant>) -> Result<Arc<Connection>, String> {
         let mut state = self.state.lock().await;
         if let Some(last) = state.connection.clone() {
             if last.is_alive() {
@@ -115,6 +115,11 @@ impl Isolated {
             state.connection = None;
         }
         if let Some(time) = state.next_restart {
+            // Waiting would end as a time-out, which names the wrong cause.
+            if deadline.is_some_and(|deadline| deadline <= time) {
+                let wait = time.duration_since(Instant::now()).as_secs_f64().ceil();
+                return Err(format!("its process keeps dying; try again in {wait} s"));
+            }
             tokio::time::sleep_until(time).await;
         }
         let connection = Connection::spawn(&self.library, &self.spawn_env)?;
