@@ -115,7 +115,7 @@ fn mend(json: &str, schema: &Value) -> Option<String> {
     match (json.as_bytes().first()?, schema.get("type")?.as_str()?) {
         (_, "string") => None,
         (b'"', kind) => unquote(json, kind, schema),
-        (b'{', "object") if properties(schema).is_some() => {
+        (b'{', "object") if properties(schema).is_some() || map_values(schema).is_some() => {
             mend_members(&serde_json::from_str::<Members>(json).ok()?.0, schema)
         }
         (b'[', "array") => mend_items(json, schema.get("items")?),
@@ -156,12 +156,13 @@ fn mend_items(json: &str, schema: &Value) -> Option<String> {
 }
 
 fn mend_members(members: &[Member], schema: &Map<String, Value>) -> Option<String> {
-    let known = properties(schema)?;
+    let declared = |name: &str| properties(schema)?.get(name);
     let absent = |(name, value): &Member| {
-        value.get() == "null" && known.contains_key(name) && !is_required(schema, name)
+        value.get() == "null" && declared(name).is_some() && !is_required(schema, name)
     };
-    let mended: Vec<_> =
-        members.iter().map(|(name, value)| mend(value.get(), known.get(name)?)).collect();
+    let mend_member =
+        |(name, value): &Member| mend(value.get(), declared(name).or_else(|| map_values(schema))?);
+    let mended: Vec<_> = members.iter().map(mend_member).collect();
     (mended.iter().any(Option::is_some) || members.iter().any(absent)).then(|| {
         let kept = members.iter().zip(&mended).filter(|(member, _)| !absent(member));
         let texts = kept.map(|((name, old), new)| {
@@ -169,6 +170,13 @@ fn mend_members(members: &[Member], schema: &Map<String, Value>) -> Option<Strin
         });
         format!("{{{}}}", texts.collect::<Vec<_>>().join(","))
     })
+}
+
+/// The schema of a map's values. An untyped value is published as an object but may be any JSON,
+/// so text there must stay text.
+fn map_values(schema: &Map<String, Value>) -> Option<&Value> {
+    let is_typed = |values: &&Value| values["type"] != "object" || values["properties"].is_object();
+    schema.get("additionalProperties").filter(|values| values.is_object()).filter(is_typed)
 }
 
 type Member<'a> = (String, &'a RawValue);

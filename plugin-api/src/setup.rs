@@ -107,7 +107,8 @@ impl ConfigPath {
                 }
                 Value::Object(members) => {
                     for (name, member) in members {
-                        visit(member, &schema["properties"][name], resolve);
+                        let declared = schema["properties"].get(name);
+                        visit(member, declared.unwrap_or(&schema["additionalProperties"]), resolve);
                     }
                 }
                 _ => {}

@@ -1,4 +1,6 @@
-use packhost_plugin_api::{Harness, json};
+use std::collections::BTreeMap;
+
+use packhost_plugin_api::{ConfigPath, Harness, Pack, json};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use schemars::JsonSchema;
@@ -85,4 +87,30 @@ fn an_error_does_not_repeat_a_huge_value() {
 fn a_pack_can_ignore_unknown_arguments() {
     let pack = Harness::start(echoing::<Order>().ignore_unknown_arguments());
     assert_eq!(pack.ok("echo", json!({"note": "a", "extra": 1}))["note"], "a");
+}
+
+#[test]
+fn a_maps_values_are_forgiven_too() {
+    /// Echoes.
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Maps {
+        counts: BTreeMap<String, u32>,
+        any: BTreeMap<String, serde_json::Value>,
+    }
+    let sent = json!({"counts": {"a": "5"}, "any": {"a": "{}"}});
+    let reply = Harness::start(echoing::<Maps>()).ok("echo", sent);
+    assert_eq!(reply, json!({"counts": {"a": 5}, "any": {"a": "{}"}}));
+}
+
+#[test]
+fn a_config_path_in_a_map_arrives_absolute() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Config {
+        roots: BTreeMap<String, ConfigPath>,
+    }
+    let pack = Pack::new("paths", "1.0.0", |config: Config, setup| {
+        assert_eq!(*config.roots["a"], setup.config_dir.join("b"));
+        Ok(())
+    });
+    Harness::with(pack).config_dir("/conf").config(json!({"roots": {"a": "b"}})).start();
 }
