@@ -6,10 +6,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{Code, Error, Result};
-use crate::{json::clip, words::counted};
+use crate::json::child;
+use crate::words::{abridged, counted, is_slip};
 
 const MAX_BYTES: u64 = 4 << 20;
-const MAX_LISTED: usize = 50;
+/// An answer holds each listed problem twice.
+const MAX_LISTED_BYTES: usize = 11_000;
 
 /// Reads a UTF-8 file, without its byte order mark and with `\n` as the line end.
 pub fn read(path: &Path) -> Result<String> {
@@ -39,8 +41,21 @@ pub struct Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
-    pub fn add(&mut self, pointer: impl Into<String>, message: impl Into<String>) {
-        self.0.push(Problem { file: None, pointer: pointer.into(), message: message.into() });
+    pub fn add(&mut self, pointer: impl AsRef<str>, message: impl AsRef<str>) {
+        let (pointer, message) = (abridged(pointer.as_ref(), 300), abridged(message.as_ref(), 700));
+        self.0.push(Problem { file: None, pointer, message });
+    }
+
+    /// Notes each key that is a slip for an absent one of `known`. Documents may hold keys that
+    /// mean nothing here, so such a slip would otherwise drop a step or a check without a word.
+    pub fn check_spelling(&mut self, object: &Value, at: &str, known: &[&str]) {
+        let keys = object.as_object().into_iter().flat_map(|object| object.keys());
+        for key in keys.filter(|key| key.len() < 40 && !known.contains(&key.as_str())) {
+            let is_meant = |name: &&&str| object.get(name).is_none() && is_slip(key, name);
+            if let Some(meant) = known.iter().find(is_meant) {
+                self.add(child(at, key), format!("is not a field (did you mean {meant}?)"));
+            }
+        }
     }
 
     /// Parses a document, which must be a JSON object.
@@ -59,18 +74,23 @@ impl Problems {
         if count == 0 {
             return Ok(());
         }
-        self.0.truncate(MAX_LISTED);
+        let mut bytes = 0;
+        let fitting = self.0.iter().take_while(|problem| {
+            bytes += json!(problem).to_string().len();
+            bytes <= MAX_LISTED_BYTES
+        });
+        self.0.truncate(fitting.count().max(1));
         let mut message = format!("{} has {}:", subject.display(), counted(count, "problem"));
         for Problem { file, pointer, message: text } in &self.0 {
             let file = file.as_ref().map(|file| format!("{file}#")).unwrap_or_default();
             let place = if file.is_empty() && pointer.is_empty() { "the file" } else { pointer };
-            message += &format!(" [{file}{}] {}.", clip(place, 200), text.trim_end_matches('.'));
+            message += &format!(" [{file}{place}] {}.", text.trim_end_matches('.'));
         }
-        message += if count > MAX_LISTED {
+        message += if count > self.0.len() {
             " Mend these to see the rest."
         } else {
             " Mend that and call again."
         };
-        Err(Error::new(code, message).with_details(json!({"problems": self.0})))
+        Err(Error { code, message, details: Some(json!({"problems": self.0}).into()) })
     }
 }

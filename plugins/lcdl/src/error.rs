@@ -5,6 +5,10 @@ use std::{fmt, io, path::Path};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::words::abridged;
+
+pub const MAX_MESSAGE_CHARS: usize = 1500;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -41,11 +45,12 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), details: None }
+    /// Abridges the message, so it may quote an argument of any length.
+    pub fn new(code: Code, message: impl AsRef<str>) -> Self {
+        Self { code, message: abridged(message.as_ref(), MAX_MESSAGE_CHARS), details: None }
     }
 
-    pub fn invalid_arguments(message: impl Into<String>) -> Self {
+    pub fn invalid_arguments(message: impl AsRef<str>) -> Self {
         Self::new(Code::InvalidArguments, message)
     }
 
@@ -56,18 +61,13 @@ impl Error {
             io::ErrorKind::InvalidData => (Code::IoError, "Save it as UTF-8"),
             _ => (Code::IoError, "Check the path and its permissions"),
         };
-        Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", shown(path)))
+        Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", path.display()))
     }
 
     pub fn with_details(mut self, details: Value) -> Self {
         self.details = Some(Box::new(details));
         self
     }
-}
-
-/// Writes a path for a message, cut if the caller's is longer than any real one.
-pub fn shown(path: &Path) -> String {
-    crate::json::clip(&path.to_string_lossy(), 500)
 }
 
 impl fmt::Display for Error {

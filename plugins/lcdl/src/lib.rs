@@ -5,7 +5,6 @@
 //! which `benchmark` and `flow` both run.
 
 mod benchmark;
-
 mod context;
 mod contract;
 mod dag;

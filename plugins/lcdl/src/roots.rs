@@ -5,7 +5,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use crate::error::{Code, Error, Result, shown};
+use crate::error::{Code, Error, Result};
 
 /// The folders that a variable allows. With no folder, nothing is allowed.
 #[derive(Debug, Clone)]
@@ -36,14 +36,13 @@ impl Roots {
 
     /// Admits an absolute path, or the first match of a relative one under each root in turn.
     pub fn find(&self, path: &Path) -> Result<PathBuf> {
-        let mut first_error = None;
-        for folder in &self.folders {
-            match self.admit(&folder.join(path)) {
-                Ok(real) => return Ok(real),
-                Err(error) => first_error.get_or_insert(error),
-            };
-        }
-        Err(first_error.unwrap_or_else(|| self.refusal(path)))
+        let answers = self.folders.iter().map(|folder| self.admit(&folder.join(path)));
+        // "Not found" under one root says more than "not allowed" under another.
+        let best = answers.min_by_key(|answer| match answer {
+            Ok(_) => 0,
+            Err(error) => 1 + u8::from(error.code == Code::PathNotAllowed),
+        });
+        best.unwrap_or_else(|| Err(self.refusal(path)))
     }
 
     fn contains(&self, real: &Path) -> bool {
@@ -64,12 +63,14 @@ impl Roots {
     }
 
     fn refusal(&self, path: &Path) -> Error {
-        let listed: Vec<_> =
-            self.folders.iter().map(|folder| folder.display().to_string()).collect();
+        let describe = |folder: &PathBuf| {
+            format!("{}{}", folder.display(), if folder.is_dir() { "" } else { " is no folder" })
+        };
+        let listed: Vec<_> = self.folders.iter().map(describe).collect();
         let message = format!(
             "{} is not under a folder of {} ({}), once links are resolved. \
              Use a path under one, or ask the user to add its folder.",
-            shown(path),
+            path.display(),
             self.variable,
             if listed.is_empty() { "it lists none".to_owned() } else { listed.join(", ") },
         );

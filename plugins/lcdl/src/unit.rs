@@ -139,11 +139,11 @@ impl Entries {
             written.map(|entry| (spell(entry), entry)).filter(|(path, _)| !path.is_empty())
         {
             // Brackets alone make no glob: `pages/[id].tsx` is an ordinary file name.
+            // A set reports a pattern that is too large to compile, where a lone matcher panics.
             if path.contains(['*', '?', '{'])
                 && path.len() <= MAX_PATH_BYTES
                 && let Ok(glob) = GlobBuilder::new(&path).literal_separator(true).build()
-// A set reports a pattern that is too large to compile, where a lone matcher panics.
-&& let Ok(glob) = GlobSet::new([glob])
+                && let Ok(glob) = GlobSet::new([glob])
             {
                 entries.globs.push((glob, entry.clone()));
             }

@@ -18,11 +18,29 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) ->
     }
 }
 
+/// Cuts the middle out of a long message, which starts with its cause and ends with the next step.
+pub fn abridged(text: &str, chars: usize) -> String {
+    let half = chars / 2;
+    let mut starts = text.char_indices().map(|(start, _)| start);
+    match (starts.nth(half), starts.nth_back(half.saturating_sub(2))) {
+        (Some(head), Some(tail)) if starts.next().is_some() => {
+            format!("{}…{}", &text[..head], &text[tail..])
+        }
+        _ => text.to_owned(),
+    }
+}
+
 /// Suggests the nearest name as ` (did you mean x?)`, or nothing.
 pub fn hint<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     // Bounded, since a large graph may ask once for each of its nodes.
     let near = nearest(word, names.into_iter().take(200));
     near.map(|name| format!(" (did you mean {name}?)")).unwrap_or_default()
+}
+
+/// Tells whether `word` is `name`, which is in lower case, but for case or a slip of the hand.
+pub fn is_slip(word: &str, name: &str) -> bool {
+    word.len() <= 2 * name.len()
+        && strsim::damerau_levenshtein(&word.to_lowercase(), name) <= 1 + name.len() / 8
 }
 
 /// Returns the present time in UTC, as ISO 8601.

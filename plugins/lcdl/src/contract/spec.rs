@@ -1,12 +1,12 @@
 //! Turns the two files of a contract into a [`Contract`], noting all that is wrong with them.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Contract, MAX_ATTEMPTS};
 use crate::document::Problems;
-use crate::json::{items, quote, type_name, whole};
-use crate::verify::{Rule, Schema};
-use crate::words::hint;
+use crate::json::{child, items, quote, select, type_name, whole};
+use crate::verify::{Rule, Schema, verifier};
+use crate::words::is_slip;
 
 const SCHEMAS: [&str; 2] = ["input_schema", "output_schema"];
 const LISTS: [&str; 2] = ["success_criteria", "failure_modes"];
@@ -57,17 +57,16 @@ impl Files {
         SCHEMAS.iter().for_each(|&field| spec[field] = json!({}));
         LISTS.iter().for_each(|&field| spec[field] = json!([]));
         POLICIES.iter().for_each(|&field| spec[field] = json!({}));
-        if let Some(Value::Object(given)) =
-            self.json.as_ref().and_then(|json| problems.parse_object(json))
-        {
-            overlay(&mut spec, given, problems);
+        if let Some(given) = self.json.as_ref().and_then(|json| problems.parse_object(json)) {
+            overlay(&mut spec, &given, problems);
         }
+        check_verifiers(&spec["verification_policy"], problems);
         check_values(&spec, task_id, version, problems);
 
         let rules = items(&spec["verification_policy"]["rules"]).iter().enumerate();
         let rules = rules
             .filter_map(|(n, rule)| {
-                Rule::parse(rule, &format!("/verification_policy/rules/{n}"), problems)
+                Rule::parse(rule, &spec, &format!("/verification_policy/rules/{n}"), problems)
             })
             .collect();
         Contract {
@@ -99,26 +98,30 @@ fn heading(markdown: &str) -> String {
 }
 
 /// Lays the given fields over the defaults, whose types they must have. Unknown ones are kept.
-fn overlay(spec: &mut Value, given: Map<String, Value>, problems: &mut Problems) {
-    // A misspelt name for one of these would switch checks off without a word.
-    let vital = ["input_schema", "output_schema", "verification_policy"];
-    let absent: Vec<_> = vital.into_iter().filter(|field| !given.contains_key(*field)).collect();
-    for (field, value) in given {
-        let pointer = crate::json::child("", &field);
-        let is_like = |vital: &&str| strsim::damerau_levenshtein(&field.to_lowercase(), vital) <= 1;
-        match spec.get(&field).map(type_name) {
+fn overlay(spec: &mut Value, given: &Value, problems: &mut Problems) {
+    problems.check_spelling(given, "", &["input_schema", "output_schema", "verification_policy"]);
+    for (field, value) in given.as_object().into_iter().flatten() {
+        let is_schema = value.is_boolean() && SCHEMAS.contains(&&**field);
+        match spec.get(field).map(type_name) {
             Some(_) if value.is_null() => {}
-            Some(_) if value.is_boolean() && SCHEMAS.contains(&&*field) => spec[field] = value,
-            Some(wanted) if wanted != type_name(&value) => {
-                problems.add(pointer, format!("expected {wanted}, got {}", quote(&value)));
+            Some(wanted) if wanted != type_name(value) && !is_schema => {
+                problems.add(child("", field), format!("expected {wanted}, got {}", quote(value)));
             }
-            None if field.len() < 40 && absent.iter().any(is_like) => {
-                problems.add(
-                    pointer,
-                    format!("is not a field{}", hint(&field, absent.iter().copied())),
-                );
-            }
-            _ => spec[field] = value,
+            _ => spec[field] = value.clone(),
+        }
+    }
+}
+
+/// The policy may name verifiers of other tools, so only a slip for one of ours is refused.
+fn check_verifiers(policy: &Value, problems: &mut Problems) {
+    const AT: &str = "/verification_policy";
+    problems.check_spelling(policy, AT, &["rules"]);
+    for (pointer, name) in select(policy, AT, "/*/*") {
+        let is_meant =
+            |ours: &&str| name != ours && name.as_str().is_some_and(|name| is_slip(name, ours));
+        if let Some(meant) = [verifier::CITATIONS, verifier::PATCH_SCOPE].into_iter().find(is_meant)
+        {
+            problems.add(pointer, format!("is not a verifier (did you mean {meant}?)"));
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::document::{self, Problems};
 use crate::error::{Code, Error, Result};
 use crate::json::{child, quote_text, strings, weigh};
 use crate::roots::Roots;
+use crate::words::listed;
 
 const EXTENSION: &str = "lmeta";
 const MAX_FILES: usize = 256;
@@ -24,6 +25,7 @@ pub type HookCheck<'a> = &'a dyn Fn(&str, Option<&[String]>) -> Option<String>;
 
 pub struct Surroundings<'a> {
     pub roots: &'a Roots,
+    pub project: Option<&'a Path>,
     pub catalog: &'a Catalog,
     pub check_hook: HookCheck<'a>,
 }
@@ -55,8 +57,8 @@ pub fn load(
     mut inputs: Map<String, Value>,
     surroundings: &Surroundings,
 ) -> Result<Loaded> {
-    let path = surroundings.roots.find(flow_path)?;
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION)) {
+    let path = find_flow(flow_path, surroundings)?;
+    if !is_flow(&path) {
         let message =
             format!("{} is not a flow. Name a file that ends in .{EXTENSION}.", path.display());
         return Err(Error::new(Code::InvalidFlow, message));
@@ -126,6 +128,26 @@ pub fn load(
     }
     problems.into_result(Code::InvalidFlow, &path)?;
     Ok(Loaded { inputs, ..loaded })
+}
+
+fn is_flow(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+}
+
+/// A relative path starts at a root or else, like every other path in a call, at the project.
+fn find_flow(path: &Path, Surroundings { roots, project, .. }: &Surroundings) -> Result<PathBuf> {
+    let in_project = || roots.admit(&(*project)?.join(path)).ok();
+    let error = match roots.find(path).or_else(|error| in_project().ok_or(error)) {
+        Err(error) if error.code == Code::PathNotFound => error,
+        found => return found,
+    };
+    let entries = roots.folders().iter().flat_map(|root| root.read_dir().into_iter().flatten());
+    let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let flows: BTreeSet<_> = names.filter(|name| is_flow(name.as_ref())).collect();
+    if flows.is_empty() {
+        return Err(error);
+    }
+    Err(Error::new(error.code, format!("{error} The flows there are {}.", listed(flows, 20))))
 }
 
 impl File {

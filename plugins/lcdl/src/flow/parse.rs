@@ -55,6 +55,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn flow(&mut self, document: &Value) -> Flow {
+        self.problems.check_spelling(document, "", &["start", "params", "outputs", "include"]);
         let id = self.name(document, "", "id").unwrap_or_default();
         for (field, accepted) in
             [("specVersion", &["0.8"][..]), ("automationFlowVersion", &["3", "4"])]
@@ -104,6 +105,7 @@ impl Parser<'_> {
             if !stated.is_object() {
                 self.expected(&at, "{type, required?, default?}", stated);
             }
+            self.problems.check_spelling(stated, &at, &["type", "required", "default"]);
             let is_typed = !stated["type"].is_null();
             let param = Param {
                 name: name.clone(),
@@ -122,6 +124,7 @@ impl Parser<'_> {
     fn state(&mut self, state: &Value, at: &str) -> State {
         let name = state["name"].as_str().unwrap_or_default().trim().to_owned();
         if self.one_of(state, at, "type", &["operation", "switch"]) != Some("switch") {
+            self.problems.check_spelling(state, at, &["actions"]);
             let actions = self.actions(&state["actions"], &child(at, "actions"));
             return State { name, actions, cases: Vec::new(), next: self.next(state, at) };
         }
@@ -172,6 +175,11 @@ impl Parser<'_> {
 
     /// Reads `{functionRef}`, or the short form of a slot: the arguments of a task, unit or hook.
     fn action(&mut self, action: &Value, at: &str) -> Option<Action> {
+        // Serverless Workflow has this field, and passing over it would run what it guards.
+        if action.get("condition").is_some() {
+            let advice = format!("an action takes no condition; put the action in a {BRANCH}");
+            self.problems.add(child(at, "condition"), advice);
+        }
         let short = [("task_id", TASK), ("unit", SUBFLOW), ("hook", HOOK)];
         let (function, arguments, at) = if let Some(call) = action.get("functionRef") {
             let at = child(at, "functionRef");
@@ -185,33 +193,12 @@ impl Parser<'_> {
             self.expected(at, "an object with functionRef, task_id, unit or hook", action);
             return None;
         };
-        self.check_spelling(function, arguments, &at);
+        for (_, known) in FUNCTIONS.iter().filter(|(name, _)| *name == function) {
+            self.problems.check_spelling(arguments, &at, known);
+        }
         let holder = if action.get("as").is_some() { action } else { arguments };
         let name = holder.get("as").and_then(|_| self.name(holder, &at, "as"));
         Some(Action { kind: self.kind(function, arguments, &at)?, name })
-    }
-
-    /// Other engines' arguments are let through, but not a slip that would drop one of ours.
-    fn check_spelling(&mut self, function: &str, arguments: &Value, at: &str) {
-        let known =
-            FUNCTIONS.iter().filter(|(name, _)| *name == function).flat_map(|(_, known)| *known);
-        let absent: Vec<_> = known.clone().filter(|key| arguments.get(key).is_none()).collect();
-        for key in arguments
-            .as_object()
-            .into_iter()
-            .flat_map(|given| given.keys())
-            .filter(|key| key.len() < 40)
-        {
-            let is_meant = |meant: &&&&str| {
-                strsim::damerau_levenshtein(&key.to_lowercase(), meant) <= 1 + meant.len() / 8
-            };
-            if let Some(meant) = absent.iter().find(is_meant) {
-                self.problems.add(
-                    child(at, key),
-                    format!("is not an argument of {function} (did you mean {meant}?)"),
-                );
-            }
-        }
     }
 
     fn kind(&mut self, function: &str, arguments: &Value, at: &str) -> Option<Kind> {

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::definition::Source;
 use super::expression::MAX_DEPTH;
 use super::load::Loaded;
-use crate::error::{Code, Error, Result};
-use crate::json::{clip, into_text, weigh};
+use crate::error::{Code, Error, MAX_MESSAGE_CHARS, Result};
+use crate::json::{into_text, weigh};
 use crate::task::Message;
-use crate::words::now;
+use crate::words::{abridged, now};
 
 /// Raise it with any change that older code would misread, and migrate in `Shelf::read`.
 pub const FORMAT_VERSION: u64 = 1;
@@ -59,8 +59,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: clip(&message.into(), 2000) }
+    pub fn new(code: &str, message: impl AsRef<str>) -> Self {
+        Self { code: code.to_owned(), message: abridged(message.as_ref(), MAX_MESSAGE_CHARS) }
     }
 }
 

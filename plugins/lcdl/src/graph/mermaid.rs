@@ -50,8 +50,11 @@ fn label(text: &str) -> String {
         // Labels are Markdown, in which `_` is plain only inside a word.
         if c.is_alphanumeric() || (previous.is_alphanumeric() && matches!(c, '_' | '-' | '.')) {
             label.push(c);
+        } else if c == '$' && previous == '$' {
+            // Mermaid looks for `$$` after it decodes entities, so a zero-width space parts them.
+            label += "#8203;#36;";
         } else {
-            label += &format!("#{};", u32::from(c));
+            label += &format!("#{};", u32::from(if c.is_control() { ' ' } else { c }));
         }
         previous = c;
     }

@@ -10,7 +10,7 @@ use self::progress::NodeStatus;
 
 use crate::dag::Dag;
 use crate::json::{child, clip, quote, quote_text};
-use crate::words::hint;
+use crate::words::{hint, is_slip};
 
 pub const UNKNOWN_TASK: &str = "unknown_task";
 const TERMINAL: &str = "terminal";
@@ -160,6 +160,17 @@ impl Reader<'_> {
             self.problems.push(Problem::error("bad_status", at("status"), message));
             NodeStatus::Pending
         });
+        // Read as no dependencies, these would make the node ready too early.
+        let is_meant = |key: &&String| {
+            node.get("depends_on").is_none()
+                && (is_slip(key, "depends_on")
+                    || ["dependencies", "depends", "deps"].contains(&key.as_str()))
+        };
+        if let Some(key) = node.as_object().and_then(|node| node.keys().find(is_meant)) {
+            let message = "is not a field (did you mean depends_on?)".to_owned();
+            let pointer = child(&child("/nodes", clip(id, 500)), key);
+            self.problems.push(Problem::error("unknown_dependency", pointer, message));
+        }
         let depends_on = crate::json::strings(&node["depends_on"]).map(str::to_owned).collect();
         let needs = self.needs(&node["depends_on"], &|| at("depends_on"));
         let task_id = task_id.map(|task| clip(task, 200));

@@ -32,7 +32,6 @@ pub struct RunArgs {
     replies: Option<Vec<Value>>,
     run_id: Option<String>,
     step: Option<usize>,
-
     /// Also takes raw text.
     #[schemars(with = "Option<Object>")]
     reply: Option<Value>,
@@ -60,6 +59,7 @@ pub fn run(state: &Arc<State>, args: RunArgs, call: &Call) -> Result<Value> {
         (Some(path), None) if response.is_none() => {
             let surroundings = Surroundings {
                 roots: &state.flow_roots,
+                project: call.project(),
                 catalog: &state.catalog,
                 check_hook: &hooks::check,
             };

@@ -33,7 +33,17 @@ impl Registry for Finder {
     ) -> Self {
         self.names.push(tool.name);
         if tool.name == self.wanted {
-            let invoke = move |state: &State, input, call: &Call| {
+            let schema = schemars::schema_for!(A).to_value();
+            let can_cut = schema["properties"].get("full").is_some();
+            let invoke = move |state: &State, mut input: Value, call: &Call| {
+                if let Some(input) = input.as_object_mut() {
+                    // A missing path is null, which for a tool means that it was not given.
+                    input.retain(|_, value| !value.is_null());
+                    // Expressions read the result, and would count or search a cut list.
+                    if can_cut {
+                        input.entry("full").or_insert(true.into());
+                    }
+                }
                 let args = serde_json::from_value(input).map_err(|cause| {
                     Error::invalid_arguments(format!(
                         "The input of {} is wrong: {cause}.",
@@ -42,7 +52,7 @@ impl Registry for Finder {
                 })?;
                 (tool.run)(state, args, call).map(|data| json!(data))
             };
-            self.found = Some((schemars::schema_for!(A).to_value(), Box::new(invoke)));
+            self.found = Some((schema, Box::new(invoke)));
         }
         self
     }
@@ -115,15 +125,9 @@ impl World for Hosted {
     fn call_tool(&self, hook: &str, input: &Value) -> Option<Result<Value, Failure>> {
         let keys: Option<Vec<_>> = input.as_object().map(|input| input.keys().cloned().collect());
         if let Some(tool) = own_tool(hook, keys.as_deref()) {
-            // A missing path is null, which for a tool means that the argument was not given.
-            let mut input = input.clone();
-            input
-                .as_object_mut()
-                .into_iter()
-                .for_each(|input| input.retain(|_, value| !value.is_null()));
             let result = tool
                 .map_err(Error::invalid_arguments)
-                .and_then(|invoke| invoke(&self.state, input, &self.call));
+                .and_then(|invoke| invoke(&self.state, input.clone(), &self.call));
             return Some(result.map_err(Failure::from));
         }
         let name = Some(published(hook)).filter(|name| self.call.other_tools().contains(name))?;

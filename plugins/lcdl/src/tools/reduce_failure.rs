@@ -24,9 +24,14 @@ pub struct Args {
 pub fn run(_: &State, args: Args, _: &Call) -> Result<Reduction> {
     let Earlier(result) = args.verification_result;
     if result.status != crate::verify::Status::Fail {
-        let message = "The status of verification_result is not fail, so there is nothing to \
-            repair. Go on to the next step.";
-        return Err(Error::invalid_arguments(message));
+        let advice = if result.shows_failure() {
+            "but its errors or evidence show a failure. Call again with the status fail"
+        } else {
+            "so there is nothing to repair. Go on to the next step"
+        };
+        return Err(Error::invalid_arguments(format!(
+            "The status of verification_result is not fail, {advice}."
+        )));
     }
     Ok(reduce(
         &result,

@@ -50,7 +50,6 @@ pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Veri
     let has_input = is_checkable("/input", input, &mut found);
     let output = match output {
         Value::Null => None,
-
         Value::String(text) => reply::object_in(text, &mut found).map(Cow::Owned),
         _ => Some(Cow::Borrowed(output)),
     };

@@ -7,7 +7,7 @@ use super::{Schema, Violation, rule};
 use crate::dag::Dag;
 use crate::document::Problems;
 use crate::graph::Graph;
-use crate::json::{canonical, items, quote, select};
+use crate::json::{canonical, items, last_key, quote, quote_text, select};
 use crate::words::hint;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +41,8 @@ pub struct Rule {
 type Selected<'a> = [(String, &'a Value)];
 
 impl Rule {
-    pub fn parse(rule: &Value, at: &str, problems: &mut Problems) -> Option<Self> {
+    /// `spec` is the contract, whose schemas the pointers must fit.
+    pub fn parse(rule: &Value, spec: &Value, at: &str, problems: &mut Problems) -> Option<Self> {
         let stated = rule["rule"].as_str().unwrap_or_default();
         let known = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(stated.trim()));
         if known.is_none() {
@@ -68,6 +69,9 @@ impl Rule {
                     quote(&rule[key])
                 );
                 problems.add(format!("{at}/{key}"), message);
+            }
+            if let Some(fault) = pointer.and_then(|pointer| dead_end(pointer, spec)) {
+                problems.add(format!("{at}/{key}"), fault);
             }
             pointer.map(str::to_owned)
         };
@@ -233,6 +237,28 @@ impl Rule {
             }
         }
     }
+}
+
+/// Says where a pointer names a key that its schema forbids, since such a rule checks nothing.
+fn dead_end(pointer: &str, spec: &Value) -> Option<String> {
+    let mut keys = pointer.split('/').skip(1).map(last_key);
+    let mut schema = &spec[format!("{}_schema", keys.next()?)];
+    for key in keys {
+        let properties = &schema["properties"];
+        let is_closed =
+            schema["additionalProperties"] == false && schema.get("patternProperties").is_none();
+        schema = match properties.get(&key) {
+            _ if key == "*" && schema.get("prefixItems").is_none() => &schema["items"],
+            Some(member) => member,
+            None if is_closed => {
+                let names = properties.as_object().into_iter().flat_map(|all| all.keys());
+                let near = hint(&key, names.map(String::as_str));
+                return Some(format!("the schema allows no key {}{near}", quote_text(&key)));
+            }
+            None => return None,
+        };
+    }
+    None
 }
 
 fn spellings(values: &Selected) -> FxHashSet<String> {

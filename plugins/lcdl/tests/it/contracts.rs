@@ -106,8 +106,8 @@ fn a_bad_contract_reports_all_its_problems() {
     let error =
         lcdl.refusal("lcdl_verify", json!({"task_id": "bad", "input": {}}), "invalid_contract");
     let pointers = json!([
-        "/failure_modes",
         "/Input_schema",
+        "/failure_modes",
         "/contract_spec_format",
         "/task_id",
         "/execution_policy/max_attempts",
@@ -143,4 +143,25 @@ fn a_reference_resolves_only_inside_its_schema() {
         lcdl.verify("linked", &json!({}), json!({"n": "x"}))["errors"],
         json!(["/output/n: expected integer, got \"x\""])
     );
+}
+
+#[test]
+fn a_slip_that_would_switch_a_check_off_is_a_problem() {
+    let (folder, lcdl) = with_folder();
+    write(folder.path(), "mine/v1/contract.md", "# Mine");
+    let problems = |policy: Value| {
+        let tag = json!({"properties": {"name": {}}, "additionalProperties": false});
+        let schema = json!({"properties": {"tags": {"items": tag}}});
+        let spec = json!({"output_schema": schema, "verification_policy": policy});
+        write(folder.path(), "mine/v1/contract.json", spec);
+        let error = lcdl.refusal(TOOL, json!({"task_id": "mine"}), "invalid_contract");
+        column(&error["details"]["problems"], "pointer")
+    };
+    assert_eq!(
+        problems(json!({"rule": [], "verifiers": ["rag.citation", "their.own", "patch.scope"]})),
+        json!(["/verification_policy/rule", "/verification_policy/verifiers/0"])
+    );
+    let unique = |each| json!({"rule": "unique", "each": each});
+    let rules = ["/output/tags/*/name", "/output/open", "/output/tags/*/nme"].map(unique);
+    assert_eq!(problems(json!({"rules": rules})), json!(["/verification_policy/rules/2/each"]));
 }

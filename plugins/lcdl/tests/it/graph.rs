@@ -71,7 +71,7 @@ fn names_stay_text_in_the_diagram() {
         lcdl().data(TOOL, json!({"decision_pack": pack(nodes), "mermaid": true}))["mermaid"].take();
     assert_eq!(
         drawn,
-        "flowchart TD\n  n0[\"a#34;#93;#45;#45;#62;x#10;#60;b#62;<br>code_patch\"]\n  n1([\"end\"])\n  n0 --> n1"
+        "flowchart TD\n  n0[\"a#34;#93;#45;#45;#62;x#32;#60;b#62;<br>code_patch\"]\n  n1([\"end\"])\n  n0 --> n1"
     );
 }
 
@@ -107,4 +107,21 @@ fn any_graph_has_waves_in_order_or_a_cycle_of_its_own_edges() {
             prop_assert!(cycle.windows(2).all(|pair| edges.contains(&(pair[0], pair[1]))));
         }
     });
+}
+
+#[test]
+fn dependencies_under_another_name_are_an_error() {
+    for key in ["dependsOn", "dependencies"] {
+        let nodes = json!({"a": {"type": "kernel"}, "b": {"type": "terminal", key: ["a"]}});
+        let status = lcdl().data(TOOL, json!({"decision_pack": pack(nodes)}));
+        assert_eq!(status["problems"][0]["pointer"], format!("/nodes/b/{key}"));
+        assert_eq!(status["ready"], json!([]));
+    }
+}
+
+#[test]
+fn a_name_does_not_become_a_formula_in_mermaid() {
+    let nodes = json!({"$$x$$\n": {"type": "terminal"}});
+    let status = lcdl().data(TOOL, json!({"decision_pack": pack(nodes), "mermaid": true}));
+    assert_has(&status["mermaid"], r##"["#36;#8203;#36;x#36;#8203;#36;#32;"]"##);
 }

@@ -217,3 +217,10 @@ fn any_mix_of_log_lines_is_reduced_to_a_short_suffix() {
         prop_assert!((1..=600).contains(&suffix.as_str().unwrap().chars().count()));
     });
 }
+
+#[test]
+fn a_pass_that_its_evidence_belies_is_not_waved_on() {
+    let result = json!({"verification_result": {"status": "pass", "evidence": {"exit_code": 1}}});
+    let error = lcdl().refusal("lcdl_reduce_failure", result, "invalid_arguments");
+    assert_has(&error["message"], "show a failure");
+}

@@ -44,3 +44,18 @@ fn doctor_finds_each_wrong_setting() {
     assert_eq!(faults.len(), 4, "{faults:?}");
     assert!(!format!("{faults:?}").contains("hunter2"));
 }
+
+#[test]
+fn an_error_keeps_its_cause_and_next_step_but_not_a_huge_argument() {
+    let (folder, huge) = (tempfile::tempdir().unwrap(), "é\u{1}".repeat(50_000));
+    let lcdl = Harness::with(lcdl::pack()).project(folder.path()).start();
+    let refuse = |arguments, code| {
+        let error = lcdl.refusal("lcdl_build_context_pack", arguments, code);
+        assert!(error.to_string().len() < 10_000);
+        error
+    };
+    let error = refuse(json!({"task": "a", "repo_path": huge}), "io_error");
+    assert_has(&error["message"], "Cannot open");
+    assert_has(&error["message"], "Check the path");
+    refuse(json!({"task": "a", "include": [format!("[{huge}")]}), "invalid_arguments");
+}

@@ -141,3 +141,57 @@ fn units_nest_to_a_limit() {
     site.write("u17.lmeta", flow(json!([])));
     site.pack().start().refusal(RUN, main(), "invalid_flow");
 }
+
+#[test]
+fn a_path_may_start_at_the_project_and_a_wrong_one_lists_the_flows() {
+    let site = Site::of(json!([]));
+    site.write("../outside.lmeta", flow(json!([])));
+    let lcdl = site.pack().start();
+    assert_eq!(lcdl.data(RUN, json!({"flow_path": "flows/main.lmeta"}))["status"], "completed");
+    let error = lcdl.refusal(RUN, json!({"flow_path": "outside.lmeta"}), "path_not_found");
+    assert_has(&error["message"], "The flows there are main.lmeta.");
+}
+
+#[test]
+fn a_field_that_would_be_passed_over_is_a_problem() {
+    let mut guarded = hook("deploy", json!({}));
+    guarded["condition"] = json!("${ false }");
+    let mut bad = flow(json!([guarded]));
+    bad["output"] = json!({});
+    bad["params"] = json!({"n": {"requierd": true}});
+    let idle = json!({"name": "Idle", "type": "operation", "action": [gate()], "end": true});
+    bad["states"].as_array_mut().unwrap().push(idle);
+    let site = Site::of(json!([]));
+    site.write("main.lmeta", bad);
+    let error = site.pack().start().refusal(RUN, main(), "invalid_flow");
+    assert_eq!(
+        column(&error["details"]["problems"], "pointer"),
+        json!([
+            "/output",
+            "/params/n/requierd",
+            "/states/0/actions/0/condition",
+            "/states/1/action"
+        ])
+    );
+}
+
+#[test]
+fn a_list_of_problems_stays_readable() {
+    let input: Value = (0..500).map(|n| (format!("{n}{}", "k".repeat(2000)), "${")).collect();
+    let error = Site::of(json!([give(input)])).pack().start().refusal(RUN, main(), "invalid_flow");
+    assert!(error.to_string().len() < 25_000);
+    assert_has(&error["message"], "has 500 problems");
+    assert_has(&error["message"], "Mend these to see the rest");
+}
+
+#[test]
+fn a_root_that_does_not_exist_is_named_and_hides_no_other() {
+    let site = Site::of(json!([]));
+    let refuse = |roots: &[&str], code| {
+        let roots = std::env::join_paths(roots).unwrap();
+        let lcdl = site.pack().env("FORGE_LCDL_MCP_FLOW_ALLOWLIST", roots.to_str().unwrap());
+        lcdl.start().refusal(RUN, json!({"flow_path": "absent.lmeta"}), code)
+    };
+    assert_has(&refuse(&["flws"], "path_not_allowed")["message"], "flws is no folder");
+    refuse(&["flws", "flows"], "path_not_found");
+}

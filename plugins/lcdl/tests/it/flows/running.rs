@@ -195,3 +195,13 @@ fn hooks_call_this_packs_tools_and_other_packs_once_each() {
         0
     );
 }
+
+#[test]
+fn a_hook_gets_a_tools_whole_answer() {
+    let nodes: Value = (0..400).map(|n| (format!("n{n}"), json!({"type": "terminal"}))).collect();
+    let site = Site::of(json!([
+        hook("lcdl.graph_status", json!({"decision_pack": {"schema_version": 2, "nodes": nodes}})),
+        give(json!("${ .last_output.ready | length }")),
+    ]));
+    assert_eq!(site.run(json!([]))["outputs"], 400);
+}
