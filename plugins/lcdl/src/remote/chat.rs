@@ -31,13 +31,13 @@ pub struct Chat {
 impl Chat {
     pub fn new(env: &Env, secrets: Secrets) -> Option<Self> {
         let base = setting(env, BASE_URL)?;
-        let base = base
-            .trim_end_matches('/')
-            .trim_end_matches("/chat/completions")
-            .trim_end_matches("/v1");
+        let url = match base.trim_end_matches('/') {
+            whole if whole.ends_with("/chat/completions") => whole.to_owned(),
+            base => format!("{}/v1/chat/completions", base.trim_end_matches("/v1")),
+        };
         let seconds = setting(env, TIMEOUT).map_or(Some(120.0), |seconds| seconds.parse().ok());
         Some(Self {
-            url: format!("{base}/v1/chat/completions"),
+            url,
             model: setting(env, MODEL),
             key: setting(env, API_KEY),
             timeout: seconds
@@ -142,10 +142,7 @@ impl Chat {
                 while Instant::now() < until && !is_stopped() {
                     std::thread::sleep(Duration::from_millis(50));
                 }
-                Answer::Lost(format!(
-                    "HTTP {} from the model's endpoint. Try again later.",
-                    response.status
-                ))
+                Answer::Lost(format!("{}. Try again later.", refusal().trim_end_matches('.')))
             }
             _ => Answer::Refused(format!(
                 "{}. Check {BASE_URL}, {MODEL} and {API_KEY}.",

@@ -150,7 +150,7 @@ impl<'a> Fleet<'a> {
         };
         let response = match self.send(request, is_cancelled) {
             Err(error) if error.sent => return Err(unknown(error.to_string())),
-            response => response.map_err(|error| self.unreachable(&error))?,
+            response => response.map_err(|error| self.unreachable(&error, "No job was started"))?,
         };
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         match (response.status, body["id"].as_str().filter(|id| is_job_id(id))) {
@@ -178,8 +178,9 @@ impl<'a> Fleet<'a> {
         let request = Request::get(self.url(&format!("/v1/jobs/{job_id}")))
             .timeout(timeout)
             .max_bytes(64 << 20);
-        let response =
-            self.send(request, is_cancelled).map_err(|error| self.unreachable(&error))?;
+        let response = self
+            .send(request, is_cancelled)
+            .map_err(|error| self.unreachable(&error, "The job may still be running"))?;
         let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
         let Some(status) = body["status"].as_str().filter(|_| response.status == 200) else {
             return Err(self.refusal(response.status, &body));
@@ -249,14 +250,14 @@ impl<'a> Fleet<'a> {
             .map_or(format!("{BASE_URL} and {TOKEN}"), |id| format!("node {id} in {NODES}"))
     }
 
-    fn unreachable(&self, error: &http_client::Error) -> Error {
+    fn unreachable(&self, error: &http_client::Error, outcome: &str) -> Error {
         let code = if matches!(error.kind, ErrorKind::BadRequest(_)) {
             Code::FleetNotConfigured
         } else {
             Code::FleetUnreachable
         };
         let message = format!(
-            "Fleet cannot be reached: {error}. No job was started. Check that it is up, and {}.",
+            "Fleet cannot be reached: {error}. {outcome}. Check that it is up, and {}.",
             self.settings()
         );
         Error::new(code, self.secrets.redact(&message))
@@ -276,7 +277,11 @@ impl<'a> Fleet<'a> {
             ),
             404 if code.is_some() => (Code::FleetRejected, "Check job_id and node_id.".to_owned()),
             400 | 413 => (Code::FleetRejected, "Correct argv or meta.".to_owned()),
-            429 | 500.. => (Code::FleetRejected, "Try again later.".to_owned()),
+            429 => (Code::FleetRejected, "Try again later.".to_owned()),
+            500.. => (
+                Code::FleetRejected,
+                "Try again later, but look in Fleet before you send argv again.".to_owned(),
+            ),
             _ => (
                 Code::FleetRejected,
                 format!("Check {}; redirects are not followed.", self.settings()),

@@ -3,6 +3,8 @@
 mod chat;
 mod fleet;
 
+use std::collections::BTreeSet;
+
 use packhost_plugin_api::Env;
 
 pub use chat::Chat;
@@ -28,8 +30,8 @@ impl Secrets {
             .map(str::to_owned)
             .into_iter()
             .chain(fleet::token_variables(env));
-        let mut secrets: Vec<_> =
-            variables.filter_map(|variable| setting(env, &variable)).collect();
+        let tokens = variables.filter_map(|variable| setting(env, &variable));
+        let mut secrets: Vec<_> = tokens.flat_map(spellings).collect();
         // Longest first, since one may hold another.
         secrets.sort_unstable_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self(secrets)
@@ -44,6 +46,13 @@ impl Secrets {
         let secrets = self.0.iter().filter(|secret| secret.len() >= bytes);
         secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
     }
+}
+
+/// A token as it is and as JSON may escape it, since a model's reply is parsed after redaction.
+fn spellings(token: String) -> BTreeSet<String> {
+    let quoted = serde_json::Value::from(token.as_str()).to_string();
+    let escaped = quoted[1..quoted.len() - 1].to_owned();
+    BTreeSet::from([escaped.replace('/', "\\/"), escaped, token])
 }
 
 fn setting(env: &Env, variable: &str) -> Option<String> {

@@ -90,6 +90,7 @@ fn a_failed_poll_still_gives_the_id() {
     let fleet = fleet(|_| Reply::hang_up());
     let job = using(&fleet).data(TOOL, json!({"argv": ["x"], "wait_seconds": 5}));
     assert_eq!([&job["job_id"], &job["poll_error"]["code"]], [ID, "fleet_unreachable"]);
+    assert_has(&job["poll_error"]["message"], "The job may still be running");
 }
 
 #[test]
@@ -103,6 +104,7 @@ fn the_post_is_never_repeated_and_no_error_holds_the_token() {
         (refusal(400, "template_resolve_failed"), "fleet_rejected"),
         (refusal(429, "rate_limited"), "fleet_rejected"),
         (Reply::status(307).header("location", "/v1/jobs"), "fleet_rejected"),
+        (refusal(500, "internal"), "fleet_rejected"),
         (Reply::status(504), "fleet_outcome_unknown"),
         (Reply::status(201).body("<html>"), "fleet_outcome_unknown"),
         (Reply::hang_up(), "fleet_outcome_unknown"),

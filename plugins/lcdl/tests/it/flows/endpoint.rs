@@ -107,3 +107,25 @@ fn a_cancelled_call_interrupts_its_run_which_can_be_resumed() {
         "completed"
     );
 }
+
+#[test]
+fn a_key_that_a_reply_escapes_is_hidden_too() {
+    let echo = r#"{"yes": true, "confidence": 1, "reason": "base64\/key=="}"#;
+    let (site, endpoint) = (Site::of(json!([gate()])), endpoint([completion(echo, "stop")]));
+    let lcdl = using(&site, &endpoint).env("FORGE_LCDL_LLM_API_KEY", "base64/key==").start();
+    assert_eq!(lcdl.data(RUN, main())["outputs"]["reason"], "[redacted]");
+}
+
+#[test]
+fn a_whole_url_is_used_as_given_and_a_busy_endpoint_is_quoted() {
+    let busy = Reply::status(429)
+        .header("retry-after", "0")
+        .body(json!({"error": {"message": "No credit is left."}}).to_string());
+    let (site, endpoint) = (Site::of(json!([gate()])), Server::start(move |_| busy.clone()));
+    let path = "/v4/openai/chat/completions";
+    let lcdl = using(&site, &endpoint).env("FORGE_LCDL_LLM_BASE_URL", endpoint.url(path)).start();
+    let error = &lcdl.data(RUN, main())["error"];
+    assert_eq!(error["code"], "transport_error");
+    assert_has(&error["message"], "No credit is left");
+    assert_eq!(endpoint.requests()[0].path, path);
+}
