@@ -1,5 +1,7 @@
 //! Checks of documents: what they point at, who points at them, and what they must hold.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::Severity::{Error, Info, Warning};
@@ -7,6 +9,7 @@ use super::{Finding, Report};
 use crate::format::kind::Kind;
 use crate::format::paths::{self, INDEX};
 use crate::format::references::Reference;
+use crate::format::specs::Spec;
 use crate::format::{Located, Problem};
 use crate::project::layout::Doc;
 use crate::project::scan::JOURNAL;
@@ -50,9 +53,18 @@ fn dangling<'r>(
 }
 
 pub(super) fn references(view: View, report: &mut Report) {
+    // A file's name with no folder does not say where the file is.
+    let names =
+        LazyCell::new(|| view.tree.paths().map(|path| paths::name(path)).collect::<FxHashSet<_>>());
+    let is_somewhere = |reference: &Reference| {
+        !reference.written.contains('/')
+            && (view.exists(reference) || names.contains(&*reference.written))
+    };
     for Doc { path, content } in &view.project.layout.arrow_docs {
         for (_, reference) in &content.references {
-            dangling(view, report, path, reference);
+            if reference.certain && !is_somewhere(reference) {
+                dangling(view, report, path, reference);
+            }
         }
     }
 }
@@ -197,6 +209,15 @@ pub(super) fn unreadable(view: View, report: &mut Report) {
             &content.near_specs,
             "Write a spec as `- [ ] **CART-001**: text`, and put an example in a code fence.",
         );
+    }
+    for Doc { path, content } in &layout.strays {
+        let is_lost =
+            |spec: &&Spec| spec.shall_clauses > 0 && project.specs.find(&spec.id).is_none();
+        if let Some(Spec { id, line, .. }) = content.specs.iter().find(is_lost) {
+            let message = format!("{id} does not count, as {path} is no spec file");
+            let remedy = "End the file's name in -specs.md, or list it under EARS in an arrow doc.";
+            report.add(Warning, path, *line, message).spec(id).remedy(remedy);
+        }
     }
 
     for (path, scan) in &project.files.scans {

@@ -149,8 +149,9 @@ pub(super) fn arrow_ids(view: View, report: &mut Report) {
         std::cell::LazyCell::new(|| specs.ids().map(id::namespace).collect::<FxHashSet<_>>());
     for Doc { path, content } in &layout.arrow_docs {
         for Located { value, line } in &content.mentions {
-            let undefined =
-                value.ends().filter(|id| specs.find(id).is_none() && id::number(id).is_some());
+            // `CART-00X` stands for any.
+            let is_numbered = |id: &str| id::number(id).is_some() && !id.ends_with(['X', 'x', 'N']);
+            let undefined = value.ends().filter(|id| specs.find(id).is_none() && is_numbered(id));
             for id in undefined.filter(|id| namespaces.contains(id::namespace(id))) {
                 let finding = report.add(
                     Warning,

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
 
+use super::flow_list::FlowList;
 use super::{Plan, read_text};
 use crate::error::{Error, Result};
 use crate::format::Problem;
@@ -114,12 +115,13 @@ impl IndexEdit {
         let sequence = self.mapping(place).and_then(|mapping| mapping.get_sequence(spelt.as_str()));
         let flow =
             format!("[{}]", wanted.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "));
-        // yaml-edit cannot add to a flow list of several lines that ends in a comma.
-        let is_editable = |sequence: &Sequence| {
-            let is_spread = sequence.is_flow_style() && sequence.to_string().trim().contains('\n');
-            sequence.len() == old.len() && !wanted.is_empty() && !is_spread
-        };
+        let is_spread =
+            |list: &Sequence| list.is_flow_style() && list.to_string().trim().contains('\n');
+        let is_editable =
+            |list: &Sequence| list.len() == old.len() && (!wanted.is_empty() || is_spread(list));
         let Some(sequence) = sequence.filter(is_editable) else { return self.set(id, key, &flow) };
+        let mut spread = is_spread(&sequence)
+            .then(|| FlowList::new(self.file.to_string(), sequence.byte_range().start as usize));
         // From the back, so that positions hold, and new items first, as an empty list loses its style.
         for op in capture_diff_slices(Algorithm::Myers, &old, wanted).iter().rev() {
             let (DiffTag::Delete | DiffTag::Insert | DiffTag::Replace, removed, added) =
@@ -128,9 +130,18 @@ impl IndexEdit {
                 continue;
             };
             for (at, item) in (removed.end..).zip(&wanted[added]) {
-                sequence.insert(at, snippet(&scalar(item))?.0);
+                match &mut spread {
+                    Some(list) => list.insert(at, &scalar(item)),
+                    None => sequence.insert(at, snippet(&scalar(item))?.0),
+                }
             }
-            removed.rev().for_each(|at| drop(sequence.remove(at)));
+            removed.rev().for_each(|at| match &mut spread {
+                Some(list) => list.remove(at),
+                None => drop(sequence.remove(at)),
+            });
+        }
+        if let Some(list) = spread {
+            self.file = YamlFile::from_str(&list.into_source()).map_err(|_| unusual(key))?;
         }
         put(self.body(place), &spelt, snippet(&flow)?.1);
         Ok(())

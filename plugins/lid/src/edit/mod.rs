@@ -2,6 +2,7 @@
 //! only then written.
 
 pub mod commit;
+mod flow_list;
 mod index;
 pub mod rename;
 pub mod scaffold;

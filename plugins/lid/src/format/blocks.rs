@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
 use super::document::Document;
 use super::id::{self, Target};
-use super::references::{Section, leading_paths};
+use super::references::{Section, is_file_or_folder, leading_paths};
 use super::text::{self, Line, after_bullet, has_word, line_at, words};
 use super::{Located, Problem, paths, specs};
 
@@ -182,7 +182,10 @@ impl Reader<'_> {
             reference
                 .candidates
                 .extend(outer.and_then(|o| paths::normalize(o, &reference.written)));
-            reference.certain &= outer.is_none() && (is_listed || list != Section::Other);
+            // Outside the five lists, `owner/repository` is as likely as a folder.
+            let is_meant =
+                list != Section::Other || (is_listed && is_file_or_folder(&reference.written));
+            reference.certain &= outer.is_none() && is_meant;
         }
         let first = found
             .first()

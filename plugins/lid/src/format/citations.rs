@@ -86,7 +86,9 @@ fn read_line(line: &[u8], continues: bool) -> (Vec<(Group, bool)>, bool) {
         }
         cites = true;
         let rest = skip(rest, b" \t:([\"'`*");
-        goes_on = read_list(line, rest, &mut listed);
+        // A keyword that stands alone heads a list in the next line.
+        let is_alone = ends_line(rest) && skip(&line[..keyword], COMMENT_LEADERS).is_empty();
+        goes_on = is_alone || read_list(line, rest, &mut listed);
         listed.extend(miscased(line, rest));
     }
     let is_listed = |at: usize| {
@@ -105,14 +107,17 @@ fn read_list<'a>(line: &'a [u8], mut rest: &'a [u8], listed: &mut Vec<Group>) ->
     let mut previous: Option<&str> = None;
     let mut separated = true;
     while let Some(group) = id::group_at(line, line.len() - rest.len()) {
-        let namespace = id::spec_id_at(rest).map(id::namespace);
-        let after = &line[group.span.end..];
-        // In `CART-001 UTF-8` and `CART-001, SHA-256 only`, the prose has begun.
-        let is_stranger = previous.is_some() && namespace != previous;
-        if is_stranger && (!separated || id::starts_prose(after)) {
+        let (own, after) = (id::spec_id_at(rest), &line[group.span.end..]);
+        // In `CART-001 TAX-004`, `CART-001, UTF-8` and `CART-001, BUG-1234 too`, prose has begun.
+        if let Some((previous, own)) = previous.zip(own)
+            && id::namespace(own) != id::namespace(previous)
+            && (!separated
+                || id::is_standard(own)
+                || (id::starts_prose(after) && id::digits(own).len() != id::digits(previous).len()))
+        {
             return false;
         }
-        previous = namespace;
+        previous = own;
         listed.push(group);
         let mut after = skip(after, b" \t`*\"'");
         if after.starts_with(b"(")
@@ -121,7 +126,7 @@ fn read_list<'a>(line: &'a [u8], mut rest: &'a [u8], listed: &mut Vec<Group>) ->
         {
             after = &after[close + 1..];
         }
-        if after.trim_ascii_end() == b"," {
+        if after.strip_prefix(b",").is_some_and(ends_line) {
             return true;
         }
         rest = skip(after, b" \t,;&+/");
@@ -130,6 +135,11 @@ fn read_list<'a>(line: &'a [u8], mut rest: &'a [u8], listed: &mut Vec<Group>) ->
         rest = skip(rest, b" \t`*\"'");
     }
     false
+}
+
+/// Whether no more than the end of a comment is left.
+fn ends_line(rest: &[u8]) -> bool {
+    matches!(rest.trim_ascii(), b"" | b"*/" | b"-->")
 }
 
 /// `@spec cart-001` is kept as written, so that it is reported rather than lost.

@@ -87,7 +87,7 @@ impl Document {
         let (root, problems) = parsed.unwrap_or_else(|problem| (Default::default(), vec![problem]));
         self.problems.extend(problems.into_iter().map(|p| Problem::new(p.value, p.line + 1)));
         self.prefix = root.get("prefix").and_then(|node| {
-            Some(Located::new(node.text()?.trim().trim_end_matches('-'), node.line + 1))
+            Some(Located::new(node.text()?.trim().trim_end_matches(['-', '*']), node.line + 1))
         });
         length + 2
     }

@@ -4,6 +4,10 @@ use std::ops::Range;
 
 const MAX_LENGTH: usize = 100;
 const RANGE_WORDS: [&str; 8] = ["through", "thru", "to", "...", "..=", "..", "…", "–"];
+const STANDARDS: [&str; 14] = [
+    "AES", "CRC", "CVE", "CWE", "ECMA", "FIPS", "HTTP", "IEC", "IEEE", "ISO", "RFC", "RSA", "SHA",
+    "UTF",
+];
 
 pub fn is_segment_id(id: &str) -> bool {
     id.len() <= MAX_LENGTH
@@ -20,6 +24,12 @@ pub fn is_prefix(prefix: &str) -> bool {
 
 pub fn is_spec_id(id: &str) -> bool {
     spec_id_at(id.as_bytes()) == Some(id)
+}
+
+/// `SHA-256` and `RFC-7231` have the shape of a spec ID. `HTTP-001` is one.
+pub fn is_standard(id: &str) -> bool {
+    let Some((name, rest)) = id.split_once('-') else { return false };
+    STANDARDS.contains(&name) && rest.starts_with(|c| matches!(c, '1'..='9'))
 }
 
 pub fn is_commit_hash(text: &str) -> bool {

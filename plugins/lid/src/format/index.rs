@@ -71,6 +71,16 @@ impl Segment {
     pub fn parent_id(&self) -> Option<&str> {
         self.parent.as_ref().map(|parent| parent.value.as_str())
     }
+
+    /// People write `none` where YAML wants `null`.
+    fn drop_links_to_none(&mut self) {
+        let is_none = |link: &Located<String>| link.value.eq_ignore_ascii_case("none");
+        self.parent.take_if(|link| is_none(link));
+        self.merged_into.take_if(|link| is_none(link));
+        for links in [&mut self.children, &mut self.blocks, &mut self.blocked_by] {
+            links.entries.retain(|link| !is_none(link));
+        }
+    }
 }
 
 impl Index {
@@ -104,6 +114,9 @@ impl Index {
             }
             later.id == first.id
         });
+        if index.position("none").is_none() {
+            index.segments.iter_mut().for_each(Segment::drop_links_to_none);
+        }
         for (_, cluster) in root.get("taxonomy").map_or(&[][..], Node::entries) {
             index.read_cluster(cluster);
         }

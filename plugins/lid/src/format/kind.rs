@@ -8,12 +8,19 @@ use serde::Serialize;
 use super::paths::extension;
 use super::text::words;
 
-const PROSE: [&str; 5] = ["md", "markdown", "mdx", "yaml", "yml"];
+const PROSE: [&str; 8] = ["md", "markdown", "mdc", "mdx", "qmd", "tex", "yaml", "yml"];
+/// Notes for people and agents, which often show a citation as an example.
+const PROSE_NAMES: [&str; 7] =
+    [".clinerules", ".cursorrules", ".windsurfrules", "CHANGELOG", "NOTES", "README", "TODO"];
 const DATA: [&str; 19] = [
     "adoc", "cfg", "csv", "diff", "ini", "json", "json5", "jsonc", "jsonl", "lock", "log", "org",
     "patch", "rst", "svg", "toml", "tsv", "txt", "xml",
 ];
-const TEST_FOLDERS: [&str; 5] = ["__tests__", "e2e", "test_cases", "test-cases", "testcases"];
+const TEST_FOLDERS: [&str; 6] =
+    ["__tests__", "cypress", "e2e", "test_cases", "test-cases", "testcases"];
+const TEST_INFIXES: [&str; 6] = [".test.", ".spec.", "_test.", ".cy.", ".e2e.", ".e2e-spec."];
+const TEST_ENDINGS: [&str; 7] =
+    ["_spec.rb", "_spec.lua", "Spec.groovy", "Spec.hs", "Spec.scala", ".bats", ".feature"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,7 +37,8 @@ impl Kind {
         let (folder, name) = file_tree::split(path);
         let has_folder = |wanted: &str| folder.split('/').any(|part| part == wanted);
         let is_among = |list: &[&str]| list.iter().any(|e| extension(name).eq_ignore_ascii_case(e));
-        if is_among(&PROSE) {
+        // `AGENTS.md.template` is prose too.
+        if is_among(&PROSE) || PROSE_NAMES.contains(&name) || name.contains(".md.") {
             return if has_folder("docs") && has_folder("specs") {
                 Self::Spec
             } else {
@@ -54,16 +62,17 @@ impl Kind {
 fn is_test_file(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     ends_in_test(stem)
-        || [".test.", ".spec.", "_test.", ".cy.", "-spec."].iter().any(|part| name.contains(part))
+        || TEST_INFIXES.iter().any(|part| name.contains(part))
         || ["test_", "test-"].iter().any(|start| name.starts_with(start))
-        || ["_spec.rb", "_spec.lua", ".bats", ".feature"].iter().any(|end| name.ends_with(end))
+        || TEST_ENDINGS.iter().any(|end| name.ends_with(end))
         || name == "conftest.py"
 }
 
 /// `tests`, `AppTests` and `unit_test` do; `latest` does not.
 fn ends_in_test(name: &str) -> bool {
-    let name = name.strip_suffix('s').unwrap_or(name);
+    let name = name.strip_suffix(['s', 'S']).unwrap_or(name);
     name.ends_with("Test")
+        || name == "TEST"
         || name.strip_suffix("test").is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
 }
 

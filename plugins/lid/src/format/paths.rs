@@ -54,6 +54,8 @@ pub fn is_glob(path: &str) -> bool {
 
 /// Matches paths against a pattern in which `*` stays within one folder.
 pub fn glob(pattern: &str) -> Option<globset::GlobMatcher> {
-    let glob = globset::GlobBuilder::new(pattern).literal_separator(true).build();
+    // `app/[id]/` is the name of a folder.
+    let pattern = pattern.replace("/[", "/[[]");
+    let glob = globset::GlobBuilder::new(&pattern).literal_separator(true).build();
     Some(glob.ok()?.compile_matcher())
 }

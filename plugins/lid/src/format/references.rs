@@ -1,9 +1,10 @@
 //! Picks the paths out of a bullet, a table cell or an index value, and drops the remarks.
 
-use super::paths::{below, extension, folder, glob, is_glob, normalize};
+use super::paths::{below, extension, glob, is_glob, normalize};
 use super::text::words;
 
 const MAX_EXPANSIONS: usize = 64;
+const MAX_SHARED_FOLDERS: usize = 4;
 const MAX_ENTRY_BYTES: usize = 4096;
 /// A name with no folder is taken for a file only with one of these; `Cart.total` is none.
 const FILE_TYPES: [&str; 34] = [
@@ -78,15 +79,18 @@ pub fn leading_paths(text: &str, line: u32, home: &str) -> Vec<Reference> {
     while let Some((token, after)) = next_token(rest) {
         let Some((path, certain)) = token.path() else { break };
         let beside = references.last().and_then(|last| last.candidates.first());
-        let beside = beside.map(|path| folder(path).to_owned()).filter(|_| !path.contains('/'));
+        let beside = beside.cloned().unwrap_or_default();
         for written in expand_braces(&path) {
+            // After the first path of a list, the folders that they share are often left out.
+            let shared = beside.rmatch_indices('/').map(|(at, _)| &beside[..at]);
             let bases = match token {
-                Token::Link(_) if !written.starts_with('/') => [Some(home), Some(""), None],
-                _ => [Some(""), beside.as_deref(), Some(home)],
+                Token::Link(_) if !written.starts_with('/') => vec![home, ""],
+                _ => {
+                    [""].into_iter().chain(shared.take(MAX_SHARED_FOLDERS)).chain([home]).collect()
+                }
             };
             let relative = written.trim_start_matches('/');
-            let candidates =
-                bases.iter().filter_map(|base| normalize((*base)?, relative)).collect();
+            let candidates = bases.iter().filter_map(|base| normalize(base, relative)).collect();
             references.push(Reference { written, line, candidates, certain });
         }
         let Some(after) = after_separator(after) else { break };
@@ -106,7 +110,10 @@ enum Token<'a> {
 fn after_label(text: &str) -> &str {
     let Some((label, rest)) = text.split_once(':') else { return text };
     let rest = rest.trim_start_matches('*').trim_start();
-    let is_label = !label.contains(['`', '/', '.', '[', '(']) && rest.starts_with(['`', '[']);
+    let is_path =
+        |word: &str| word.contains('/') && !word.starts_with('/') && is_file_or_folder(word);
+    let is_label = !label.contains(['`', '/', '.', '[', '('])
+        && (rest.starts_with(['`', '[']) || rest.split([' ', ',']).next().is_some_and(is_path));
     if is_label { rest } else { text }
 }
 
@@ -137,7 +144,10 @@ fn after_separator(text: &str) -> Option<&str> {
     if let Some(remark) = text.strip_prefix('(') {
         text = remark[find_outside(remark, ['(', ')'], ')')? + 1..].trim_start();
     }
-    let separators = [", and ", ",", "and ", "+", "&", "<br>", "<br/>"];
+    if let Some(numbers) = text.strip_prefix("lines ").or(text.strip_prefix("line ")) {
+        text = numbers.trim_start_matches(|c: char| c.is_ascii_digit() || " -–".contains(c));
+    }
+    let separators = [", and ", ",", "and ", "+", "&", "/ ", "<br>", "<br/>", "<br />"];
     separators.iter().find_map(|separator| text.strip_prefix(separator)).map(str::trim_start)
 }
 
@@ -163,7 +173,7 @@ fn without_place(path: &str) -> &str {
     path.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(path)
 }
 
-fn is_file_or_folder(word: &str) -> bool {
+pub(super) fn is_file_or_folder(word: &str) -> bool {
     let word = without_place(word);
     let extension = extension(word).trim_matches(['{', '}']);
     match word.contains(['/', '\\']) {
@@ -185,6 +195,8 @@ impl Token<'_> {
             return (!path.is_empty()).then_some((path, true));
         }
         let text = without_remark(text);
+        let plain = if let Self::Bare(_) = self { without_markup(text) } else { text.into() };
+        let text = &*plain;
         let first = text.split_whitespace().next()?;
         let path = without_place(if is_file_or_folder(first) { first } else { text });
         let is_placeholder = path.contains(['<', '…', '$'])
@@ -196,13 +208,38 @@ impl Token<'_> {
             return None;
         }
         let certain = match self {
-            _ if path.starts_with(['/', '@']) || is_address(path) => false,
+            _ if path.starts_with(['/', '@']) || is_address(path) || is_name(path) => false,
             _ if has_blank => first.contains('/') && matches!(self, Self::Span(_)),
             Self::Span(_) => path.contains('/') || is_file_or_folder(path),
             _ => is_file_or_folder(path) || (path.contains('/') && !is_slashed_prose(path)),
         };
-        Some((path.into(), certain))
+        Some((twin_files(path).unwrap_or_else(|| path.into()), certain))
     }
+}
+
+/// Reads `_docs/a.md_` and `src/\_\_init\_\_.py` as Markdown shows them.
+fn without_markup(text: &str) -> String {
+    let is_file = |inner: &&str| FILE_TYPES.contains(&extension(inner));
+    let italic = |mark| text.strip_prefix(mark)?.strip_suffix(mark).filter(is_file);
+    let text = italic('_').or(italic('*')).unwrap_or(text);
+    if text.contains('/') { text.replace("\\_", "_") } else { text.into() }
+}
+
+/// `cart.h/.cpp` as `cart.{h,cpp}`.
+fn twin_files(path: &str) -> Option<String> {
+    let (file, second) = path.rsplit_once('/')?;
+    let ((stem, first), second) = (file.rsplit_once('.')?, second.trim_start_matches('.'));
+    (FILE_TYPES.contains(&first) && FILE_TYPES.contains(&second))
+        .then(|| format!("{stem}.{{{first},{second}}}"))
+}
+
+/// `Node.js`, `I/O-bound`, `CART-001/002`.
+fn is_name(word: &str) -> bool {
+    word.starts_with(char::is_uppercase)
+        && match word.split_once('/') {
+            Some((first, _)) => !first.contains(char::is_lowercase) && !is_file_or_folder(word),
+            None => extension(word) == "js",
+        }
 }
 
 /// `example.com/module`.

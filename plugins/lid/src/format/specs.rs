@@ -11,6 +11,8 @@ use super::text::{Line, after_bullet, has_word, words};
 use super::{Problem, id};
 
 const MODALS: [&str; 3] = ["shall", "must", "should"];
+/// How a note on a deleted spec opens.
+const EPITAPHS: [&str; 6] = ["deleted", "moved", "removed", "retired", "superseded", "withdrawn"];
 const EMPHASIS: [char; 3] = ['*', '_', '`'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -92,12 +94,15 @@ fn drop_mentions(specs: &mut Vec<Spec>) {
     let marked: FxHashSet<_> = specs.iter().filter(is_marked).map(|s| s.id.clone()).collect();
     let stems: FxHashSet<_> = marked.iter().map(|id| id::stem(id)).collect();
     specs.retain(|spec| {
-        let fits_in = match marked.is_empty() {
-            true => id::digits(&spec.id).len() >= 3,
+        let fits_in = || match marked.is_empty() {
+            true => id::digits(&spec.id).len() >= 3 || has_word(&spec.text, &MODALS),
             false => stems.contains(id::stem(&spec.id)),
         };
+        let is_note = || {
+            id::is_standard(&spec.id) || has_word(words(&spec.text).next().unwrap_or(""), &EPITAPHS)
+        };
         is_marked(&spec)
-            || (!marked.contains(&spec.id) && (fits_in || has_word(&spec.text, &MODALS)))
+            || (!marked.contains(&spec.id) && (spec.shall_clauses > 0 || (fits_in() && !is_note())))
     });
 }
 
@@ -130,7 +135,7 @@ fn read(line: &Line, following: &[Line]) -> Option<(Spec, usize)> {
     let wrapper = &head[..head.len() - named.len()];
     let (first, is_separated) = after_id(&named[id.len()..], wrapper)?;
 
-    let wrapped = following.iter().take_while(|next| is_wrapped(line, next)).count();
+    let wrapped = wrapped_lines(line, first, following);
     let mut text = first.trim_end().to_owned();
     let mut span = line.offset_of(first)..line.offset_of(first) + text.len();
     for next in &following[..wrapped] {
@@ -188,14 +193,39 @@ fn after_id<'a>(rest: &'a str, wrapper: &str) -> Option<(&'a str, bool)> {
     Some((separated.unwrap_or(rest).trim_start(), separated.is_some()))
 }
 
-fn is_wrapped(first: &Line, next: &Line) -> bool {
-    let text = next.text.trim_start();
-    let opens_block =
-        after_bullet(text).is_some() || text.starts_with(['|', '>']) || text.starts_with("<!--");
-    // Markdown lets a paragraph go on with no indent, but so starts a label under the list.
-    !text.is_empty()
-        && !opens_block
-        && (next.indent > first.indent || text.starts_with(char::is_lowercase))
+/// How many of the `following` lines go on with the `text` that starts on the line `first`.
+fn wrapped_lines<'a>(first: &Line, mut text: &'a str, following: &[Line<'a>]) -> usize {
+    // In `shall:` and a list, the list is the rest of the sentence. Other bullets are notes.
+    let mut takes_list = false;
+    let goes_on = |next: &&Line<'a>| {
+        let above = std::mem::replace(&mut text, next.text.trim()).trim_end();
+        takes_list |= above.ends_with(':');
+        if text.is_empty() || text.starts_with(['|', '>']) || text.starts_with("<!--") {
+            return false;
+        }
+        match (after_bullet(text), next.indent > first.indent) {
+            (Some(body), true) => {
+                // As in Markdown, `404.` starts no list in the middle of a paragraph.
+                let is_number = text.starts_with(char::is_numeric) && !text.starts_with("1.");
+                (takes_list || is_number) && !opens_as_spec(body)
+            }
+            (Some(_), false) => false,
+            (None, true) => true,
+            // Markdown lets a paragraph go on with no indent, but so starts a label under the list.
+            (None, false) => {
+                let is_mid_sentence = !above.ends_with(['.', '!', '?'])
+                    && text.starts_with(|c: char| c.is_alphanumeric() || c == '`')
+                    && !text.contains(':');
+                text.starts_with(char::is_lowercase) || (is_mid_sentence && !opens_as_spec(text))
+            }
+        }
+    };
+    following.iter().take_while(goes_on).count()
+}
+
+fn opens_as_spec(text: &str) -> bool {
+    split_marker(text).is_some()
+        || id::spec_id_at(text.trim_start_matches(EMPHASIS).as_bytes()).is_some()
 }
 
 /// Explains a line that a reader would take for a spec.
@@ -219,13 +249,17 @@ fn why_not_a_spec(line: &str, is_defined: impl Fn(&str) -> bool) -> Option<Strin
             format!("`{word:.100}`, which is no spec ID like CART-001")
         }
         Some(_) if is_id => {
-            format!("{word}, which is struck out, has no text or is in no plain list")
+            format!("{word}, which is struck out, has no text or is no bullet of the usual form")
         }
         Some(_) if body.is_some() && has_word(head, &["shall"]) => {
             "a requirement with no spec ID".into()
         }
-        None if is_id && states() && is_headword(&named[word.len()..]) && !is_defined(word) => {
+        None if !is_id || id::is_standard(word) => return None,
+        None if states() && is_headword(&named[word.len()..]) && !is_defined(word) => {
             format!("{word}, which states a requirement outside a list of specs")
+        }
+        None if unquoted.starts_with('#') && id::digits(word).len() >= 3 && !is_defined(word) => {
+            format!("{word}, which is a heading and no bullet")
         }
         _ => return None,
     };
@@ -234,5 +268,6 @@ fn why_not_a_spec(line: &str, is_defined: impl Fn(&str) -> bool) -> Option<Strin
 
 /// Whether what follows an ID sets it off, as prose about that ID would not.
 fn is_headword(rest: &str) -> bool {
-    rest.trim_start_matches(['*', '_', '`', ']', ' ']).starts_with([':', '|', '—', '–', '-', '('])
+    let rest = rest.trim_start_matches(['*', '_', '`', ']', ' ']);
+    rest.starts_with([':', '|', '—', '–', '-', '(', '['])
 }

@@ -14,6 +14,7 @@ use crate::format::paths::{
     self, ARROWS, DECISIONS, DOC_FOLDERS, INDEX, INTENT, LLDS, SPECS, below,
 };
 use crate::format::references::{Reference, Section};
+use crate::format::specs::Spec;
 
 /// A parsed Markdown file.
 #[derive(Clone)]
@@ -119,6 +120,8 @@ pub struct Layout {
     pub design_docs: Vec<Doc>,
     pub arrow_docs: Vec<Doc>,
     pub decision_docs: Vec<Doc>,
+    /// Documents in the method's folders that hold spec lines, and have no role by their place.
+    pub strays: Vec<Doc>,
     /// For each segment, the document that its `detail` names.
     pub details: Vec<Option<Doc>>,
     /// For each segment, what its `specs` and `lld` keys name.
@@ -143,17 +146,21 @@ enum Role {
 
 impl Layout {
     pub fn new(root: &Root, index: &Index, files: &mut Files) -> Self {
+        let mut layout = Self::default();
         let mut found: [BTreeMap<Arc<str>, Doc>; 4] = Default::default();
         let candidates = DOC_FOLDERS.iter().flat_map(|folder| files.under(folder));
         for (path, scan) in candidates.filter(|(path, _)| is_document(path)) {
             let doc = Doc { path: path.clone(), content: scan.document(root, path) };
-            if let Some(role) = role_by_place(&doc, index) {
-                found[role as usize].insert(path.clone(), doc);
+            match role_by_place(&doc, index) {
+                Some(role) => drop(found[role as usize].insert(path.clone(), doc)),
+                None if below(path, INTENT).is_some() && holds_specs(&doc) => {
+                    layout.strays.push(doc)
+                }
+                None => {}
             }
         }
         let [mut specs, mut designs, mut arrows, decisions] = found;
 
-        let mut layout = Self::default();
         for segment in &index.segments {
             let file = segment.detail.iter().filter(|detail| {
                 detail.candidates.iter().any(|path| paths::markdown_stem(path).is_some())
@@ -236,8 +243,9 @@ fn stem_ends_with(path: &str, end: &str) -> bool {
 
 fn holds_specs(doc: &Doc) -> bool {
     let is_design = stem_ends_with(&doc.path, "-design") || stem_ends_with(&doc.path, ".lld");
+    let is_surely_one = |spec: &Spec| spec.place.marker.is_some() || spec.shall_clauses > 0;
     stem_ends_with(&doc.path, "-specs")
-        || (!is_design && doc.content.specs.iter().any(|spec| spec.place.marker.is_some()))
+        || (!is_design && doc.content.specs.iter().any(is_surely_one))
 }
 
 fn role_by_place(doc: &Doc, index: &Index) -> Option<Role> {

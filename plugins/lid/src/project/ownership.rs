@@ -109,11 +109,12 @@ fn assign_specs(index: &Index, layout: &Layout, specs: &Specs, all: &mut [Holdin
             }
         }
     }
+    let parents: FxHashSet<_> = index.segments.iter().filter_map(Segment::parent_id).collect();
     for (segment, holdings) in index.segments.iter().zip(all) {
         // A group's children have prefixes that start as its own would, yet keep their specs.
         if holdings.spec_files.is_empty() {
             let is_unowned = |no: &SpecNo| {
-                segment.children.entries.is_empty()
+                (segment.children.entries.is_empty() && !parents.contains(&*segment.id))
                     || layout::position(&layout.spec_files, &specs.file(*no).path)
                         .is_some_and(|file| owners[file].is_empty())
             };
@@ -173,9 +174,20 @@ impl<'a> ByName<'a> {
         Self(by_name)
     }
 
+    /// Two parents may each have a `health`, so an ID can be the path: `web-health`, `web/health`.
+    fn by_path(&self, id: &str) -> Option<Doc> {
+        let names = id.match_indices(['-', '/', '.']).map(|(at, _)| &id[at + 1..]);
+        let mut docs = names.filter_map(|name| self.0.get(name)).flatten();
+        let is_at_path = |doc: &&&Doc| {
+            let folders = paths::below(paths::folder(&doc.path), paths::INTENT).unwrap_or("");
+            folders.split(['-', '/']).eq(id.split(['-', '/', '.']))
+        };
+        docs.find(is_at_path).map(|&doc| doc.clone())
+    }
+
     /// Of several, takes the one whose folders match the segment's ancestors best.
     fn find(&self, index: &Index, segment: &Segment) -> Option<Doc> {
-        let docs = self.0.get(segment.id.as_str())?;
+        let Some(docs) = self.0.get(segment.id.as_str()) else { return self.by_path(&segment.id) };
         if let [only] = docs[..] {
             return Some(only.clone());
         }

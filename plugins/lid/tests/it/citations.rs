@@ -21,6 +21,11 @@ fn lists_are_read_up_to_the_prose() {
             "001 002",
             "CART-404",
         ),
+        ("// @spec CART-001, UTF-8", "001", ""),
+        ("// @spec CART-001, BUG-1234 too", "001", ""),
+        ("// @spec CART-001, TAX-404 rounds it", "001", "TAX-404"),
+        ("/* @spec CART-001, */\n/* CART-002 */", "001 002", ""),
+        ("// @spec\n//   CART-001, CART-404", "001", "CART-404"),
         ("<!-- @spec CART-011a -->", "011a", ""),
         ("// @spec CART-001, CART-001", "001", ""),
         ("// @spec cart-001", "", "cart-001"),
@@ -46,8 +51,11 @@ fn lists_are_read_up_to_the_prose() {
 fn the_kind_follows_the_path_from_the_root() {
     let project = Fixture::numbered(&["001"]);
     let kinds = [
+        (".cursor/rules/lid.mdc", "other"),
+        (".cursorrules", "other"),
         (".github/scripts/a.sh", "code"),
         (".github/workflows/a.yml", "other"),
+        ("AGENTS.md.template", "other"),
         ("AppTests/A.swift", "test"),
         ("README.md", "other"),
         ("a.json", "other"),
@@ -56,8 +64,10 @@ fn the_kind_follows_the_path_from_the_root() {
         ("lib/a_spec.rb", "test"),
         ("src/CartTest.java", "test"),
         ("src/__tests__/a.js", "test"),
+        ("src/a.e2e.ts", "test"),
         ("src/a.test.ts", "test"),
         ("src/latest.rs", "code"),
+        ("src/parse-spec.ts", "code"),
         ("src/reset_tests.rs", "test"),
     ];
     let unseen = ["node_modules/a.js", "examples/x/src/a.rs", ".env", ".git/a"];

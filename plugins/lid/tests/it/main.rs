@@ -4,6 +4,7 @@ mod answers;
 mod checks;
 mod citations;
 mod drift;
+mod false_findings;
 mod freshness;
 mod properties;
 mod reading;

@@ -50,6 +50,38 @@ fn a_line_that_only_looks_like_a_spec_is_reported() {
 }
 
 #[test]
+fn a_sentence_is_read_to_its_end_and_replaced_whole() {
+    let project = Fixture::cart(
+        "- [ ] CART-001: It shall:\n  - add;\n  - round.\n  - [ ] CART-002: It shall answer\n    404.\n\
+         - [ ] CART-003: It shall call the\nGateway.\n  - A note.\n- [ ] CART-004: It shall stop\nOwner: Sales\n",
+    );
+    assert_eq!(
+        project.specs(),
+        [
+            "CART-001 open It shall: - add; - round.",
+            "CART-002 open It shall answer 404.",
+            "CART-003 open It shall call the Gateway.",
+            "CART-004 open It shall stop",
+        ]
+    );
+    project.ok("lid_update_spec_text", json!({"spec_id": "CART-001", "new_text": "It shall add."}));
+    assert!(project.read(SPECS).starts_with("- [ ] CART-001: It shall add.\n  - [ ] CART-002"));
+}
+
+#[test]
+fn no_requirement_is_passed_over_in_silence() {
+    let project = Fixture::cart("### CART-001: Totals\n\n- **CART-002** [x]: It shall add.\n");
+    project.write("docs/specs/plain.md", "- **PLAIN-001**: It shall count.\n");
+    project.write("docs/intent/cart/needs.md", "- [ ] CART-003: It shall be found.\n");
+    project
+        .write("docs/intent/cart/plan.md", "- [ ] PLAIN-001: It shall count.\n- [ ] STEP-1: Ask\n");
+    assert_eq!(project.specs(), ["PLAIN-001 open It shall count."]);
+    let at = |line| format!("warning {SPECS}:{line}");
+    let stray = "warning docs/intent/cart/needs.md:1".into();
+    assert_eq!(project.findings("unreadable"), [at(1), at(3), stray]);
+}
+
+#[test]
 fn every_shape_of_index_is_read() {
     for index in [
         "schema_version: 1\narrows:\n  a: {status: ok, blockedby: [b]}\n  b:\nunmapped: []\n",

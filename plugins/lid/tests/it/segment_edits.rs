@@ -142,12 +142,34 @@ fn both_ends_of_a_link_change_together() {
     let index = "arrows:\n  a:\n    blocks:\n      - b  # stays\n      - c\n  b:\n    blockedby: [a]\n  c:\n    blockedBy: [a]\n  d:\n    blockedby: [b]\n";
     let expected = "arrows:\n  a:\n    blocks:\n      - b  # stays\n      - d\n  b:\n    blockedby: [a]\n  c:\n    blockedBy: []\n  d:\n    blockedby: [b, a]\n";
     assert_eq!(updated(index, json!({"blocks": ["b", "d"]})), expected);
-    let index = "arrows:\n  a:\n    blocks: [\n      b,\n    ]\n  b:\n  c:\n";
-    assert!(updated(index, json!({"blocks": ["c", "b"]})).contains("blocks: [c, b]\n  b:"));
     let index = "arrows:\n  a:\n    parent: b\n  b:\n    children: [a]\n  c:\n    x: 1\n";
     let expected =
         "arrows:\n  a:\n    parent: c\n  b:\n    children: []\n  c:\n    x: 1\n    children: [a]\n";
     assert_eq!(updated(index, json!({"parent": "c"})), expected);
+}
+
+#[test]
+fn a_bracketed_list_of_several_lines_keeps_its_comments_and_shape() {
+    for (before, wanted, after) in [
+        ("[ # why|b, # é|# more|c, # last|]", "b d", "[ # why|b, # é|# more|d,|]"),
+        ("[|b, # one|c # two|]", "b c d", "[|b, # one|c, # two|d|]"),
+        ("[|'b', # one|]", "c b", "[|c,|'b', # one|]"),
+        ("[b, # one|c]", "b c d", "[b, # one|c, d]"),
+        ("[b, c, # both|d]", "c d", "[c, # both|d]"),
+        ("[b, c, # both|d]", "b d", "[b, # both|d]"),
+        ("[ # none yet|]", "b c", "[b, c # none yet|]"),
+    ] {
+        for end in ["\n", "\r\n"] {
+            let index = |list: &str| {
+                let list = list.replace('|', "\n      ");
+                format!("\u{feff}# é\narrows:\n  a:\n    blocks: {list} # end\n  b:")
+                    .replace('\n', end)
+            };
+            let source = format!("{}{end}  c:{end}  d:{end}", index(before));
+            let result = updated(&source, json!({"blocks": Vec::from_iter(wanted.split(' '))}));
+            assert!(result.starts_with(&index(after)), "{before}: {result}");
+        }
+    }
 }
 
 #[test]
