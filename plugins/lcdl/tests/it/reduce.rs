@@ -224,3 +224,10 @@ fn a_pass_that_its_evidence_belies_is_not_waved_on() {
     let error = lcdl().refusal("lcdl_reduce_failure", result, "invalid_arguments");
     assert_has(&error["message"], "show a failure");
 }
+
+#[test]
+fn an_unknown_log_is_quoted_by_its_error_and_not_its_banner() {
+    let log = "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'id'\n";
+    let reduced = lcdl().reduce(json!({"status": "fail", "evidence": {"stderr": log}}));
+    assert_eq!(reduced["repair"]["prompt_suffix"], "The last attempt failed: KeyError: 'id'");
+}

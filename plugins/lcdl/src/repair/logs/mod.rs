@@ -9,6 +9,7 @@ use crate::verify::Verification;
 use crate::words::counted;
 
 const TERMINAL_CODES: &str = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B|\]8;[^\x07\x1b]*(?:\x07|\x1b\\))";
+const ERROR_LINE: &str = r"(?i-u)(?:error|exception|fatal): |^not ok ";
 const TIMEOUT: &str =
     r"(?im-u)timed[ -]?out|timeout(?:error|expired|exception|[ :.]|$)|deadline exceeded";
 const TRANSPORT: &str = concat!(
@@ -72,8 +73,6 @@ pub(super) fn diagnose(result: &Verification) -> Diagnosis {
         return from_faults(Kind::TestFailed, &failures, |fault| fault.test.clone(), prompt_suffix);
     }
 
-    let first_line =
-        lines.iter().find(|line| !line.is_empty()).copied().unwrap_or("no reason was given");
     // 124 is how timeout(1) exits.
     let has_timed_out = result.evidence.exit_code == Some(124) || pattern!(TIMEOUT).is_match(&log);
     let (kind, marks, prompt_suffix) = if has_timed_out {
@@ -82,9 +81,16 @@ pub(super) fn diagnose(result: &Verification) -> Diagnosis {
         (Kind::TransportError, Vec::new(), "The request was lost. Answer again.".to_owned())
     } else {
         let marks = lines.iter().map(|line| without_numbers(line)).collect();
-        (Kind::Unknown, marks, format!("The last attempt failed: {}", clip(first_line, 400)))
+        (Kind::Unknown, marks, format!("The last attempt failed: {}", clip(gist(&lines), 400)))
     };
     Diagnosis { kind, marks, locations: Vec::new(), prompt_suffix }
+}
+
+/// Picks the line that says most in a log of unknown form, which often opens with a banner.
+fn gist<'a>(lines: &[&'a str]) -> &'a str {
+    let mut said = lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty());
+    let error = said.clone().find(|line| pattern!(ERROR_LINE).is_match(line));
+    error.or_else(|| said.next()).unwrap_or("no reason was given")
 }
 
 fn from_faults(
