@@ -67,13 +67,15 @@ async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Resul
 
     let passed = !reply.is_error() && !reply.is_failing();
     let (mut out, mut err) = (&stdio.output, std::io::stderr());
-    let stream: &mut dyn Write = if reply.is_error() && !json { &mut err } else { &mut out };
+    let is_result = json || !reply.is_error();
     let blocks = if json {
         vec![encode(&Verbatim::from(result::wrapped(reply)))]
     } else {
         reply.into_texts()
     };
-    for block in blocks {
+    for (index, block) in blocks.into_iter().enumerate() {
+        // Later blocks are remarks on the first, and would spoil it for `> file` or `| jq`.
+        let stream: &mut dyn Write = if is_result && index == 0 { &mut out } else { &mut err };
         let end = if block.ends_with('\n') { "" } else { "\n" };
         match stream.write_all((block + end).as_bytes()) {
             // `| head` must not turn a failing verdict into a success.

@@ -74,11 +74,19 @@ pub fn too_long() -> ErrorData {
 
 fn parse_plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     let PlainCall { jsonrpc, id, method, params } = serde_json::from_slice(line).ok()?;
-    if jsonrpc != "2.0" || method != "tools/call" || !params.arguments.get().starts_with('{') {
+    if jsonrpc != "2.0" || method != "tools/call" {
         return None;
     }
+    // Some clients send `null` for no arguments, or the whole object as a string.
+    let arguments = match params.arguments.get() {
+        "null" => "{}".into(),
+        object if object.starts_with('{') => object.into(),
+        other => serde_json::from_str::<String>(other)
+            .ok()
+            .filter(|text| text.trim_start().starts_with('{') && !is_too_deep(text.as_bytes()))?,
+    };
     let mut request = CallToolRequest::new(CallToolRequestParams::new(params.name));
-    request.extensions.insert(RawArguments(params.arguments.get().into()));
+    request.extensions.insert(RawArguments(arguments));
     if let Some(meta) = params.meta {
         request.extensions.insert(meta);
     }

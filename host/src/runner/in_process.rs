@@ -50,7 +50,11 @@ impl InProcess {
             }
             name = [method::CALL, tool].concat();
         }
+        let must_wait = self.workers.available_permits() == 0;
         let permit = self.workers.clone().acquire_owned().await;
+        if must_wait && link.request(method::CANCELLED, "").as_deref() == Ok("true") {
+            return Err("cancelled while it waited for a worker".into());
+        }
         let pack = self.pack.clone();
         let working = spawn_blocking(move || {
             let _held_until_done = permit;

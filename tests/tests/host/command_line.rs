@@ -86,6 +86,12 @@ fn call_exits_with_1_for_errors_and_verdicts_and_2_for_usage() {
 }
 
 #[test]
+fn only_the_first_block_goes_to_stdout() {
+    let output = probe().run(&["call", "probe_echo", "--tags", "x"]);
+    assert_eq!((&output.json()["tags"], output.stderr.lines().next()), (&json!(["x"]), Some("x")));
+}
+
+#[test]
 fn one_pack_is_served_with_its_settings_as_flags() {
     let sandbox = Sandbox::with_config(
         "[packs.greeter]\n[packs.probe]\nenabled = false\nconfig = { label = 'file', data-files = ['x'] }",

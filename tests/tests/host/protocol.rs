@@ -116,6 +116,13 @@ fn bad_lines_are_answered_and_serving_goes_on() {
 }
 
 #[test]
+fn arguments_may_be_null_or_one_string() {
+    let mut client = probe().serve();
+    assert_eq!(client.ok("probe_echo", Value::Null)["failing"], false);
+    assert_eq!(client.ok("probe_echo", json!(r#"{"count": 2}"#))["count"], 2);
+}
+
+#[test]
 fn pipelined_lines_of_any_length_are_each_answered_once() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut client = probe().serve();

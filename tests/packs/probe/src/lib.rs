@@ -68,6 +68,7 @@ struct Echo {
     /// Any text.
     some_text: Option<String>,
     count: Option<u32>,
+    /// Each also becomes a block of its own.
     tags: Option<Vec<String>>,
     document: Option<Value>,
     /// Mark the reply as a failing verdict.
@@ -76,7 +77,8 @@ struct Echo {
 }
 
 fn echo(_: &State, args: Echo, _: &Call) -> Result<Reply> {
-    Ok(Reply::structured(&args).failing_if(args.failing))
+    let reply = Reply::structured(&args).failing_if(args.failing);
+    Ok(args.tags.iter().flatten().fold(reply, Reply::and_text))
 }
 
 /// Show what the pack was started with.
