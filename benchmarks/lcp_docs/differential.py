@@ -69,10 +69,10 @@ def public_modules(library: str) -> Iterator[ModuleType]:
             parts = [*file.relative_to(folder).parent.parts, file.name.split(".")[0]]
             parts = [part for part in parts if part != "__init__"]
             skipped = ("_", "test_", "tests", "conftest", "vendor")
-            if file.suffix in (".py", ".so") and parts:
-                if not any(part.startswith(skipped) for part in parts):
-                    with contextlib.suppress(BaseException):
-                        yield importlib.import_module(".".join([library, *parts]))
+            is_public = parts and not any(part.startswith(skipped) for part in parts)
+            if is_public and file.suffix in (".py", ".so"):
+                with contextlib.suppress(BaseException):
+                    yield importlib.import_module(".".join([library, *parts]))
 
 
 def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
@@ -84,7 +84,7 @@ def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
             thing = getattr(module, name, None)
             is_own = listed is not None or getattr(thing, "__module__", None) == module.__name__
             is_callable = inspect.isroutine(thing) or isinstance(thing, type)
-            is_callable |= callable(thing) and "__name__" in getattr(thing, "__dict__", ())
+            is_callable |= callable(thing) and bool(inspect.getattr_static(thing, "__name__", ""))
             if name.startswith("_") or not is_own or not is_callable:
                 continue
             found.setdefault(id(thing), (f"{module.__name__}:{name}", thing, False))

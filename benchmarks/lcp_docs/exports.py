@@ -37,7 +37,9 @@ def main() -> None:
         with lcp(ours) as server:
             for library in LIBRARIES:
                 assert server.value("resolve_library", {"name": library})["source"] == "cache"
-            found = server.value("get_symbol", {"ids": ["pandas:DataFrame#head"], "library": "pandas"})
+            found = server.value(
+                "get_symbol", {"ids": ["pandas:DataFrame#head"], "library": "pandas"}
+            )
             assert found["symbols"][0]["signatures"][0]["params"][0]["name"] == "n"
 
         with lcp(theirs) as server:

@@ -64,7 +64,15 @@ def main() -> None:
             cold_ratios.append(their_cold / cold)
             cached_ratios.append(their_cached / cached)
             rows.append(
-                [library, their_cold, cold, cold_ratios[-1], their_cached, cached, cached_ratios[-1]]
+                [
+                    library,
+                    their_cold,
+                    cold,
+                    cold_ratios[-1],
+                    their_cached,
+                    cached,
+                    cached_ratios[-1],
+                ]
             )
         means = [statistics.geometric_mean(ratios) for ratios in (cold_ratios, cached_ratios)]
         rows.append(["geometric mean", "", "", means[0], "", "", means[1]])

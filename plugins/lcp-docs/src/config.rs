@@ -1,6 +1,6 @@
 //! The pack's settings, which are also the flags of `packhost serve lcp-docs`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use packhost_plugin_api::{ConfigPath, Env, Error, Result, Setup};
@@ -105,10 +105,19 @@ impl Config {
             preload: trimmed(self.preload),
             max_response_bytes: self.max_response_bytes,
             may_run_packages: self.scan_mode == ScanMode::Subprocess,
-            scan_python: self.scan_python.map(|python| python.0),
+            scan_python: self
+                .scan_python
+                .map(|python| bare_command(&python, setup).unwrap_or(python.0)),
             scan_timeout: timeout
                 .ok_or(Error::new("scan_timeout must be a number of seconds above 0."))?,
             manifests: self.manifest.into_iter().map(|file| file.0).collect(),
         })
     }
+}
+
+/// A path arrives absolute, so a bare `python3.12` looks like a missing file in the base folder.
+fn bare_command(python: &Path, setup: &Setup) -> Option<PathBuf> {
+    let mut bases = setup.project.iter().chain([&setup.config_dir]);
+    let is_bare = !python.exists() && bases.any(|base| python.parent() == Some(base));
+    python.file_name().filter(|_| is_bare).map(PathBuf::from)
 }

@@ -9,12 +9,12 @@ pub struct Failure {
     pub message: String,
     pub hint: String,
     #[serde(flatten)]
-    pub extra: Map<String, Value>,
+    pub extra: Box<Map<String, Value>>,
 }
 
 impl Failure {
     pub fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into(), extra: Map::new() }
+        Self { code, message: message.into(), hint: hint.into(), extra: Box::default() }
     }
 
     pub fn unresolved(message: impl Into<String>, hint: impl Into<String>) -> Self {

@@ -1,6 +1,8 @@
 //! Remembers which files an answer rests on, to tell when it has gone stale.
 
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -14,11 +16,14 @@ pub struct Stamp {
     path: String,
     /// Size and time of the last change, or nothing for an absent file.
     state: Option<(u64, u64)>,
+    /// For a folder, a hash of the names in it that bear on imports.
+    listing: Option<u64>,
 }
 
 impl Stamp {
     pub fn is_current(&self) -> bool {
-        state(self.path.as_ref()) == self.state
+        let path = Path::new(&self.path);
+        state(path) == self.state || self.listing.is_some_and(|known| known == listing(path))
     }
 }
 
@@ -29,13 +34,24 @@ pub struct Stamps(Mutex<Vec<Stamp>>);
 impl Stamps {
     /// Records a file or folder. Call it before reading, so that a write in between is noticed.
     pub fn watch(&self, path: &Path) {
+        self.record(path, false);
+    }
+
+    /// Records a folder that is searched for modules. An editable project's folder changes with
+    /// every save, which must not cost a scan of each library.
+    pub fn watch_modules_in(&self, folder: &Path) {
+        self.record(folder, true);
+    }
+
+    fn record(&self, path: &Path, is_listed: bool) {
         let state = state(path);
         let changed = state.map(|(_, nanos)| UNIX_EPOCH + Duration::from_nanos(nanos));
         if let Some(age) = changed.and_then(|at| SystemTime::now().duration_since(at).ok()) {
             // Once the tick has passed, any write that the coming read misses gets a later time.
             std::thread::sleep(CLOCK_TICK.saturating_sub(age));
         }
-        self.0.lock().push(Stamp { path: path.to_string_lossy().into(), state });
+        let listing = is_listed.then(|| listing(path));
+        self.0.lock().push(Stamp { path: path.to_string_lossy().into(), state, listing });
     }
 
     pub fn read(&self, path: &Path) -> std::io::Result<String> {
@@ -46,7 +62,7 @@ impl Stamps {
     pub fn take(&self) -> Vec<Stamp> {
         let mut stamps = std::mem::take(&mut *self.0.lock());
         stamps.sort_by(|a, b| a.path.cmp(&b.path));
-        stamps.dedup_by(|a, b| a.path == b.path && a.state == b.state);
+        stamps.dedup_by(|a, b| a.path == b.path && (a.state, a.listing) == (b.state, b.listing));
         stamps
     }
 }
@@ -59,6 +75,17 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
         text.remove(0);
     }
     Ok(text)
+}
+
+fn listing(folder: &Path) -> u64 {
+    const SUFFIXES: [&str; 7] = ["py", "pyi", "so", "pyd", "pth", "dist-info", "egg-info"];
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let matters = |name: &OsString| match name.to_string_lossy().rsplit_once('.') {
+        Some((_, suffix)) => SUFFIXES.contains(&suffix),
+        None => name != "__pycache__",
+    };
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    names.filter(matters).map(|name| hasher.hash_one(name)).fold(0, u64::wrapping_add)
 }
 
 fn state(path: &Path) -> Option<(u64, u64)> {

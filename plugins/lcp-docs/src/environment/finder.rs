@@ -73,7 +73,7 @@ impl<'a> Finder<'a> {
         let mut placed = BTreeMap::new();
         for site in &layout.sites {
             path.push(site.clone());
-            stamps.watch(site);
+            stamps.watch_modules_in(site);
             for name in super::entries(site) {
                 let read = || stamps.read(&site.join(&name)).unwrap_or_default();
                 if name.ends_with(".pth") {
@@ -115,9 +115,14 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Tells whether a top-level module can be imported. Without sight of the standard library,
+    /// Tells whether a module can be imported. Without sight of the standard library,
     /// anything may be.
     pub fn is_installed(&self, name: &str) -> bool {
+        if name.contains('.') {
+            return self
+                .find(name)
+                .is_some_and(|files| files.is_runnable() || !files.folders.is_empty());
+        }
         self.layout.stdlib.is_empty()
             || self.path.iter().any(|folder| self.listing(folder).contains_key(name))
             || self.placed.lock().keys().any(|placed| top_level(placed) == name)
@@ -169,8 +174,10 @@ impl<'a> Finder<'a> {
                     Some(init) if init.is_runnable() || !found.is_runnable() => {
                         found = ModuleFiles { folders: vec![inside], ..init }
                     }
-                    // A folder of stubs beside a compiled module describes that module.
-                    Some(init) => found.stub = found.stub.or(init.stub),
+                    // A folder of stubs beside a compiled module describes that module and those within it.
+                    Some(init) => {
+                        (found.stub, found.folders) = (found.stub.or(init.stub), vec![inside])
+                    }
                     None if !found.is_runnable() => found.folders = vec![inside],
                     None => {}
                 }
@@ -191,7 +198,7 @@ impl<'a> Finder<'a> {
         if let Some(listing) = self.listings.lock().get(folder) {
             return listing.clone();
         }
-        self.stamps.watch(folder);
+        self.stamps.watch_modules_in(folder);
         let mut listing = Listing::new();
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             let (Ok(file), Ok(mut kind)) = (entry.file_name().into_string(), entry.file_type())

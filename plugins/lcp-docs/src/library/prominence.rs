@@ -50,7 +50,7 @@ pub fn rate_members(library: &mut Library, merits: &[f32]) {
             if let Some(class) = class.filter(|parent| parent.kind == Kind::Class) {
                 let reach = class.reach;
                 library.symbols[id as usize].prominence =
-                    class.prominence.powf(0.75) * 0.95 * merits[id as usize];
+                    class.prominence.powf(0.75) * 0.9 * merits[id as usize];
                 library.symbols[id as usize].reach = reach;
             }
             let giver = library.symbol(id);
@@ -85,7 +85,7 @@ pub fn merits(library: &Library, drafts: &[Draft]) -> Vec<f32> {
             .map(|split| split.summary.len() + split.description.len());
         let parameters = draft.detail.signatures.first().map_or(0, |first| first.parameters.len());
         let written = split.unwrap_or(draft.detail.doc.len()) + 40 * parameters;
-        let documented = 0.78 + 0.22 * saturating(written as f32 / 40.0, 100.0);
+        let documented = 0.72 + 0.28 * saturating(written as f32 / 40.0, 100.0);
         let mentioned = 0.8
             + 0.2
                 * saturating(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib
 import json
@@ -82,10 +83,8 @@ class Observer:
         self.objects.append(facts)
         if type(thing) not in PLAIN:
             self.seen[id(thing)] = (place, thing)
-        try:
+        with contextlib.suppress(Exception):  # One odd object must not cost the rest.
             self.describe(facts, thing, in_class)
-        except Exception:  # One odd object must not cost the rest.
-            pass
         return place
 
     def describe(self, facts: dict[str, Any], thing: Any, in_class: bool) -> None:
@@ -104,14 +103,20 @@ class Observer:
             facts["form"] = "class" if is_class else "function"
             facts["module"] = text(thing, "__module__")
             facts["name"] = text(thing, "__name__") or facts["name"]
-            facts["parameters"] = parameters(thing, is_bound or kind is types.ClassMethodDescriptorType)
+            facts["parameters"] = parameters(
+                thing, is_bound or kind is types.ClassMethodDescriptorType
+            )
         elif in_class and hasattr(kind, "__get__"):
             facts["form"] = "property"
         else:
             facts["annotation"] = kind.__name__
             facts["value"] = ascii(thing)[:200] if kind in PLAIN else None
         if is_class:
-            bases = [base for base in thing.__bases__ if base.__module__ not in ("builtins", "typing", "abc")]
+            bases = [
+                base
+                for base in thing.__bases__
+                if base.__module__ not in ("builtins", "typing", "abc")
+            ]
             facts["bases"] = [self.observe(base, base.__name__) for base in bases]
             facts["members"] = {
                 name: self.observe(member, name, in_class=True)
@@ -132,7 +137,12 @@ class Observer:
             thing = read(module, name)
             if thing is not None:
                 found[name] = self.observe(thing, name)
-        return {"doc": text(module, "__doc__"), "listed": listed, "present": present, "found": found}
+        return {
+            "doc": text(module, "__doc__"),
+            "listed": listed,
+            "present": present,
+            "found": found,
+        }
 
 
 def locate(name: str) -> str | None:

@@ -149,6 +149,8 @@ pub struct Call {
 }
 
 pub struct Field {
+    /// The name of its parameter, if that differs.
+    pub alias: Option<String>,
     pub default: Option<crate::library::DefaultValue>,
     pub is_keyword_only: bool,
 }

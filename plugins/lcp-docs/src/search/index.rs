@@ -7,7 +7,7 @@ use text_rank::{Bm25, TermId, Vocabulary, fold};
 
 use crate::library::{Draft, Kind, Library, SymbolId};
 
-pub const BM25: Bm25 = Bm25 { k1: 2.0, b: 0.6 };
+pub const BM25: Bm25 = Bm25 { k1: 1.5, b: 0.6 };
 /// The weights of a symbol's name, summary, owner, body and members' names.
 const WEIGHTS: [f32; 5] = [5.0, 3.0, 1.5, 0.6, 0.8];
 /// What follows the opening of a long docstring is detail that would only add noise.
@@ -115,6 +115,7 @@ impl Index {
                         list.push(Posting { symbol: symbol as SymbolId, ..Posting::default() });
                     }
                     let last = list.len() - 1;
+
                     let sum =
                         if at == 0 { &mut list[last].in_name } else { &mut list[last].elsewhere };
                     *sum = sum.saturating_add(count);

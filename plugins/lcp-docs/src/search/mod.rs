@@ -14,6 +14,8 @@ use crate::names::last_part;
 
 /// How many of the best matches get the second, costlier look.
 const SHORTLIST: usize = 150;
+/// How strongly well-known API is preferred to a closer match of words.
+const PROMINENCE_POWER: f32 = 1.6;
 /// Each further hit with the same name, or from the same class, is worth this share of the last.
 const REPEATED_NAME: f32 = 0.86;
 const REPEATED_CLASS: f32 = 0.95;
@@ -69,8 +71,11 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
     let exact = library.find(query.text).ok().filter(|_| query.text.contains(['.', ':', '#']));
     names::add_scores(library, query.text, &mut scores);
     let matching = all.filter(|&id| scores[id as usize] > 0.0 && is_wanted(id));
-    let mut hits: Vec<_> =
-        matching.map(|id| hit(id, scores[id as usize] * library.symbol(id).prominence)).collect();
+    let mut hits: Vec<_> = matching
+        .map(|id| {
+            hit(id, scores[id as usize] * library.symbol(id).prominence.powf(PROMINENCE_POWER))
+        })
+        .collect();
     let by_score = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(a.symbol.cmp(&b.symbol));
     hits.sort_unstable_by(by_score);
 

@@ -9,7 +9,7 @@ use crate::library::{Library, SymbolId};
 
 const MAX_WORDS: usize = 24;
 /// What each form of a word is worth beside the word itself.
-const SYNONYM: f32 = 0.7;
+const SYNONYM: f32 = 0.85;
 const ABBREVIATION: f32 = 0.7;
 const PART_OF_NAME: f32 = 0.55;
 const MISSPELLING: f32 = 0.7;
@@ -66,9 +66,11 @@ impl<'a> Words<'a> {
         let mut best = vec![0.0f32; count];
         let mut all_weights = 0.0;
         for word in &self.words {
-            let rarity = |term| idf(count, index.postings(term).len());
+            // In one library's docs a rare word is often just an odd choice, so rarity is damped.
+            let rarity_among = |matching| idf(count, matching).powf(0.75);
+            let rarity = |term| rarity_among(index.postings(term).len());
             // A rare synonym of a common word must not outweigh the word.
-            let weight = index.term(&word.stem).map_or(idf(count, count / 100), rarity);
+            let weight = index.term(&word.stem).map_or(rarity_among(count / 100), rarity);
             for form in &word.forms {
                 let worth = form.worth
                     * if form.worth < 1.0 {
@@ -92,7 +94,7 @@ impl<'a> Words<'a> {
         }
         totals
             .into_iter()
-            .map(|(sum, met)| sum * (0.5 + 0.5 * met / f32::max(all_weights, f32::EPSILON)))
+            .map(|(sum, met)| sum * (0.7 + 0.3 * met / f32::max(all_weights, f32::EPSILON)))
             .collect()
     }
 
@@ -105,12 +107,15 @@ impl<'a> Words<'a> {
     fn share_met(&self, name: &str) -> f32 {
         let worth = |word: &str| {
             let term = self.library.index.term(&stem(word));
-            let forms = self
-                .words
-                .iter()
-                .flat_map(|word| &word.forms)
-                .filter(|form| Some(form.term) == term);
-            forms.map(|form| form.worth.sqrt()).fold(0.0, f32::max)
+            let in_word = |word: &Word| {
+                word.forms
+                    .iter()
+                    .filter(|form| Some(form.term) == term)
+                    .map(|form| form.worth.sqrt())
+                    .fold(0.0, f32::max)
+            };
+            // Two words may each account for a part of it, as in `argmax`.
+            self.words.iter().map(in_word).sum::<f32>().min(1.0)
         };
         let parts: Vec<_> = words(name).map(fold).filter(|part| !is_stop_word(part)).collect();
         parts.iter().map(|part| worth(part)).sum::<f32>() / parts.len().max(1) as f32

@@ -76,3 +76,11 @@ fn a_damaged_file_is_rebuilt() {
         assert_eq!(world.docs().resolve("tea")["source"], "cache");
     }
 }
+
+#[test]
+fn files_that_are_no_modules_leave_the_cache_valid() {
+    let world = world();
+    world.docs().resolve("tea");
+    world.venv.write(&[("notes.txt", ""), ("tea/__pycache__/__init__.pyc", "")]);
+    assert_eq!(world.docs().resolve("tea")["source"], "cache");
+}

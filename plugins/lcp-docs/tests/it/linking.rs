@@ -79,6 +79,7 @@ class Pot:
     def __init__(self, litres: float):
         #: How much it holds.
         self.litres = litres
+    def fill(self, litres): ...
     @functools.cached_property
     def weight(self) -> int: ...
 @functools.lru_cache
@@ -86,6 +87,8 @@ def price(leaf): ...
 class _Maker:
     def __call__(self, name): ...
 make = _Maker()
+_pot = Pot(1)
+fill = _pot.fill
 pi = 3.14
 Strong = Annotated[int, 5]
 cheap = functools.partial(price)
@@ -111,6 +114,7 @@ cheap = functools.partial(price)
     assert_eq!(docs.summary("tea:Pot#litres"), "How much it holds.");
     assert_eq!(docs.signatures("tea:Order"), "Order(leaf: Leaf, cups: list[int] = list())");
     assert_eq!(docs.signatures("tea:make"), "make(name)");
+    assert_eq!(docs.signatures("tea:fill"), "fill(litres)");
 }
 
 #[test]
@@ -282,4 +286,17 @@ fn a_broken_file_costs_only_itself() {
     assert_says(&resolved["note"], "syntax.py (line 1");
     assert_says(&resolved["note"], "nested too deeply");
     assert_eq!(docs.search("tea", "brew"), ["tea:brew"]);
+}
+
+#[test]
+fn a_folder_of_stubs_describes_a_compiled_module() {
+    let world = World::with(&[
+        ("tea/__init__.py", "from ._rust import pots\nPot = pots.Pot\n"),
+        ("tea/_rust.abi3.so", ""),
+        ("tea/_rust/__init__.pyi", ""),
+        ("tea/_rust/pots.pyi", "class Pot:\n    def pour(self, cups: int) -> None: ...\n"),
+    ]);
+    let docs = world.serve(json!({"scan_mode": "inprocess"}));
+    assert_eq!(docs.signatures("tea:Pot#pour"), "pour(cups: int) -> None");
+    assert_eq!(docs.search("tea", "pour")[0], "tea:Pot#pour");
 }

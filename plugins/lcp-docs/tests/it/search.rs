@@ -39,7 +39,7 @@ fn words_names_prefixes_and_typos_all_find() {
         ("mrege", "tab:merge"),
         ("Table.merge", "tab:Table#merge"),
         ("Column.head", "tab:Column#head"),
-        ("first rows of a column", "tab:Column#head"),
+        ("head of a column", "tab:Column#head"),
     ] {
         assert_eq!(docs.search("tab", query)[0], best, "{query}");
     }

@@ -9,6 +9,8 @@ use crate::scan::outline::{Doc, Form};
 
 /// A child starts at once when more than one public name in this many has a gap.
 const NAMES_PER_DEFERRED_GAP: usize = 25;
+/// Or when more functions than this have one, however large the library.
+const MAX_DEFERRED_FUNCTIONS: usize = 20;
 
 /// How much running the code would add.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +29,7 @@ pub enum Gap {
 pub struct Gaps {
     /// How many public names have a gap in their docs, and how many there are in all.
     undocumented: usize,
+    undocumented_functions: usize,
     public: usize,
     by_module: BTreeMap<String, ModuleGaps>,
 }
@@ -50,13 +53,15 @@ impl Gaps {
     }
 
     /// Counts a public name, with its own gap.
-    pub fn count(&mut self, gap: Gap) {
+    pub fn count(&mut self, gap: Gap, form: Form) {
         self.public += 1;
         self.undocumented += usize::from(gap >= Gap::Doc);
+        self.undocumented_functions += usize::from(gap >= Gap::Doc && form == Form::Function);
     }
 
     pub fn are_urgent(&self) -> bool {
         self.undocumented * NAMES_PER_DEFERRED_GAP > self.public
+            || self.undocumented_functions > MAX_DEFERRED_FUNCTIONS
             || self.by_module.values().any(|gaps| gaps.worst == Gap::Major)
     }
 
@@ -83,12 +88,17 @@ impl Gaps {
         let questions = self.by_module.into_iter().filter_map(|(name, gaps)| {
             let module = linker.sources.loaded(&name)?;
             let is_root = linker.sources.roots.contains(&name);
+            let parent = name.rsplit_once('.').map(|(parent, _)| parent.to_owned());
+            let is_front_package = !module.files.folders.is_empty()
+                && parent.is_some_and(|parent| linker.sources.roots.contains(&parent));
             let known = if gaps.is_whole && !module.files.is_compiled {
                 known_names(linker, &module)
             } else {
                 Vec::new()
             };
-            let may_import = is_root || gaps.worst >= enough && !module.may_be_script();
+            let may_import = is_root
+                || (gaps.worst >= enough || gaps.worst == Gap::Doc && is_front_package)
+                    && !module.may_be_script();
             Some(Question {
                 name,
                 may_import,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{File, Linker, ModuleRef, Object, Target, Written};
+use super::{File, Linker, ModuleRef, Object, ObjectId, Target, Written};
 use crate::names::{is_within, top_level};
 use crate::scan::outline::{Binding, Bound, Form};
 
@@ -106,7 +106,9 @@ impl Linker<'_, '_> {
         {
             return self.submodule(module, name);
         }
-        let is_vouched_for = is_lazy && self.may_supply(module, name);
+        let is_dynamic =
+            source.outline().is_some_and(|outline| outline.is_dynamic && outline.listed.is_some());
+        let is_vouched_for = (is_lazy || is_dynamic) && self.may_supply(module, name);
         let found = (self.lookup(&source, name, View::RUNNING))
             .or_else(|| self.lookup(&source, name, View::TYPING).filter(|_| is_vouched_for))
             .or_else(|| self.observation(place?, module))
@@ -232,8 +234,8 @@ impl Linker<'_, '_> {
             let written = self.objects[id].written().next().cloned();
             match written {
                 Some(written)
-                    if self.sources.is_own(&written.file.module.name)
-                        || self.lacks(&written.file.module).is_none() =>
+                    if self.lacks(&written.file.module).is_none()
+                        || self.lacks(&file.module).is_some() =>
                 {
                     let is_twin = written.definition.form != Form::Variable
                         && written.definition.name == name;
@@ -310,6 +312,16 @@ impl Linker<'_, '_> {
         }
     }
 
+    /// The class of a variable such as `_shared = Random()`, whose methods a module may offer as
+    /// its functions.
+    fn constructed(&mut self, id: ObjectId) -> Option<ObjectId> {
+        let Written { file, definition } = self.objects[id].source.clone()?;
+        let class = self
+            .path(&file, &definition.call.as_ref()?.callee, View::at(definition.at))?
+            .object()?;
+        (self.objects[class].form() == Form::Class).then_some(class)
+    }
+
     /// Follows a dotted name as it is written in `file`.
     pub(super) fn path(&mut self, file: &File, path: &str, view: View) -> Option<Target> {
         let mut names = path.split('.');
@@ -331,7 +343,10 @@ impl Linker<'_, '_> {
         for name in names {
             found = match found {
                 Target::Module(module) => self.attribute(&module, name)?,
-                Target::Object(class) => Target::Object(self.inherited(class, name)?),
+                Target::Object(id) => {
+                    let class = self.deeper(|linker| linker.constructed(id)).unwrap_or(id);
+                    Target::Object(self.inherited(class, name)?)
+                }
             };
         }
         Some(found)

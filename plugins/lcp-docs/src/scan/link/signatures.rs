@@ -1,10 +1,11 @@
 //! Merges what source, stub and interpreter say about how to call something.
 
-use super::{Linker, ObjectId};
+use super::names::View;
+use super::{Linker, ObjectId, Written};
 use crate::docstring;
 use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
 use crate::names::last_part;
-use crate::scan::outline::{Class, Form};
+use crate::scan::outline::Form;
 use crate::scan::read;
 
 const ENUMS: [&str; 5] = ["Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"];
@@ -65,12 +66,7 @@ impl Linker<'_, '_> {
             std::iter::once(class).chain(self.ancestors(class).iter().copied()).collect();
         let mut catch_all = Vec::new();
         for (at, &class) in lineage.iter().enumerate() {
-            let is_enum =
-                |class: &Class| class.bases.iter().any(|base| ENUMS.contains(&last_part(base)));
-            if self.objects[class]
-                .written()
-                .any(|written| written.definition.class.as_deref().is_some_and(is_enum))
-            {
+            if self.is_enum(class) {
                 return Vec::from_iter(read::signature("value"));
             }
             for name in ["__init__", "__new__"] {
@@ -111,6 +107,19 @@ impl Linker<'_, '_> {
             }
         }
         catch_all
+    }
+
+    /// `enum` is not read, so a base of such a name that does lead somewhere is a library's own.
+    fn is_enum(&mut self, class: ObjectId) -> bool {
+        let Some(Written { file, definition }) = self.objects[class].written().next().cloned()
+        else {
+            return false;
+        };
+        let mut bases = definition.class.iter().flat_map(|class| &class.bases);
+        bases.any(|base| {
+            ENUMS.contains(&last_part(base))
+                && self.path(&file, base, View::at(definition.at)).is_none()
+        })
     }
 
     /// The `**extra_data` of a Pydantic model that is configured to allow unknown fields.
@@ -160,7 +169,7 @@ impl Linker<'_, '_> {
                         && (definition.name.starts_with('_') || definition.name == "model_config"))
                 {
                     let parameter = Parameter {
-                        name: definition.name.clone(),
+                        name: field.alias.as_ref().unwrap_or(&definition.name).clone(),
                         kind: if is_keyword_only || field.is_keyword_only {
                             ParameterKind::KeywordOnly
                         } else {

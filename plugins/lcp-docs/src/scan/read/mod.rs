@@ -1,9 +1,11 @@
 //! Parses one `.py` or `.pyi` file into an [`Outline`], running none of it.
 
+mod assignments;
 mod conditions;
 mod definitions;
 mod expressions;
 mod statements;
+mod variables;
 
 use ruff_python_ast::{PySourceType, Stmt};
 use ruff_python_parser::parse_unchecked_source;
@@ -26,7 +28,7 @@ pub struct Setting<'a> {
     pub is_package: bool,
     pub is_stub: bool,
     pub python_version: &'a [u64],
-    /// Tells whether a top-level module is installed.
+    /// Tells whether a module is installed.
     pub is_installed: &'a (dyn Fn(&str) -> bool + Sync),
 }
 

@@ -1,18 +1,12 @@
 //! Follows a module's or a class's statements in the order in which they would run.
 
-use std::sync::Arc;
-
-use ruff_python_ast::{
-    ExceptHandler, Expr, ExprCall, Operator, Stmt, StmtIf, StmtImportFrom, StmtTry,
-};
+use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtIf, StmtImportFrom, StmtTry};
 
 use super::conditions::is_type_checking;
-use super::expressions::{
-    assigned_doc, docstring, dotted, elements, head, innermost_argument, string,
-};
+use super::expressions::{docstring, head};
 use super::{Place, Reader};
 use crate::names::top_level;
-use crate::scan::outline::{Binding, Bound, Doc, DocPatch, Listed, Scope, Star};
+use crate::scan::outline::{Binding, Bound, Doc, Listed, Scope, Star};
 
 const MAX_BLOCK_DEPTH: usize = 100;
 
@@ -134,13 +128,42 @@ impl Reader<'_> {
         }
     }
 
-    fn import_from(&mut self, import: &StmtImportFrom, scope: &mut Scope, place: Place) {
+    /// The absolute name of the module that a `from` statement imports from.
+    fn origin(&self, import: &StmtImportFrom) -> String {
         let mut parts: Vec<_> =
             self.setting.module.split('.').filter(|_| import.level > 0).collect();
         let up = (import.level as usize).saturating_sub(usize::from(self.setting.is_package));
         parts.truncate(parts.len().saturating_sub(up));
         parts.extend(import.module.as_ref().map(|module| module.as_str()));
-        let module = parts.join(".");
+        parts.join(".")
+    }
+
+    /// Names a module that a statement imports and the environment lacks.
+    fn missing_import(&self, statement: &Stmt, scope: &Scope) -> Option<String> {
+        let modules = match statement {
+            Stmt::Import(import) => {
+                import.names.iter().map(|alias| top_level(&alias.name).to_owned()).collect()
+            }
+            Stmt::ImportFrom(import) if import.level == 0 => {
+                vec![top_level(&self.origin(import)).to_owned()]
+            }
+            // A package can take from itself only what it has bound so far, or a submodule.
+            Stmt::ImportFrom(import) if self.origin(import) == self.setting.module => {
+                let may_be_bound = |name: &str| {
+                    !scope.stars.is_empty() && !name.starts_with('_')
+                        || scope.bindings.iter().any(|binding| binding.name == name)
+                };
+                let unbound = import.names.iter().filter(|alias| !may_be_bound(&alias.name));
+                unbound.map(|alias| format!("{}.{}", self.setting.module, alias.name)).collect()
+            }
+            Stmt::ImportFrom(import) => vec![self.origin(import)],
+            _ => Vec::new(),
+        };
+        modules.into_iter().find(|module| !(self.setting.is_installed)(module))
+    }
+
+    fn import_from(&mut self, import: &StmtImportFrom, scope: &mut Scope, place: Place) {
+        let module = self.origin(import);
         self.need(module.clone(), place);
         for alias in &import.names {
             let (name, renamed) =
@@ -180,9 +203,7 @@ impl Reader<'_> {
             std::iter::once((Some(&*statement.test), &statement.body[..])).chain(later)
         {
             let truth = test.map_or(Some(true), |test| self.truth(test));
-            if truth == Some(false) && test.is_some_and(is_type_checking) {
-                self.block(body, scope, Place { is_typing_only: true, ..place });
-            } else if for_checkers {
+            if for_checkers || truth == Some(false) && test.is_some_and(is_type_checking) {
                 self.block(body, scope, Place { is_typing_only: true, ..place });
             } else if truth != Some(false) {
                 possible.push((body, truth.is_none() || !possible.is_empty()));
@@ -210,27 +231,18 @@ impl Reader<'_> {
     fn attempt(&mut self, attempt: &StmtTry, scope: &mut Scope, place: Place) {
         let handler =
             attempt.handlers.first().map(|ExceptHandler::ExceptHandler(handler)| &handler.body[..]);
-        let imports = |statement: &Stmt| match statement {
-            Stmt::Import(import) => {
-                import.names.iter().map(|alias| alias.name.to_string()).collect()
-            }
-            Stmt::ImportFrom(import) if import.level == 0 => {
-                import.module.iter().map(ToString::to_string).collect()
-            }
-            _ => Vec::new(),
-        };
-        let is_missing = |module: &String| !(self.setting.is_installed)(top_level(module));
-        let failing =
-            attempt.body.iter().position(|statement| imports(statement).iter().any(is_missing));
+        let failing = attempt
+            .body
+            .iter()
+            .enumerate()
+            .find_map(|(at, statement)| Some((at, self.missing_import(statement, scope)?)));
         let guarded = Place { is_uncertain: true, ..place };
         match (handler, failing) {
             (None, _) => self.block(&attempt.body, scope, place),
-            (Some(handler), Some(at)) => {
+            (Some(handler), Some((at, missing))) => {
                 self.block(&attempt.body[..at], scope, place);
                 if handler.iter().any(Stmt::is_raise_stmt) {
-                    imports(&attempt.body[at])
-                        .into_iter()
-                        .for_each(|module| self.need(module, place));
+                    self.need(missing, place);
                 }
                 self.block(handler, scope, place);
             }
@@ -254,165 +266,5 @@ impl Reader<'_> {
             }
         }
         self.block(&attempt.finalbody, scope, place);
-    }
-
-    #[expect(clippy::too_many_arguments, reason = "they are the parts of one statement")]
-    fn assign(
-        &mut self,
-        statement: &Stmt,
-        target: &Expr,
-        annotation: Option<&Expr>,
-        value: Option<&Expr>,
-        doc_below: Option<&str>,
-        scope: &mut Scope,
-        place: Place,
-    ) {
-        match (target, value) {
-            (Expr::Name(name), Some(value)) if name.id == "__all__" && !place.in_class => {
-                if !self.slice(value).rsplit("__all__").skip(1).any(|before| !before.ends_with('.'))
-                    && !place.is_uncertain
-                {
-                    self.outline.listed = None;
-                }
-                self.list(value, place);
-            }
-            (Expr::Name(name), _) => {
-                let mut variable = self.variable(statement, &name.id, annotation, value, doc_below);
-                if value.is_some_and(|value| name.id == "__doc__" && !value.is_none_literal_expr())
-                {
-                    variable.doc = value.map(assigned_doc).unwrap_or_default();
-                }
-                let cast =
-                    value.and_then(Expr::as_call_expr).filter(|call| head(&call.func) == "cast");
-                let rewrapped = value
-                    .filter(|value| value.is_call_expr())
-                    .and_then(innermost_argument)
-                    .filter(|inner| name.id == *inner);
-                let path = cast
-                    .map_or(value, |cast| cast.arguments.args.get(1))
-                    .and_then(dotted)
-                    .or(rewrapped);
-                let bound = match path {
-                    Some(path) => Bound::Alias { path, otherwise: Arc::new(variable) },
-                    None => Bound::Defined(Arc::new(variable)),
-                };
-                let truth = value
-                    .and_then(|value| self.truth(value))
-                    .filter(|_| !place.is_uncertain && !place.in_class);
-                // A bare annotation binds nothing when a module runs.
-                let is_declaration = value.is_none() && !place.in_class && !self.setting.is_stub;
-                self.bind(
-                    &name.id,
-                    bound,
-                    scope,
-                    Place { is_typing_only: place.is_typing_only || is_declaration, ..place },
-                );
-                self.flags.extend(truth.map(|truth| (name.id.to_string(), truth)));
-            }
-            (Expr::Attribute(_), Some(value)) => {
-                self.outline.is_lazy |= head(target) == "__class__";
-                self.patch_doc(target, assigned_doc(value));
-            }
-            (Expr::Subscript(entry), Some(value)) if head(target) == "modules" => {
-                self.outline.is_lazy |= head(&entry.slice) == "__name__";
-                self.outline
-                    .registers
-                    .extend(string(&entry.slice).map(str::to_owned).zip(dotted(value)));
-            }
-            (_, Some(value)) => {
-                let targets = elements(target).unwrap_or_default();
-                let values = elements(value).filter(|values| values.len() == targets.len());
-                for (at, target) in
-                    targets.iter().enumerate().filter(|(_, target)| target.is_name_expr())
-                {
-                    match values {
-                        Some(values) => self.assign(
-                            statement,
-                            target,
-                            None,
-                            Some(&values[at]),
-                            None,
-                            scope,
-                            place,
-                        ),
-                        None if head(target) == "__all__" => {
-                            self.outline.listed = Some(vec![Listed::Unknown])
-                        }
-                        None => {
-                            let variable = self.variable(statement, head(target), None, None, None);
-                            self.bind(
-                                head(target),
-                                Bound::Defined(Arc::new(variable)),
-                                scope,
-                                place,
-                            );
-                        }
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn patch_doc(&mut self, target: &Expr, doc: Doc) {
-        if let Some(target) =
-            dotted(target).as_deref().and_then(|path| path.strip_suffix(".__doc__"))
-        {
-            self.outline.doc_patches.push(DocPatch { module: None, target: target.into(), doc });
-        }
-    }
-
-    /// Adds an expression's names to `__all__`.
-    fn list(&mut self, value: &Expr, place: Place) {
-        let listed = self.outline.listed.get_or_insert_default();
-        let mut pending = vec![value];
-        while let Some(value) = pending.pop().filter(|_| !place.in_class) {
-            match value {
-                Expr::StringLiteral(_) => {
-                    listed.extend(string(value).map(|name| Listed::Name(name.into())))
-                }
-                Expr::BinOp(sum) if matches!(sum.op, Operator::Add | Operator::BitOr) => {
-                    pending.extend([&*sum.left, &*sum.right])
-                }
-                Expr::Starred(starred) => pending.push(&starred.value),
-                Expr::Call(call) if matches!(head(value), "list" | "tuple" | "set" | "sorted") => {
-                    pending.extend(call.arguments.args.first())
-                }
-                _ => match (elements(value), dotted(value)) {
-                    (Some(elements), _) => pending.extend(elements),
-                    (_, Some(path)) if path == "__all__" => {}
-                    (_, Some(path)) => listed.push(Listed::AllOf(path)),
-                    _ => listed.push(Listed::Unknown),
-                },
-            }
-        }
-    }
-
-    fn call(&mut self, call: &ExprCall, place: Place) {
-        match (dotted(&call.func).as_deref(), &call.arguments.args[..]) {
-            (Some("__all__.extend" | "__all__.append"), [value]) => self.list(value, place),
-            (Some("__all__.remove"), [value]) => {
-                let listed = self.outline.listed.get_or_insert_default();
-                listed.retain(|item| !matches!(item, Listed::Name(name) if Some(name.as_str()) == string(value)));
-            }
-            // How NumPy and SciPy document compiled objects.
-            (Some("add_newdoc"), [module, name, doc]) => {
-                let (member, doc) = match elements(doc) {
-                    Some([member, doc]) => (string(member), doc),
-                    _ => (None, doc),
-                };
-                if let (Some(module), Some(name), Some(doc)) =
-                    (string(module), string(name), string(doc))
-                {
-                    let target = member.map_or(name.into(), |member| format!("{name}.{member}"));
-                    self.outline.doc_patches.push(DocPatch {
-                        module: Some(module.into()),
-                        target,
-                        doc: Doc::Text(doc.into()),
-                    });
-                }
-            }
-            _ => self.outline.acts = true,
-        }
     }
 }
