@@ -1,4 +1,4 @@
-"""The lid pack as a share of one `rg -n @spec` pass over the same project.
+"""The lid pack as a share of one `rg -n @spec` pass over the same project, outside git and in it.
 
 Needs ripgrep on the PATH. `--tenfold` adds a project ten times the size, which takes 1 GB of disk.
 """
@@ -32,6 +32,13 @@ def generate(root: Path, scale: int) -> None:
     options = [*sizes, "--specs-per-segment", "25", "--faults", "3"]
     command = [sys.executable, str(shared("tools/gen-lid-project.py")), str(root), *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["sync"], check=True)
+
+
+def commit(root: Path) -> None:
+    settings = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+        subprocess.run(["git", *settings, *arguments], cwd=root, check=True)
     subprocess.run(["sync"], check=True)
 
 
@@ -82,11 +89,15 @@ def measure(root: Path, rounds: int) -> None:
 def main() -> None:
     if not shutil.which("rg"):
         sys.exit("install ripgrep first")
-    for scale in (1, 10) if "--tenfold" in sys.argv else (1,):
+    runs = [(1, False), (1, True)] + ([(10, False)] if "--tenfold" in sys.argv else [])
+    for scale, in_git in runs:
         with scratch() as folder:
             root = Path(folder) / "project"
             generate(root, scale)
-            print(f"{200 * scale:,} segments, {5000 * scale:,} specs, {20_000 * scale:,} files\n")
+            if in_git:
+                commit(root)
+            size = f"{200 * scale:,} segments, {5000 * scale:,} specs, {20_000 * scale:,} files"
+            print(f"{size}{', in git' if in_git else ''}\n")
             measure(root, rounds=11 if scale == 1 else 5)
 
 

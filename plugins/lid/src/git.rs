@@ -1,5 +1,6 @@
 //! Asks the `git` program about a project's history. It writes nothing and fetches nothing.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,21 +11,24 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::format::document::Document;
+use crate::project::layout::Doc;
 
 /// How many of the commits that changed spec files are looked at.
 const MAX_COMMITS: usize = 200;
+/// Bounds the memory that a long history of many files takes.
+const CHANGES_AT_ONCE: usize = 200;
 /// More would overrun a command line on Windows.
 const MAX_PATH_ARGUMENTS: usize = 100;
 
 /// What git said when it failed.
 pub type Result<T> = std::result::Result<T, String>;
 pub type Paths = BTreeSet<String>;
-/// The text of each spec in one version of a file.
-pub type SpecTexts = FxHashMap<Arc<str>, Box<str>>;
 
 pub struct Git {
     root: PathBuf,
     memory: Mutex<Memory>,
+    /// What git said during this call, by its arguments. An edit checks before and after itself.
+    answers: Mutex<FxHashMap<String, Result<String>>>,
 }
 
 /// Answers that hold for as long as `HEAD` stays where it is.
@@ -32,7 +36,7 @@ pub struct Git {
 struct Memory {
     head: Head,
     changed: FxHashMap<String, Arc<Paths>>,
-    texts: FxHashMap<String, Arc<SpecTexts>>,
+    versions: FxHashMap<String, Arc<Document>>,
     rewordings: Option<(Vec<String>, Arc<Rewordings>)>,
 }
 
@@ -49,7 +53,12 @@ pub struct Head {
 
 impl Git {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.into(), memory: Mutex::default() }
+        Self { root: root.into(), memory: Mutex::default(), answers: Mutex::default() }
+    }
+
+    /// Drops what may have changed since the last call.
+    pub fn refresh(&mut self) {
+        self.answers.get_mut().clear();
     }
 
     /// Spares projects outside git the cost of a process.
@@ -60,7 +69,7 @@ impl Git {
     /// `None` before the first commit. Call it first: it drops what no longer holds.
     pub fn head(&self) -> Result<Option<Head>> {
         let questions = ["--is-shallow-repository", "--show-prefix", "--revs-only", "HEAD"];
-        let answer = self.text(&[&["rev-parse"][..], &questions].concat())?;
+        let answer = self.text_once(&[&["rev-parse"][..], &questions].concat())?;
         let mut lines = answer.lines();
         let (is_shallow, prefix) =
             (lines.next() == Some("true"), lines.next().unwrap_or("").into());
@@ -108,26 +117,32 @@ impl Git {
             "--",
         ];
         let under = if under.len() > MAX_PATH_ARGUMENTS { &["."] } else { under };
-        let status = self.text(&[&status, under].concat())?;
+        let status = self.text_once(&[&status, under].concat())?;
         let prefix = self.memory.lock().head.prefix.clone();
         let paths = status.split_terminator('\0').filter_map(|entry| entry.get("XY ".len()..));
         Ok(paths.filter_map(|path| path.strip_prefix(&prefix)).map(Into::into).collect())
     }
 
-    /// The specs of each of these files in a commit. A file that was not there has none.
-    pub fn spec_texts(&self, commit: &str, files: &[&str]) -> Result<Vec<Arc<SpecTexts>>> {
-        let names: Vec<_> = files.iter().map(|file| format!("{commit}:./{file}")).collect();
+    /// Each of these documents as it was in a commit, or empty if it was not there. One that has
+    /// not changed is shared, and not parsed or kept a second time.
+    pub fn versions(&self, commit: &str, docs: &[Doc]) -> Result<Vec<Arc<Document>>> {
+        let names: Vec<_> = docs.iter().map(|doc| format!("{commit}:./{}", doc.path)).collect();
         let mut memory = self.memory.lock();
-        let unknown: Vec<_> = names
+        let (unknown, docs): (Vec<_>, Vec<_>) = (names.iter().map(String::as_str).zip(docs))
+            .filter(|(name, _)| !memory.versions.contains_key(*name))
+            .unzip();
+        let output = self.objects(&unknown)?;
+        for ((name, doc), source) in unknown.into_iter().zip(docs).zip(contents(&output)) {
+            let version = match doc.content.is_parsed_from(&source) {
+                true => doc.content.clone(),
+                false => Arc::new(Document::parse(&doc.path, &source)),
+            };
+            memory.versions.insert(name.into(), version);
+        }
+        Ok(names
             .iter()
-            .filter(|name| !memory.texts.contains_key(*name))
-            .map(String::as_str)
-            .collect();
-        let read = self.read_specs(&unknown)?;
-        memory
-            .texts
-            .extend(unknown.into_iter().map(Into::into).zip(read.into_iter().map(Arc::new)));
-        Ok(names.iter().map(|name| memory.texts.get(name).cloned().unwrap_or_default()).collect())
+            .map(|name| memory.versions.get(name).cloned().unwrap_or_default())
+            .collect())
     }
 
     pub fn rewordings(&self, files: &[&str]) -> Result<Arc<Rewordings>> {
@@ -148,11 +163,18 @@ impl Git {
             }
         }
         let mut rewordings = Rewordings::default();
-        for (parent, versions) in parents.into_iter().zip(self.read_specs(&blobs)?.chunks_exact(2))
+        for (parents, blobs) in
+            parents.chunks(CHANGES_AT_ONCE).zip(blobs.chunks(2 * CHANGES_AT_ONCE))
         {
-            for (id, text) in &versions[1] {
-                if versions[0].get(id).is_some_and(|old| old != text) {
-                    rewordings.entry(id.clone()).or_insert_with(|| parent.into());
+            let output = self.objects(blobs)?;
+            let mut versions = contents(&output).map(|source| Document::parse("", &source));
+            for &parent in parents {
+                let Some((old, new)) = versions.next().zip(versions.next()) else { break };
+                let old = old.spec_texts();
+                for (id, text) in new.spec_texts() {
+                    if old.get(id).is_some_and(|&old| old != text) {
+                        rewordings.entry(id.clone()).or_insert_with(|| parent.into());
+                    }
                 }
             }
         }
@@ -186,23 +208,18 @@ impl Git {
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
-    /// Parses objects as spec files, through one process.
-    fn read_specs(&self, names: &[&str]) -> Result<Vec<SpecTexts>> {
+    /// Reads objects through one process, for [`contents`] to split.
+    fn objects(&self, names: &[&str]) -> Result<Vec<u8>> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let output =
-            self.run(&["cat-file", "--batch=%(objectsize)"], (names.join("\n") + "\n").as_bytes())?;
-        let (mut rest, mut all) = (&output[..], Vec::new());
-        while let Some(end) = memchr::memchr(b'\n', rest) {
-            // `NAME missing` has no content.
-            let size: Option<usize> = String::from_utf8_lossy(&rest[..end]).parse().ok();
-            let content = rest.get(end + 1..end + 1 + size.unwrap_or(0)).unwrap_or_default();
-            let specs = Document::parse("", &String::from_utf8_lossy(content)).specs;
-            all.push(specs.into_iter().rev().map(|spec| (spec.id, spec.text)).collect());
-            rest = rest.get(end + 1 + size.map_or(0, |size| size + 1)..).unwrap_or_default();
-        }
-        Ok(all)
+        let input = names.join("\n") + "\n";
+        self.run(&["cat-file", "--buffer", "--batch=%(objectsize)"], input.as_bytes())
+    }
+
+    fn text_once(&self, arguments: &[&str]) -> Result<String> {
+        let mut answers = self.answers.lock();
+        answers.entry(arguments.join("\0")).or_insert_with(|| self.text(arguments)).clone()
     }
 
     fn text(&self, arguments: &[&str]) -> Result<String> {
@@ -243,4 +260,16 @@ impl Git {
                 .into()),
         }
     }
+}
+
+/// The text of each object in the output of `cat-file`.
+fn contents(mut rest: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
+    std::iter::from_fn(move || {
+        let header = rest.split_off(..=memchr::memchr(b'\n', rest)?)?;
+        // `NAME missing` has no content.
+        let Ok(size) = String::from_utf8_lossy(header).trim_end().parse::<usize>() else {
+            return Some("".into());
+        };
+        Some(String::from_utf8_lossy(&rest.split_off(..=size)?[..size]))
+    })
 }

@@ -75,5 +75,6 @@ fn escape(label: &str) -> String {
         true => c.to_string(),
         false => format!("#{};", u32::from(c)),
     };
-    label.chars().map(code).collect()
+    // Mermaid takes any line with `direction TB` in it for that statement, even inside quotes.
+    label.chars().map(code).collect::<String>().replace("direction ", "direction#32;")
 }

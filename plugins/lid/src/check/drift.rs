@@ -1,5 +1,7 @@
 //! Checks against git's history. What git cannot tell is a finding, never a pass.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::Severity::{Info, Warning};
@@ -89,16 +91,19 @@ fn compare(view: View, head: &Head, report: &mut Report) -> git::Result<()> {
         report.add(Info, INDEX, 1, message.into()).remedy(format!("{DEEPEN}."));
     }
     let files: Vec<_> = project.layout.spec_files.iter().map(|doc| &*doc.path).collect();
-    let (committed, rewordings) = (git.spec_texts(&head.commit, &files)?, git.rewordings(&files)?);
+    let committed = git.versions(&head.commit, &project.layout.spec_files)?;
+    let rewordings = git.rewordings(&files)?;
     let mut suspects = Vec::new();
     for (file, committed) in committed.iter().enumerate() {
+        let is_as_committed = Arc::ptr_eq(committed, &project.layout.spec_files[file].content);
+        let committed = (!is_as_committed).then(|| committed.spec_texts());
         for no in project.specs.in_file(file).filter(|&no| project.specs.first_definition(no) == no)
         {
             let spec = project.specs.get(no);
-            let before = match committed.get(&spec.id) {
-                Some(text) if *text != spec.text => Some(&head.commit),
-                Some(_) => rewordings.get(&spec.id),
-                None => None,
+            let before = match committed.as_ref().map(|texts| texts.get(&spec.id)) {
+                Some(None) => None,
+                Some(Some(&text)) if *text != *spec.text => Some(&head.commit),
+                _ => rewordings.get(&spec.id),
             };
             let Some(before) = before.filter(|_| project.is_tested(no)) else { continue };
             let sites = project.sites(no).iter().filter(|site| site.kind == Kind::Test);
@@ -132,6 +137,7 @@ fn was_audited_as_it_is(view: View, no: SpecNo) -> git::Result<bool> {
     let (project, spec) = (view.project, view.project.specs.get(no));
     let audit = project.owner(no).and_then(|at| project.index.segments[at].audited_sha.as_ref());
     let Some(sha) = audit.filter(|sha| is_commit_hash(&sha.value)) else { return Ok(false) };
-    let texts = view.git.spec_texts(&sha.value, &[&project.specs.file(no).path])?;
-    Ok(texts.iter().any(|texts| texts.get(&spec.id) == Some(&spec.text)))
+    let audited = view.git.versions(&sha.value, std::slice::from_ref(project.specs.file(no)))?;
+    let then = audited.iter().flat_map(|version| &version.specs).find(|then| then.id == spec.id);
+    Ok(then.is_some_and(|then| then.text == spec.text))
 }

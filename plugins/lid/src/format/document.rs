@@ -1,6 +1,11 @@
 //! Reads a Markdown file for all that the method may keep in it. Where the file lies, and what
 //! points at it, decides later which parts count.
 
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::id::{self, Target};
 use super::references::{Reference, Section, leading_paths};
 use super::specs::{self, Spec};
@@ -11,6 +16,8 @@ const ARTIFACTS_LABEL: &str = "implementing artifacts";
 
 #[derive(Default)]
 pub struct Document {
+    /// Of the source, to know the same version again without parsing it.
+    digest: u64,
     pub title: Option<String>,
     /// From the front matter.
     pub prefix: Option<Located<String>>,
@@ -37,7 +44,7 @@ pub struct Decisions {
 
 impl Document {
     pub fn parse(path: &str, source: &str) -> Self {
-        let mut document = Self::default();
+        let mut document = Self { digest: FxBuildHasher.hash_one(source), ..Self::default() };
         let mut lines = text::lines(source);
         let skipped = document.read_front_matter(source, &lines);
         let body = lines.get(skipped).map_or(source.len(), |line| line.start);
@@ -66,6 +73,15 @@ impl Document {
     /// Stands for a file that could not be read.
     pub fn unreadable(cause: String) -> Self {
         Self { problems: vec![Problem::new(cause, 1)], ..Self::default() }
+    }
+
+    pub fn is_parsed_from(&self, source: &str) -> bool {
+        self.digest == FxBuildHasher.hash_one(source)
+    }
+
+    /// The text of each ID's first definition.
+    pub fn spec_texts(&self) -> FxHashMap<&Arc<str>, &str> {
+        self.specs.iter().rev().map(|spec| (&spec.id, &*spec.text)).collect()
     }
 
     pub fn section(&self, wanted: Section) -> impl Iterator<Item = &Reference> {

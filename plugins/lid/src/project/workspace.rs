@@ -40,6 +40,7 @@ impl Workspace {
 
     /// The project with every edit that was made before this call.
     pub fn refresh(&mut self) -> Result<View<'_>> {
+        self.git.refresh();
         let is_unchanged = self.tree.refresh().map_err(Error::Tree)?.is_empty();
         let foreseen = self.forecast.take_if_true(self.tree.iter().map(|(_, scan)| scan));
         let kept = self.project.take().filter(|_| is_unchanged).or(foreseen).filter(|project| {

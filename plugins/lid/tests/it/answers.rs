@@ -71,6 +71,13 @@ fn the_graph_is_drawn_with_coverage_and_labels_stay_text() {
     );
 }
 
+#[test]
+fn a_name_is_no_mermaid_statement() {
+    let project = Fixture::with(&[(INDEX, "arrows:\n  direction TB:\n")]);
+    let status = project.ok("lid_status", json!({"mermaid": true}));
+    assert!(text(&status["mermaid"]).contains("s0[\"direction#32;TB<br/>"), "{status}");
+}
+
 fn shop() -> Fixture {
     let project = Fixture::cart(
         "- [x] CART-001: The system shall round totals to cents.\n- [x] CART-002: The system shall expire coupons.\n",
