@@ -50,7 +50,7 @@ impl IndexEdit {
     /// Adds the new text to the plan, and gives the index as it will be.
     pub fn finish(self, plan: &mut Plan) -> Result<Arc<Index>> {
         let bom = &self.before[..self.before.len() - self.before.trim_start_matches(BOM).len()];
-        let after = keep_blank_lines(&self.before, &format!("{bom}{}", self.file));
+        let after = keep_surroundings(&self.before, &format!("{bom}{}", self.file));
         let scan = Scan::whole(INDEX, after.as_bytes());
         let index = scan.index.clone().and_then(Result::ok);
         let index = index.filter(|index| index.yaml_fault.is_none() && index.tree == self.meant);
@@ -60,15 +60,14 @@ impl IndexEdit {
 
     /// Adds a segment after the others, in their shape.
     pub fn add_segment(&mut self, id: &str, fields: &[(&str, &str)]) -> Result<()> {
-        let at = self
-            .meant
-            .entries()
-            .iter()
-            .position(|(key, _)| SECTIONS.iter().any(|name| key.is_key(name)));
-        let (at, top) = at.zip(self.top()).ok_or_else(|| unusual("`arrows`, if it is there,"))?;
-        let Value::Map(entries) = &mut self.meant.value else {
-            return Err(unusual("the top level"));
+        let (Some(top), Value::Map(entries)) = (self.top(), &mut self.meant.value) else {
+            return Err(Error::Yaml("it holds no keys, not even `arrows:`".into()));
         };
+        let at = entries.iter().position(|(key, _)| SECTIONS.iter().any(|name| key.is_key(name)));
+        let at = at.unwrap_or_else(|| {
+            entries.push((Value::Text(SECTIONS[0].into()).into(), Node::default()));
+            entries.len() - 1
+        });
         let (key, section) = &mut entries[at];
         let key = key.text().unwrap_or_default();
         let mut lines: Vec<_> =
@@ -224,20 +223,33 @@ impl IndexEdit {
     }
 }
 
-/// yaml-edit counts the blank lines after a `|` or `>` scalar as part of it, and drops them with it.
-fn keep_blank_lines(before: &str, after: &str) -> String {
+/// yaml-edit drops the blank lines after a `|` or `>` scalar with it, and puts a new entry between
+/// the last one and the comments that are indented under that.
+fn keep_surroundings(before: &str, after: &str) -> String {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let mut kept = String::with_capacity(after.len());
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let (mut kept, mut inserted) = (Vec::with_capacity(new.len()), &[][..]);
     for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
         let (tag, removed, added) = op.as_tag_tuple();
-        kept.extend(new[added].iter().copied());
+        let (removed, added) = (&old[removed], &new[added]);
+        let is_note = |line: &&&str| {
+            inserted.first().is_some_and(|&first| indent(line) > indent(first))
+                && line.trim_start().starts_with('#')
+                && line.ends_with('\n')
+        };
+        let (notes, rest) = added.split_at(added.iter().take_while(is_note).count());
+        kept.splice(
+            kept.len() - inserted.len()..kept.len() - inserted.len(),
+            notes.iter().copied(),
+        );
+        kept.extend(rest);
+        inserted = if tag == DiffTag::Insert { rest } else { &[] };
         if tag != DiffTag::Equal {
-            let removed = &old[removed];
             let blanks = removed.iter().rev().take_while(|line| line.trim().is_empty()).count();
-            kept.extend(removed[removed.len() - blanks..].iter().copied());
+            kept.extend(&removed[removed.len() - blanks..]);
         }
     }
-    kept
+    kept.concat()
 }
 
 fn child(node: &mut Node, at: usize) -> &mut Node {

@@ -219,7 +219,10 @@ impl Editor<'_> {
         if list.iter().any(|id| id == member) == is_member {
             return Ok(());
         }
-        list.retain(|id| id != member);
+        // A placeholder makes way.
+        let is_placeholder =
+            |id: &str| id.eq_ignore_ascii_case("none") && self.project.index.get(id).is_none();
+        list.retain(|id| id != member && !is_placeholder(id));
         list.extend(is_member.then(|| member.into()));
         self.edit.set_list(owner, key, &list)
     }

@@ -5,6 +5,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use file_tree::Opener;
+
 use crate::error::{Error, Result};
 use crate::format::paths::{self, INDEX};
 
@@ -100,16 +102,16 @@ impl Root {
 
     /// A file's bytes, or `None` if there is no such file.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let real = self.0.join(self.follow(path)?);
-        let read = fs::metadata(&real).and_then(|metadata| match metadata.len() {
-            // Opening a pipe would wait for ever.
-            _ if !metadata.is_file() => Err(io::Error::other("not a regular file")),
-            ..=MAX_FILE_BYTES => fs::read(&real),
-            _ => Err(io::Error::other("larger than the limit of 16 MiB")),
-        });
-        match read {
+        let (real, mut bytes) = (self.follow(path)?, Vec::new());
+        // The opener refuses a link or a pipe that has taken the file's place since.
+        let read = |opener: Opener| opener.read(&real, MAX_FILE_BYTES, &mut bytes).map(drop);
+        match Opener::new(&self.0).and_then(read) {
+            Ok(()) => Ok(Some(bytes)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).map_err(Error::io(path)),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                Err(Error::Io(path.into(), io::Error::other("larger than the limit of 16 MiB")))
+            }
+            Err(error) => Err(Error::Io(path.into(), error)),
         }
     }
 

@@ -113,6 +113,11 @@ fn a_segment_is_added_in_the_shape_of_the_index() {
             "segments:\n  - id: a\n    name: A",
             format!("segments:\n  - id: a\n    name: A\n  - id: b\n{fields}"),
         ),
+        (
+            "arrows:\n  a:\n    x: 1\n    # of a\n  # of all\n",
+            format!("arrows:\n  a:\n    x: 1\n    # of a\n  b:\n{fields}  # of all\n"),
+        ),
+        ("schema_version: 2\n", format!("schema_version: 2\n{map}{fields}")),
         ("arrows:\n", format!("{map}{fields}")),
         ("arrows: {}\n", format!("{map}{fields}")),
     ] {
@@ -142,6 +147,8 @@ fn both_ends_of_a_link_change_together() {
     let index = "arrows:\n  a:\n    blocks:\n      - b  # stays\n      - c\n  b:\n    blockedby: [a]\n  c:\n    blockedBy: [a]\n  d:\n    blockedby: [b]\n";
     let expected = "arrows:\n  a:\n    blocks:\n      - b  # stays\n      - d\n  b:\n    blockedby: [a]\n  c:\n    blockedBy: []\n  d:\n    blockedby: [b, a]\n";
     assert_eq!(updated(index, json!({"blocks": ["b", "d"]})), expected);
+    let index = "arrows:\n  a:\n  b:\n    blockedBy: none\n";
+    assert!(updated(index, json!({"blocks": ["b"]})).ends_with("blockedBy: [a]\n"));
     let index = "arrows:\n  a:\n    parent: b\n  b:\n    children: [a]\n  c:\n    x: 1\n";
     let expected =
         "arrows:\n  a:\n    parent: c\n  b:\n    children: []\n  c:\n    x: 1\n    children: [a]\n";
