@@ -6,7 +6,14 @@
 /// Folders whose every file is secret.
 const FOLDERS: [&str; 4] = [".git", ".aws", ".ssh", ".gnupg"];
 
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 17] = [
+    ".dev.vars",
+    ".dockercfg",
+    ".s3cfg",
+    ".vault-token",
+    "kubeconfig",
+    "credentials.yaml",
+    "credentials.yml",
     ".envrc",
     ".npmrc",
     ".pypirc",
@@ -43,11 +50,12 @@ const IN_FOLDER: [(&str, &str); 8] = [
     (".cargo", "credentials.toml"),
 ];
 
-const EXTENSIONS: [&str; 9] =
-    ["env", "pem", "key", "tfstate", "p12", "pfx", "ppk", "jks", "keystore"];
+const EXTENSIONS: [&str; 11] =
+    ["env", "pem", "key", "tfstate", "tfvars", "p8", "p12", "pfx", "ppk", "jks", "keystore"];
 
 /// Endings that an editor or a careful user adds to a copy.
-const COPY_ENDINGS: [&str; 7] = ["~", ".bak", ".backup", ".old", ".orig", ".save", ".swp"];
+const COPY_ENDINGS: [&str; 9] =
+    ["~", "#", " copy", ".bak", ".backup", ".old", ".orig", ".save", ".swp"];
 
 /// Code about secrets, such as `secrets.py` or `id_generator.go`, is not itself one.
 const SOURCE_EXTENSIONS: [&str; 40] = [
@@ -61,6 +69,16 @@ const DESIGN_FOLDERS: [&str; 5] =
     ["docs/arrows/", "docs/decisions/", "docs/intent/", "docs/llds/", "docs/specs/"];
 
 const KEY_TYPES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+
+/// What starts a key that has no end label: PuTTY's, age's, and PEM's label in base64 at each of
+/// its three alignments, as Kubernetes files hold it. Each is in two parts, so that this file has none.
+const KEY_MARKS: [&str; 5] = [
+    concat!("Private-", "Lines:"),
+    concat!("AGE-SECRET-", "KEY-1"),
+    concat!("UFJJVkFU", "RSBLRVk"),
+    concat!("BSSVZBVE", "UgS0VZ"),
+    concat!("QUklWQVR", "FIEtFW"),
+];
 
 /// The commonest secret names as globs, for telling others what to leave alone.
 pub const GLOBS: [&str; 6] = [".env", ".env.*", "*.env", "*.pem", "*.key", "credentials.json"];
@@ -77,6 +95,9 @@ pub fn is_secret(path: &str) -> bool {
     let Some(name) = parts.next() else { return false };
     let name = COPY_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
     let parent = parts.clone().next().unwrap_or("");
+    // Two levels cover `secrets/prod/db.yaml`, and spare most projects that merely lie below such a folder.
+    let is_among_secrets =
+        parts.clone().take(2).any(|folder| matches!(folder, "secrets" | ".secrets"));
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_source = || SOURCE_EXTENSIONS.contains(&extension);
     let is_design_prose =
@@ -87,17 +108,33 @@ pub fn is_secret(path: &str) -> bool {
         || CLIENT_CONFIGS.contains(&name)
         || IN_FOLDER.contains(&(parent, name))
         || EXTENSIONS.contains(&extension)
-        || name.starts_with(".env.")
+        || name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_', ' ']))
         || (name.starts_with("id_") && extension.is_empty())
         || ((name.contains("secret") || KEY_TYPES.iter().any(|key| name.starts_with(key)))
             && !is_source()
             && !is_design_prose())
-        || (matches!(parent, "secrets" | ".secrets") && !is_source() && extension != "md")
+        || (is_among_secrets && !is_source() && extension != "md")
 }
 
-/// Returns the byte ranges of the private-key blocks in a text, from `BEGIN` to the end of `END`'s
-/// label. A block with no end runs as far as lines that could be part of a key do.
+/// Returns the byte ranges of the private keys in a text, in no order. They may overlap.
 pub fn private_keys(text: &str) -> Vec<std::ops::Range<usize>> {
+    let mut keys = pem_blocks(text);
+    for mark in KEY_MARKS {
+        let mut end = 0;
+        for at in memchr::memmem::find_iter(text.as_bytes(), mark) {
+            if at >= end {
+                let key = unended(text, at, text.len());
+                end = key.end;
+                keys.push(key);
+            }
+        }
+    }
+    keys
+}
+
+/// A block runs from `BEGIN` to the end of `END`'s label, or with no end as far as lines that could
+/// be part of a key do.
+fn pem_blocks(text: &str) -> Vec<std::ops::Range<usize>> {
     const LABEL: &str = "PRIVATE KEY";
     let mut blocks = Vec::new();
     let mut begun = None;

@@ -6,7 +6,8 @@ fn names_that_hold_secrets() {
         .aws/credentials infra/terraform.tfstate terraform.tfstate.backup id_rsa keys/id_ed25519 id_deploy
         tls/server.PEM server.key server.key.bak .env~ credentials.json config/secrets.yaml client_secret.json
         .cursor/mcp.json .mcp.json .vscode\\mcp.json claude_desktop_config.json .codex/config.toml .env. secrets/db.txt
-        docs/secrets.md docs/specs/secrets.yaml";
+        docs/secrets.md docs/specs/secrets.yaml .env-prod .env_local #.env# .dev.vars prod.tfvars kubeconfig
+        AuthKey.p8 config/credentials.yml secrets/prod/db.yaml";
     for path in secret.split_whitespace() {
         assert!(is_secret(path), "{path}");
     }
@@ -44,4 +45,22 @@ fn a_block_with_no_end_stops_where_the_key_does() {
     let block = &text[private_keys(&text).remove(0)];
     assert!(block.ends_with("QQ\n"));
     assert!(private_keys("Keep your PRIVATE KEY safe.").is_empty());
+}
+
+#[test]
+fn keys_in_other_encodings_are_found() {
+    let body = "Q".repeat(64);
+    let starts = [
+        ["Private-", "Lines: 1\n"],
+        ["AGE-SECRET-", "KEY-1"],
+        // The labels of plain, RSA, EC and OpenSSH keys.
+        ["key-data: LS0tLS1CRUdJTiBQUklW", "QVRFIEtFWS0tLS0t"],
+        ["key-data: LS0tLS1CRUdJTiBSU0EgUFJJ", "VkFURSBLRVktLS0tLQo"],
+        ["key-data: LS0tLS1CRUdJTiBFQyBQUklW", "QVRFIEtFWS0tLS0t"],
+        ["key-data: LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZB", "VEUgS0VZLS0tLS0K"],
+    ];
+    for start in starts.map(|parts| parts.concat()) {
+        let text = format!("{start}{body}\nname: next\n");
+        assert!(text[private_keys(&text).remove(0)].ends_with(&format!("{body}\n")), "{start}");
+    }
 }
