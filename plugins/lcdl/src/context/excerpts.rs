@@ -58,7 +58,10 @@ impl<'a> Excerpts<'a> {
         let mut is_key = vec![false; kinds.len()];
         for key in secret_files::private_keys(text) {
             let first = offsets.partition_point(|offset| *offset <= key.start) - 1;
-            is_key[first..offsets.partition_point(|offset| *offset < key.end)].fill(true);
+            let lines = first..offsets.partition_point(|offset| *offset < key.end);
+            is_key[lines.clone()].fill(true);
+            // A line that ends in `=` looks like a definition, whose name a reason would quote.
+            kinds[lines].fill(Line::Other);
         }
         let sections = sections(&kinds);
         let (mut blocks, mut section_of) = (Vec::new(), Vec::new());

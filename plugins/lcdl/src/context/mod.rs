@@ -6,6 +6,7 @@
 mod clues;
 mod excerpts;
 mod filter;
+mod form;
 mod imports;
 mod index;
 mod outline;
@@ -21,6 +22,7 @@ mod segment;
 
 pub use clues::mentions;
 pub use filter::Filter;
+pub use form::without_boilerplate;
 pub use imports::Imports;
 pub use pack::{BUDGETS, ContextPack, DEFAULT_BUDGET, Request};
 pub use query::{MAX_TASK_BYTES, Query};

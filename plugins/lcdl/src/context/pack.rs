@@ -227,13 +227,12 @@ impl Repo {
 
     /// Spells a path from the root, also if it is given in full.
     pub fn relative(&self, path: &str) -> String {
-        normalize(
-            Path::new(path.trim())
-                .strip_prefix(self.root())
-                .ok()
-                .and_then(Path::to_str)
-                .unwrap_or(path),
-        )
+        let from_root =
+            |path: &Path| Some(normalize(path.strip_prefix(self.root()).ok()?.to_str()?));
+        let written = Path::new(path.trim());
+        // The root is canonical, and the caller may know it by a link, as with `/tmp` on macOS.
+        let resolved = || from_root(&written.is_absolute().then(|| written.canonicalize().ok())??);
+        from_root(written).or_else(resolved).unwrap_or_else(|| normalize(path))
     }
 }
 

@@ -4,10 +4,18 @@ use text_rank::Vocabulary;
 
 use super::clauses::{self, Clause, Opening, Word, join, words};
 use super::wording::{self, is_order, without_lead_in};
+use crate::context::without_boilerplate;
 use crate::error::{Error, Result};
 use crate::unit::UnitKind;
 
 const MAX_STEPS: usize = 200;
+
+/// Words of a heading over what was seen, as against what is to be done.
+#[rustfmt::skip]
+const REPORT_HEADINGS: &[&str] = &[
+    "reproduce", "reproduction", "repro", "environment", "actual", "notes", "background", "version",
+    "versions", "platform", "happens", "happened", "tried", "related", "workaround", "logs",
+];
 
 #[derive(Debug, Default)]
 pub struct Step {
@@ -45,6 +53,9 @@ struct Reading {
     latest: Vec<usize>,
     follows_order: bool,
     list: ListOf,
+    /// The paragraph tells what happened, so its orders are steps to reproduce that.
+    is_report: bool,
+    follows_report_heading: bool,
 }
 
 /// What the heading above a list makes of its items.
@@ -60,11 +71,18 @@ enum ListOf {
 impl Steps {
     pub fn read(text: &str) -> Result<Self> {
         let (mut found, mut reading) = (Self::default(), Reading::default());
-        let clauses = clauses::clauses(text);
+        let clauses = clauses::clauses(&without_boilerplate(text));
         for (at, clause) in clauses.iter().enumerate() {
-            let heads_list = !clause.is_in_list
-                && clause.text.trim_end_matches('*').ends_with(':')
-                && clauses.get(at + 1).is_some_and(|next| next.is_in_list);
+            let is_heading = !clause.is_in_list && clause.text.trim_end_matches('*').ends_with(':');
+            let heads_list = is_heading && clauses.get(at + 1).is_some_and(|next| next.is_in_list);
+            if clause.opening == Opening::Paragraph {
+                // A report's heading covers the one paragraph below it.
+                let is_report = is_heading && list_of(&words(&clause.text)) == ListOf::Details;
+                reading.is_report = is_report || !is_heading && reading.follows_report_heading;
+                reading.follows_report_heading = is_report;
+            } else {
+                reading.follows_report_heading = false;
+            }
             found.take(clause, heads_list, &mut reading);
             if found.steps.len() > MAX_STEPS {
                 let message = format!(
@@ -110,7 +128,7 @@ impl Steps {
             ListOf::Steps if !heads_list => {}
             _ => return self.add_detail(" ", &clause.text, reading),
         }
-        if let Some((ban, object)) = wording::ban(&words) {
+        if let Some((ban, object)) = wording::ban(&words).or_else(|| wording::passive_ban(&words)) {
             self.bans
                 .push(Ban { sentence: join(&words[ban.clone()]), object: join(&words[object]) });
             words.drain(ban);
@@ -131,6 +149,7 @@ impl Steps {
                         && matches!(clause.opening, Opening::ListItem | Opening::Then)
             }
         };
+        let is_step = is_step && !reading.is_report;
         if is_step {
             // In "Round totals, then test it" the first order has a verb that no list knows.
             let is_follow_up = clause.opening == Opening::Then
@@ -316,8 +335,8 @@ fn list_of(heading: &[Word]) -> ListOf {
         && !is_order(heading)
     {
         ListOf::Criteria
-    } else if has(&["reproduce", "reproduction", "environment", "actual", "notes", "background"])
-        && !is_order(heading)
+    } else if has(REPORT_HEADINGS) && !is_order(heading)
+        || matches!(heading, [verb, _, noun] if verb.is_any(&["describe"]) && noun.is_any(&["bug", "problem", "issue"]))
     {
         ListOf::Details
     } else {

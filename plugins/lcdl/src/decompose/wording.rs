@@ -24,6 +24,9 @@ const VERBS: &[&str] = &[
     "validate", "wait", "warn", "wire", "wrap", "write",
 ];
 
+const TOUCH: &[&str] =
+    &["touch", "touching", "modify", "modifying", "change", "changing", "edit", "editing", "alter"];
+
 const LEAD_INS: &[&str] =
     &["please", "also", "first", "second", "third", "now", "and", "but", "let's"];
 
@@ -59,10 +62,14 @@ const EXTENSIONS: &[&str] = &[
 /// Tells a file's path from other words with dots or slashes, such as `os.path` and `and/or`.
 pub fn looks_like_file(path: &str) -> bool {
     let name = file_tree::split(path).1;
+    let is_address = path.split_once('/').is_some_and(|(host, _)| {
+        [".com", ".org", ".io", ".net"].iter().any(|ending| host.ends_with(ending))
+    });
     let is_product = ["Node.js", "Next.js", "Vue.js", "node.js"].contains(&path);
     match name.rsplit_once('.') {
         Some((_, extension)) => {
             !is_product
+                && !is_address
                 && (EXTENSIONS.contains(&extension)
                     || path.contains('/')
                     || name.ends_with("ignore"))
@@ -133,6 +140,7 @@ pub fn verb_of_gerund(word: &Word) -> Option<&'static str> {
 pub fn requirement(words: &[Word]) -> Option<usize> {
     if let [first, second, ..] = without_lead_in(words)
         && (first.is_any(&["ensure", "verify", "keep", "run", "don't", "never"])
+            || first.is_any(&["only"]) && second.is_any(TOUCH)
             || second.is_any(&["sure", "not"]) && first.is_any(&["make", "do"]))
     {
         return Some(0);
@@ -150,8 +158,6 @@ pub fn requirement(words: &[Word]) -> Option<usize> {
 
 /// Finds "do not touch X" and its like. Returns the whole ban, and X.
 pub fn ban(words: &[Word]) -> Option<(std::ops::Range<usize>, std::ops::Range<usize>)> {
-    #[rustfmt::skip]
-    const TOUCH: &[&str] = &["touch", "touching", "modify", "modifying", "change", "changing", "edit", "editing", "alter"];
     (0..words.len()).find_map(|at| {
         if words[at].is_any(&["leave", "leaving"]) {
             let end = at
@@ -178,6 +184,30 @@ pub fn ban(words: &[Word]) -> Option<(std::ops::Range<usize>, std::ops::Range<us
         let end = (object + 1..words.len()).find(resumes).unwrap_or(words.len());
         Some((at..end, object..end))
     })
+}
+
+/// Finds "X must not be changed" and "X stays unchanged", where X has a path. Returns as [`ban`] does.
+pub fn passive_ban(words: &[Word]) -> Option<(std::ops::Range<usize>, std::ops::Range<usize>)> {
+    let verb = words.iter().position(|word| {
+        word.is_any(&["must", "should", "mustn't", "shouldn't", "stays", "remains"])
+    })?;
+    let (last, between) = words[verb..].split_last().filter(|(_, between)| between.len() <= 3)?;
+    let is_negated =
+        between.iter().any(|word| word.is_any(&["not", "never", "mustn't", "shouldn't"]));
+    let is_ban = last.is_any(&["unchanged", "untouched"])
+        || is_negated && last.is_any(&["change", "changed", "modified", "touched", "edited"]);
+    let is_path = |word: &Word| {
+        mentions(word.0)
+            .iter()
+            .any(|mention| looks_like_file(&mention.path) || mention.path.ends_with('/'))
+    };
+    // "The output of a.py must not change" is about behaviour, and bans no file.
+    let is_part = |word: &&Word| is_path(word) || word.is_any(&["and", "the", "file", "files"]);
+    let start = verb - words[..verb].iter().rev().take_while(is_part).count();
+    let opens_clause =
+        start == 0 || words[start - 1].is_any(&["but"]) || words[start - 1].0.ends_with(',');
+    (is_ban && opens_clause && words[start..verb].iter().any(is_path))
+        .then_some((start..words.len(), start..verb))
 }
 
 /// Returns the kind of work that a phrase names, going by its verb, its object and its paths.

@@ -126,7 +126,7 @@ fn a_matching_comment_brings_in_the_code_below_it() {
 fn secrets_never_appear() {
     let key = ["BEGIN", "END"]
         .map(|word| format!("-----{word} RSA PRIVATE KEY-----"))
-        .join("\nhunter2token\n");
+        .join("\nhunter2token==\n");
     let repo = Repo::new(&[
         (".env", "TOKEN=hunter2"),
         ("config/Secrets.yaml", "token: hunter2"),
@@ -147,6 +147,18 @@ fn secrets_never_appear() {
         ["config/Secrets.yaml", "secret_name"]
     ]);
     assert_eq!(pack["excluded_files"], expected);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_focus_file_may_be_given_through_a_link_to_the_root() {
+    let (repo, outside) = (Repo::shop(), tempfile::tempdir().unwrap());
+    let link = outside.path().join("shop");
+    std::os::unix::fs::symlink(repo.root.path(), &link).unwrap();
+    let pack = repo.pack_with(
+        json!({"task": "Retry", "repo_path": link, "focus_files": [link.join("shop/cart.py")]}),
+    );
+    assert_eq!(pack["included_files"][0], "shop/cart.py");
 }
 
 #[test]

@@ -60,6 +60,39 @@ fn text_is_split_at_lists_orders_then_and_semicolons() {
 }
 
 #[test]
+fn a_bug_report_is_one_unit() {
+    let reports = [
+        "Totals are wrong\n\n<!-- Fill in the form.\nRemove this comment. -->\n### Describe the bug\nThey are off.\n\n### Checklist\n- [x] I have searched the issues",
+        "Totals are wrong\n\nSteps to reproduce:\n\nCreate a cart. Print it.\n\nVersions:\n- shop 1.2\n- Python 3.12",
+        "Totals are wrong\n\nThis happens in two cases:\n- the cart is empty\n- a price is missing",
+        "Fix the totals; only touch cart.py",
+    ];
+    for report in reports {
+        assert_eq!(column(&plan(report)["units"], "kind"), ["code"], "{report}");
+    }
+    let with_orders = "To reproduce:\nCreate a cart.\n\nFix the total. Add a test.";
+    assert_eq!(column(&plan(with_orders)["units"], "kind"), ["code", "tests"]);
+}
+
+#[test]
+fn a_file_that_must_not_change_is_forbidden() {
+    let repo = Repo::shop();
+    for ban in ["shop/retry.py must not be changed.", "The file `retry.py` stays unchanged."] {
+        let unit = &plan_in(&repo, &format!("Double the retry delay. {ban}"))["units"][0];
+        assert!(has(&unit["forbidden_files"], "shop/retry.py"), "{ban}");
+        assert!(!has(&unit["allowed_files"], "shop/retry.py"), "{ban}");
+    }
+    let plan = plan_in(&repo, "Tidy the retry delay. The output of retry.py must not change.");
+    assert!(has(&plan["units"][0]["allowed_files"], "shop/retry.py"));
+}
+
+#[test]
+fn a_web_address_is_no_new_file() {
+    let plan = plan_in(&Repo::shop(), "Round the total as in github.com/ada/round.js");
+    assert_eq!(plan["units"][0]["new_files"], json!([]));
+}
+
+#[test]
 fn kinds_go_by_whole_words() {
     let cases = [
         ("Use the latest docker image", "code"),
