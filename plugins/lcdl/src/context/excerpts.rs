@@ -20,8 +20,10 @@ const MARGIN: usize = 6;
 
 /// How many times likelier, as a power of e, the best block is than one that matches nothing.
 const CONTRAST: f32 = 4.0;
+/// What a word in a comment counts for towards the blocks around it. Its section gets all of it.
+const NEAR_COMMENT: f32 = 0.5;
 /// What a line of comment is worth beside one of code.
-const COMMENT: f32 = 0.5;
+const COMMENT: f32 = 0.35;
 /// At 1, the blocks of every file would be worth the same together. Changes to long files touch
 /// more places, so theirs are worth somewhat more.
 const DILUTION: f32 = 0.7;
@@ -100,12 +102,18 @@ impl<'a> Excerpts<'a> {
                 .blocks
                 .iter()
                 .map(|block| block.lines.start.saturating_sub(MARGIN)..block.lines.end + MARGIN);
-            let counts = count_in(lines, surroundings);
+            let counts = count_in(lines, surroundings.clone());
+            let comments: Vec<usize> = lines
+                .iter()
+                .copied()
+                .filter(|line| kinds.get(*line) == Some(&Line::Comment))
+                .collect();
+            let in_comments = count_in(&comments, surroundings);
             // A word that runs through the whole file does not say where in it to look.
             let spread = counts.iter().filter(|count| **count > 0.0).count();
             let weight = weights[*term] * text_rank::idf(counts.len(), spread).sqrt();
-            for (score, count) in near.iter_mut().zip(counts) {
-                *score += weight * bm25.saturate(count);
+            for ((score, count), in_comments) in near.iter_mut().zip(counts).zip(in_comments) {
+                *score += weight * bm25.saturate(count - (1.0 - NEAR_COMMENT) * in_comments);
             }
             let counts = count_in(lines, self.sections.iter().map(|section| section.lines.clone()));
             for (number, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0.0)

@@ -5,6 +5,7 @@ use text_rank::{TermId, Vocabulary, fold, identifiers, words};
 
 use super::Role;
 use super::clues::{self, Mention};
+use super::form::without_boilerplate;
 use super::segment::{TermKey, term_key};
 
 pub const MAX_TASK_BYTES: usize = 200_000;
@@ -16,6 +17,7 @@ const MAX_CLUES: usize = 64;
 /// What a word counts for outside the first line, which says what the task is about.
 const BODY: f32 = 0.4;
 /// The most that all those words count for together, so that a long report cannot drown its title.
+/// Names from the code are exempt.
 const BODY_TOTAL: f32 = 12.0;
 /// What two neighbouring words count for when the code joins them, as `retry delay` in `retryDelay`.
 const JOINED: f32 = 0.7;
@@ -27,6 +29,8 @@ pub struct Term {
     /// The word that the task has for it.
     pub word: String,
     pub weight: f32,
+    /// It is in the prefix of a title such as `parser: Allow tabs`, which names a part of the project.
+    pub is_scope: bool,
 }
 
 pub struct Query {
@@ -35,6 +39,7 @@ pub struct Query {
     pub(super) pairs: Vec<(usize, usize)>,
     /// Those of a stack trace go from the innermost frame outwards.
     pub(super) mentions: Vec<Mention>,
+    pub(super) title_mentions: Vec<Mention>,
     /// Each as positions in `terms`.
     pub(super) messages: Vec<Vec<usize>>,
     /// The roles that the first line asks for, and whether it opens with the request.
@@ -49,21 +54,28 @@ struct Tally {
     body: f32,
     /// 1 for an ordinary word.
     factor: f32,
+    /// It is written as a name from the code, such as `retryDelay`.
+    is_name: bool,
 }
 
 impl Query {
     pub fn new(task: &str) -> Self {
-        let task = task.trim_start_matches('\u{feff}').trim();
+        let task = without_boilerplate(task.trim_start_matches('\u{feff}'));
+        let task = task.trim();
         let (title, body) = task.split_once('\n').unwrap_or((task, ""));
         let mut vocabulary = Vocabulary::default();
         let mut tallies = FxHashMap::default();
         tally(title, &mut vocabulary, &mut tallies, |tally| tally.title += 1.0);
-        tally(body, &mut vocabulary, &mut tallies, |tally| tally.body += 1.0);
+        // The headings are the same in every report.
+        for line in body.lines().filter(|line| !line.starts_with("##")) {
+            tally(line, &mut vocabulary, &mut tallies, |tally| tally.body += 1.0);
+        }
 
         let in_body =
             tallies.values().filter(|tally| tally.title == 0.0 && tally.factor == 1.0).count();
         let body_weight = BODY.min(BODY_TOTAL / in_body.max(1) as f32);
         let weigh = |tally: &Tally| {
+            let body_weight = if tally.is_name { BODY } else { body_weight };
             tally.factor * (tally.title.sqrt().min(1.5) + body_weight * tally.body.sqrt().min(2.0))
         };
         let mut weighed: Vec<_> =
@@ -106,11 +118,23 @@ impl Query {
             mentions.reverse();
         }
         mentions.truncate(MAX_CLUES * 4);
-        let term = |(weight, id, word)| Term { key: term_key(vocabulary.text(id)), word, weight };
+        let mut scope = Vec::new();
+        if let Some((prefix, _)) =
+            title.split_once(": ").filter(|(prefix, _)| !prefix.contains(' '))
+        {
+            vocabulary.tokenize(prefix, |id| scope.push(id));
+        }
+        let term = |(weight, id, word)| Term {
+            key: term_key(vocabulary.text(id)),
+            word,
+            weight,
+            is_scope: scope.contains(&id),
+        };
         Self {
             pairs,
             terms: weighed.into_iter().map(term).collect(),
             mentions,
+            title_mentions: clues::mentions(title).into_iter().take(MAX_CLUES).collect(),
             messages,
             asked_roles: asked_roles(title),
         }
@@ -130,6 +154,7 @@ fn tally(
                 .entry(id)
                 .or_insert_with(|| Tally { word: word.to_owned(), ..Tally::default() });
             tally.factor = tally.factor.max(factor);
+            tally.is_name |= factor == 1.0 && words(word).nth(1).is_some();
             count(tally);
         }
     };

@@ -16,6 +16,8 @@ use super::{Filter, Query, Role};
 /// counts for 1 if it is there once, and up to 2.2.
 const PATH: f32 = 2.5;
 const DEFINITION: f32 = 0.6;
+/// What it counts for in a path if it is the title's scope.
+const SCOPE: f32 = 4.0;
 /// What each further kind of evidence counts for at its best, beside 1 for the best text.
 const PASSAGE: f32 = 0.7;
 const PAIRS: f32 = 0.3;
@@ -166,7 +168,9 @@ fn gather(index: &Index, query: &Query, priors: &[f32]) -> (Vec<Evidence>, Vec<f
             found.push((id as u32, text, path, is_defined));
         });
         let weight = term.weight * idf(population, in_texts.div_ceil(10));
-        let path_weight = PATH * term.weight * idf(index.live_files, in_paths);
+        let path_weight = if term.is_scope { SCOPE } else { PATH }
+            * term.weight
+            * idf(index.live_files, in_paths);
         let definition_weight = DEFINITION * term.weight * idf(index.live_files, in_definitions);
         for &(id, text, path, is_defined) in &found {
             evidence[id as usize].text += weight * text;

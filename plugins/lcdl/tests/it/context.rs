@@ -61,6 +61,21 @@ fn a_task_about_docs_config_or_tests_gets_those_first() {
 }
 
 #[test]
+fn an_issue_form_does_not_mislead() {
+    let repo = Repo::shop();
+    let report = "The total is wrong\n\n<!-- Was the \"upstream closed the connection early\"? -->\n\
+        - [x] I have read shop/schema.py\n\n### Retry\nI followed README.md, with a plain pyproject.toml.";
+    let pack = repo.pack(report);
+    assert_eq!(pack["included_files"][0], "shop/cart.py");
+    let ranked = column(&pack["ranked_files"], "path");
+    assert!(
+        !ranked.iter().any(|path| path.ends_with("client.py") || path.ends_with("retry.py")),
+        "{ranked:?}"
+    );
+    assert_eq!(repo.ranked("Wrong total in README.md")[0], "README.md");
+}
+
+#[test]
 fn a_stack_frame_brings_in_its_line() {
     let repo =
         Repo::new(&[("src/report.rs", "fn crash_on_start() {}\n"), ("lib/engine.rs", &filler(5))]);
