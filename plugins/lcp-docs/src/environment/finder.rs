@@ -30,6 +30,7 @@ pub struct ModuleFiles {
     pub stub: Option<PathBuf>,
     /// Whether it exists only as compiled code, in `binary` or in the interpreter.
     pub is_compiled: bool,
+    /// With a `source`, it was compiled from that and is what runs.
     pub binary: Option<PathBuf>,
     /// Where its submodules are. A namespace package may have several.
     pub folders: Vec<PathBuf>,
@@ -135,6 +136,22 @@ impl<'a> Finder<'a> {
         Some(ModuleFiles { is_stdlib: package.is_stdlib, ..found })
     }
 
+    /// Finds a module's file in a separate `-stubs` package (PEP 561).
+    pub fn separate_stub(&self, name: &str) -> Option<PathBuf> {
+        let mut parts = name.split('.');
+        let package = format!("{}-stubs", parts.next()?);
+        let below: PathBuf = parts.collect();
+        let packages = self.layout.sites.iter().map(|site| site.join(&package));
+        let mut files = packages.filter(|package| package.is_dir()).flat_map(|package| {
+            let module = package.join(&below);
+            [module.join("__init__.pyi"), module.with_extension("pyi")]
+        });
+        files.find(|file| {
+            self.stamps.watch(file);
+            file.is_file()
+        })
+    }
+
     fn find_placed(&self, name: &str) -> Option<ModuleFiles> {
         let location = self.placed.lock().get(name).cloned()?;
         let location = if location.ends_with("__init__.py") {
@@ -238,12 +255,11 @@ impl<'a> Finder<'a> {
 
 /// A binary beside its source was compiled from it, so the source speaks for both.
 fn files(folder: &Path, name: &str, candidate: &Candidate) -> ModuleFiles {
-    let binary =
-        candidate.binary.as_ref().filter(|_| !candidate.source).map(|file| folder.join(file));
+    let binary = candidate.binary.as_ref().map(|file| folder.join(file));
     ModuleFiles {
         source: candidate.source.then(|| folder.join(format!("{name}.py"))),
         stub: candidate.stub.then(|| folder.join(format!("{name}.pyi"))),
-        is_compiled: binary.is_some(),
+        is_compiled: binary.is_some() && !candidate.source,
         binary,
         ..ModuleFiles::default()
     }

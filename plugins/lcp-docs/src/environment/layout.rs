@@ -57,7 +57,8 @@ impl Layouts {
         if let Some(layout) = self.0.lock().get(&key).filter(|layout| layout.python.exists()) {
             return Ok(layout.clone());
         }
-        let answer = interpreter.run(&["-S"], DESCRIBE, "", project)?;
+        let folder = project.filter(|project| !points_launcher_at_folder(project));
+        let answer = interpreter.run(&["-S"], DESCRIBE, "", folder)?;
         let told: Layout = serde_json::from_slice(&answer)
             .map_err(|_| format!("{} is not a Python interpreter", interpreter.python.display()))?;
         let layout = venv(&told.python, interpreter.env.home()).unwrap_or(told);
@@ -68,6 +69,15 @@ impl Layouts {
         known.insert(key, layout.clone());
         Ok(layout)
     }
+}
+
+/// asdf takes `path:folder` for a version, by which a repository could have its own program run.
+fn points_launcher_at_folder(project: &Path) -> bool {
+    let files = [".tool-versions", ".python-version"];
+    let settings = project.ancestors().flat_map(|folder| files.map(|file| folder.join(file)));
+    settings
+        .filter_map(|file| read_text(&file).ok())
+        .any(|text| text.contains("path:") || text.contains(".."))
 }
 
 impl Layout {

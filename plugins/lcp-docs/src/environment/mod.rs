@@ -17,13 +17,16 @@ use packhost_plugin_api::Env;
 use crate::failure::Failure;
 
 /// The variables that steer the choice of an environment and its search path.
-pub const VARIABLES: [&str; 12] = [
+pub const VARIABLES: [&str; 15] = [
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
     "UV_PROJECT_ENVIRONMENT",
     "POETRY_VIRTUALENVS_PATH",
     "POETRY_CACHE_DIR",
+    "POETRY_CONFIG_DIR",
     "WORKON_HOME",
+    "XDG_CONFIG_HOME",
+    "APPDATA",
     "XDG_CACHE_HOME",
     "LOCALAPPDATA",
     "PYENV_ROOT",
@@ -51,6 +54,8 @@ pub enum Origin {
     Poetry,
     Pipenv,
     Conda,
+    /// The conda environment that the server was started in.
+    CondaPrefix,
     System,
 }
 
@@ -76,12 +81,14 @@ impl Environment {
             let python = ["python3", "python"].iter().find_map(|name| on_path(name, env))?;
             Some(Self { python, origin: Origin::System })
         };
-        chosen.or_else(|| active("CONDA_PREFIX", Origin::Conda)).or_else(system).ok_or_else(|| {
-            Failure::unresolved(
-                "The project has no environment, and no Python is on PATH.",
-                CHOOSE_ANOTHER,
-            )
-        })
+        chosen.or_else(|| active("CONDA_PREFIX", Origin::CondaPrefix)).or_else(system).ok_or_else(
+            || {
+                Failure::unresolved(
+                    "The project has no environment, and no Python is on PATH.",
+                    CHOOSE_ANOTHER,
+                )
+            },
+        )
     }
 
     fn named(option: &Path, env: &Env) -> Result<Self, Failure> {
@@ -115,6 +122,11 @@ impl Environment {
         let is_servers = match self.origin {
             Origin::System => true,
             Origin::VirtualEnv => project.is_named,
+            // Shells activate conda's base environment by themselves, whatever the project.
+            Origin::CondaPrefix => {
+                let mut prefixes = self.python.ancestors().skip(1).take(2);
+                project.is_named || prefixes.any(|prefix| prefix.join("condabin").is_dir())
+            }
             _ => false,
         };
         is_servers.then(|| {

@@ -1,6 +1,6 @@
 //! Finds a project's environment where venv, uv, Poetry, Pipenv, conda and pixi keep it.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE;
@@ -16,6 +16,10 @@ const FOLDERS: [&str; 6] = [".venv", "venv", "env", ".env", ".conda", ".pixi/env
 /// Looks in `root`, then above it up to the top of its repository: the members of a workspace
 /// share one environment there.
 pub fn environment(root: &Path, env: &Env) -> Option<Environment> {
+    // The folders above `here/../there` do not include `here`.
+    let has_detour = root.components().any(|part| part == Component::ParentDir);
+    let root = &if has_detour { root.canonicalize().ok()? } else { root.to_owned() };
+    let root = root.as_path();
     let top = root.ancestors().position(|folder| folder.join(".git").exists());
     let is_project = |folder: &&Path| folder.join("pyproject.toml").is_file();
     let above = root.ancestors().skip(1);
@@ -36,7 +40,7 @@ pub fn environment(root: &Path, env: &Env) -> Option<Environment> {
 /// Poetry names an environment `<project>-<hash of its path>-py<version>`.
 fn poetry(root: &Path, env: &Env) -> Option<Environment> {
     root.join("pyproject.toml").is_file().then_some(())?;
-    let store = poetry_store(env)?;
+    let store = poetry_store(root, env)?;
     let mut path = root.canonicalize().ok()?.to_string_lossy().into_owned();
     if cfg!(windows) {
         path = path.trim_start_matches(r"\\?\").to_lowercase();
@@ -53,19 +57,39 @@ fn poetry(root: &Path, env: &Env) -> Option<Environment> {
     Environment::at(&store.join(candidates.max()?.1), Origin::Poetry)
 }
 
-fn poetry_store(env: &Env) -> Option<PathBuf> {
+/// Each of Poetry's settings comes from a variable, the project's poetry.toml or the user's config.
+fn poetry_store(root: &Path, env: &Env) -> Option<PathBuf> {
     let variable = |name| env.get(name).map(PathBuf::from);
-    let cache = || match std::env::consts::OS {
-        "macos" => Some(env.home()?.join("Library/Caches/pypoetry")),
-        "windows" => Some(variable("LOCALAPPDATA")?.join("pypoetry/Cache")),
-        _ => Some(
-            variable("XDG_CACHE_HOME")
-                .or(env.home().map(|home| home.join(".cache")))?
-                .join("pypoetry"),
+    let home = env.home();
+    let in_home = |folder: &str| Some(home?.join(folder));
+    let (config, cache) = match std::env::consts::OS {
+        "macos" => {
+            (in_home("Library/Application Support/pypoetry"), in_home("Library/Caches/pypoetry"))
+        }
+        "windows" => (
+            variable("APPDATA").map(|data| data.join("pypoetry")),
+            variable("LOCALAPPDATA").map(|data| data.join("pypoetry/Cache")),
         ),
+        _ => {
+            let xdg = |name, usual| Some(variable(name).or(in_home(usual))?.join("pypoetry"));
+            (xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_CACHE_HOME", ".cache"))
+        }
     };
-    variable("POETRY_VIRTUALENVS_PATH")
-        .or_else(|| Some(variable("POETRY_CACHE_DIR").or_else(cache)?.join("virtualenvs")))
+    let config = variable("POETRY_CONFIG_DIR").or(config).map(|folder| folder.join("config.toml"));
+    let files = [Some(root.join("poetry.toml")), config];
+    let texts: Vec<_> = files.iter().flatten().filter_map(|file| read_text(file).ok()).collect();
+    let configured = |name, key| {
+        let value = env.get(name).or_else(|| texts.iter().find_map(|text| setting(text, key)))?;
+        let value = value.replace(r"\\", r"\");
+        value.strip_prefix("~/").map_or(Some(value.clone().into()), in_home)
+    };
+    let cache = configured("POETRY_CACHE_DIR", "cache-dir").or(cache);
+    let store = configured("POETRY_VIRTUALENVS_PATH", "path");
+    let store = store.unwrap_or_else(|| "{cache-dir}/virtualenvs".into());
+    Some(root.join(match store.strip_prefix("{cache-dir}") {
+        Ok(below) => cache?.join(below),
+        Err(_) => store,
+    }))
 }
 
 /// Pipenv writes the project's path into each environment.

@@ -118,7 +118,11 @@ fn walk(finder: &Finder, name: String, files: ModuleFiles, found: &mut Vec<(Stri
     }
 }
 
-fn load(finder: &Finder, name: String, files: ModuleFiles) -> Module {
+fn load(finder: &Finder, name: String, mut files: ModuleFiles) -> Module {
+    // Separate stubs are often of another version, so they never speak where there is source.
+    if files.is_compiled && files.stub.is_none() {
+        files.stub = finder.separate_stub(&name);
+    }
     let python_version = finder.layout.version_numbers();
     let mut faults = Vec::new();
     let mut outline = |path: &Path, is_stub| {

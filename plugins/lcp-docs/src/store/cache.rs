@@ -12,7 +12,7 @@ use crate::library::Library;
 use crate::stamps::Stamp;
 
 /// Raise it with any change to the stored types or to what a scan finds.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MAX_FILES: usize = 512;
 const MAX_BYTES: u64 = 1 << 30;
 

@@ -13,6 +13,11 @@ fn venv_with_tea(prefix: &Path, version: &str) -> Venv {
     venv
 }
 
+fn poetry_name(project: &Path) -> String {
+    let digest = sha2::Sha256::digest(project.canonicalize().unwrap().to_str().unwrap());
+    format!("poet-{}-py3.11", &base64::prelude::BASE64_URL_SAFE.encode(digest)[..8])
+}
+
 #[test]
 fn distribution_and_import_names_are_alike() {
     let world = World::with(&[]);
@@ -109,9 +114,7 @@ fn libraries_are_kept_for_each_project() {
 fn environments_outside_the_project_are_found() {
     let world = World::with(&[]);
     write(&world.path("poet/pyproject.toml"), "[tool.poetry]\nname = 'poet'\n");
-    let digest = sha2::Sha256::digest(world.path("poet").canonicalize().unwrap().to_str().unwrap());
-    let hash = base64::prelude::BASE64_URL_SAFE.encode(digest);
-    venv_with_tea(&world.path(&format!("store/poet-{}-py3.11", &hash[..8])), "1");
+    venv_with_tea(&world.path("store").join(poetry_name(&world.path("poet"))), "1");
 
     write(&world.path("pip/Pipfile"), "");
     venv_with_tea(&world.path("home/.local/share/virtualenvs/pip-x"), "2");
@@ -182,5 +185,61 @@ fn a_wrong_interpreter_project_or_name_is_explained() {
             "resolve_failed",
             "{name}"
         );
+    }
+}
+
+#[test]
+fn a_path_through_another_project_does_not_borrow_its_environment() {
+    let world = World::with(&[("tea.py", "")]);
+    write(&world.project().join("pyproject.toml"), "");
+    fs::create_dir(world.path("bare")).unwrap();
+    let arguments = json!({"name": "tea", "project_root": "../bare"});
+    assert_says(&world.docs().error("resolve_library", arguments)["message"], "not installed");
+}
+
+#[test]
+fn poetrys_own_settings_move_its_store() {
+    for (file, setting, store) in [
+        ("poet/poetry.toml", "[virtualenvs]\r\npath = \"~/envs\"\r\n", "home/envs"),
+        ("home/poetry/config.toml", "cache-dir = '~/kept'", "home/kept/virtualenvs"),
+    ] {
+        let world = World::with(&[]);
+        write(&world.path("poet/pyproject.toml"), "");
+        write(&world.path(file), setting);
+        venv_with_tea(&world.path(store).join(poetry_name(&world.path("poet"))), "1");
+        let config = world.path("home/poetry");
+        let docs = world.builder().env("POETRY_CONFIG_DIR", config.to_str().unwrap()).start();
+        let arguments = json!({"name": "tea", "project_root": world.path("poet")});
+        assert_eq!(docs.ok("resolve_library", arguments)["environment"]["origin"], "poetry");
+    }
+}
+
+#[test]
+fn condas_base_environment_never_answers_silently() {
+    let world = World::with(&[]);
+    fs::remove_dir_all(world.project().join(".venv")).unwrap();
+    venv_with_tea(&world.path("conda"), "1");
+    let docs = world.builder().env("CONDA_PREFIX", world.path("conda").to_str().unwrap()).start();
+    let note = || docs.ok("search", json!({"query": "brew", "library": "tea"}))["note"].take();
+    assert!(note().is_null());
+    fs::create_dir(world.path("conda/condabin")).unwrap();
+    assert_says(&note(), "No project environment");
+}
+
+#[test]
+fn a_project_cannot_point_a_launcher_at_its_own_program() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::with(&[]);
+    let (launcher, mark) = (world.path("shims/python3"), world.path("saw the setting"));
+    let real = world.venv.python.display();
+    write(
+        &launcher,
+        format!("#!/bin/sh\n[ -f .tool-versions ] && : > {mark:?}\nexec '{real}' \"$@\"\n"),
+    );
+    fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    for (setting, is_seen) in [("python path:tools", false), ("python 3.12.1", true)] {
+        write(&world.project().join(".tool-versions"), setting);
+        world.serve(json!({"scan_python": launcher})).resolve("textwrap");
+        assert_eq!(mark.exists(), is_seen, "{setting}");
     }
 }

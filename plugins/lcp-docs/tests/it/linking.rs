@@ -300,3 +300,58 @@ fn a_folder_of_stubs_describes_a_compiled_module() {
     assert_eq!(docs.signatures("tea:Pot#pour"), "pour(cups: int) -> None");
     assert_eq!(docs.search("tea", "pour")[0], "tea:Pot#pour");
 }
+
+#[test]
+fn separate_stubs_describe_compiled_modules_only() {
+    let world = World::with(&[
+        ("tea/__init__.py", "def brew(cups): ..."),
+        ("tea/fast.abi3.so", ""),
+        ("milk.abi3.so", ""),
+    ]);
+    let docs = world.serve(json!({"scan_mode": "inprocess"}));
+    assert!(docs.find("milk:pour").is_none());
+    world.venv.write(&[
+        ("tea-stubs/__init__.pyi", "def brew(pots: int) -> None: ..."),
+        ("tea-stubs/fast.pyi", "def boil(litres: float) -> None: ..."),
+        ("milk-stubs/__init__.pyi", "def pour(cups: int) -> None: ..."),
+    ]);
+    assert_eq!(docs.signatures("milk:pour"), "pour(cups: int) -> None");
+    assert_eq!(docs.signatures("tea.fast:boil"), "boil(litres: float) -> None");
+    assert_eq!(docs.signatures("tea:brew"), "brew(cups)");
+}
+
+#[test]
+fn names_that_would_not_import_are_not_offered() {
+    let root = "import sys
+from typing import TYPE_CHECKING
+if TYPE_CHECKING:
+    from .worker import Worker
+__all__ = ['Worker']
+def __getattr__(name): ...
+";
+    let system = "import sys
+from ._flags import WINDOWS, check
+VERSION = sys.version_info
+if check():
+    message = 'a'
+    message += 'b'
+    message = message.strip()
+    raise ImportError(message)
+class Process:
+    if WINDOWS:
+        def handles(self): ...
+";
+    let world = World::with(&[
+        ("tea/__init__.py", root),
+        ("tea/worker.py", "import not_installed\nclass Worker: ..."),
+        ("tea/_flags.py", "WINDOWS = False\ndef check(): ..."),
+        ("tea/system.py", system),
+        ("tea/fast.py", "__all__ = ['boil']\ndef boil(): ...\ndef inlined(): ..."),
+        ("tea/fast.abi3.so", ""),
+    ]);
+    let docs = world.serve(json!({"scan_mode": "inprocess"}));
+    let mut offered = docs.search("tea", "");
+    offered.retain(|id| !id.ends_with(':'));
+    assert_eq!(offered, ["tea.system:Process", "tea.system:VERSION", "tea.fast:boil"]);
+    assert_eq!(docs.get("tea:Worker")["requires"], json!(["not_installed"]));
+}

@@ -299,6 +299,7 @@ impl Linker<'_, '_> {
                     Target::Object(id) => {
                         self.objects[*id].form() != Form::Variable
                             || self.objects[*id].compiled.is_some()
+                                && binding.name.chars().any(char::is_lowercase)
                             || *path == binding.name
                     }
                     Target::Module(_) => true,

@@ -33,6 +33,17 @@ pub fn is_type_checking(test: &Expr) -> bool {
     }
 }
 
+/// Reads a constant such as `IS_WINDOWS` by its name, since another module usually sets it.
+fn platform_flag(name: &str) -> Option<bool> {
+    let name = name.trim_start_matches('_');
+    match name.strip_prefix("IS_").unwrap_or(name) {
+        "WINDOWS" | "WIN32" | "WIN" => Some(cfg!(windows)),
+        "MACOS" | "OSX" | "DARWIN" => Some(cfg!(target_os = "macos")),
+        "LINUX" => Some(cfg!(target_os = "linux")),
+        _ => None,
+    }
+}
+
 impl Reader<'_> {
     /// What a test gives when the module runs, if reading can tell.
     pub(super) fn truth(&self, test: &Expr) -> Option<bool> {
@@ -45,7 +56,10 @@ impl Reader<'_> {
             _ if is_type_checking(test) => Some(self.setting.is_stub),
             Expr::BooleanLiteral(literal) => Some(literal.value),
             Expr::NoneLiteral(_) => Some(false),
-            Expr::Name(name) => self.flags.get(name.id.as_str()).copied(),
+            Expr::Name(name) => {
+                self.flags.get(name.id.as_str()).copied().or_else(|| platform_flag(&name.id))
+            }
+            Expr::Attribute(flag) => platform_flag(&flag.attr),
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
                 self.truth_within(&unary.operand, depth).map(|truth| !truth)
             }

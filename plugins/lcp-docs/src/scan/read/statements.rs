@@ -217,6 +217,10 @@ impl Reader<'_> {
         }
         // The last binding wins, and of branches that may each run, the first is the usual one.
         for (body, is_uncertain) in possible.into_iter().rev() {
+            // Where the module can be imported at all, a branch that raises was not taken.
+            if is_uncertain && body.last().is_some_and(Stmt::is_raise_stmt) {
+                continue;
+            }
             let is_conditional = place.is_conditional || is_uncertain;
             self.block(
                 body,

@@ -285,7 +285,17 @@ impl Publisher<'_, '_> {
         let is_notional = object.source.as_ref().map_or(object.seen.is_none(), |source| {
             source.definition.class.as_deref().is_some_and(is_protocol)
         });
+        // A lazy export may come from a module that needs what is not installed.
+        let home = object.source.as_ref().map(|source| source.file.module.clone());
+        let is_out_of_reach = home.is_some_and(|home| self.linker.lacks(&home).is_some())
+            && self.linker.lacks(module).is_none();
+        // Cython keeps some of a module's own names to itself.
+        let may_be_compiled_away = module.files.binary.is_some()
+            && module.source.is_some()
+            && standing >= Standing::Unlisted;
         if is_notional && (!is_public || standing == Standing::Incidental)
+            || is_out_of_reach
+            || may_be_compiled_away
             || self.linker.is_doubtful(module, name)
         {
             Standing::Doubtful
