@@ -83,13 +83,13 @@ impl Host {
 }
 
 impl Packs {
-    /// Calls a tool. Dropping the future cancels the call.
+    /// Calls a tool, and gives its encoded [`Reply`]. Dropping the future cancels the call.
     pub async fn call(
         self: &Arc<Self>,
         tool: &ListedTool,
         arguments: String,
         context: CallContext,
-    ) -> Reply {
+    ) -> String {
         let pack = &self.started[tool.pack];
         let limit = pack.settings.timeout();
         let cancel_if_abandoned = context.cancellation.clone().drop_guard();
@@ -103,7 +103,7 @@ impl Packs {
         let failure = match tokio::time::timeout(limit, call).await {
             Ok(answer) => {
                 cancel_if_abandoned.disarm();
-                match answer.and_then(|json| Reply::decode(&json)) {
+                match answer {
                     Ok(reply) => return reply,
                     Err(reason) => format!("{} failed in pack {}: {reason}", tool.name, pack.name),
                 }
@@ -116,6 +116,6 @@ impl Packs {
                 pack.name
             ),
         };
-        Reply::text(failure).into_error()
+        Reply::text(failure).into_error().encode()
     }
 }

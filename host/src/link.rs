@@ -95,8 +95,7 @@ impl CallLink {
         };
         let (sender, receiver) = mpsc::channel();
         self.runtime.spawn(async move {
-            let reply = packs.call(&tool, arguments.get().into(), context).await;
-            sender.send(reply.encode())
+            sender.send(packs.call(&tool, arguments.get().into(), context).await)
         });
         receiver.recv().map_err(|_| CLOSING.into())
     }

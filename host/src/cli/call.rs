@@ -15,8 +15,7 @@ use super::flags::{self, Flags};
 use super::{Options, SHUTDOWN_GRACE, Usage, exit_code, usage};
 use crate::Host;
 use crate::inventory::ListedTool;
-use crate::mcp::message;
-use crate::mcp::result::{self, Verbatim};
+use crate::mcp::{message, result};
 use crate::process::{self, Stdio};
 
 /// Has a space, which no flag made from a field's name is likely to.
@@ -61,15 +60,18 @@ async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Resul
     let Some(arguments) = parse_arguments(&tool, words, stdio)? else {
         return Ok(ExitCode::SUCCESS);
     };
-    let Some(reply) = await_reply(host, &tool, arguments).await? else {
+    let Some(encoded) = await_reply(host, &tool, arguments).await? else {
         return Ok(ExitCode::from(130));
     };
 
+    let reply = Reply::decode(&encoded).map_err(anyhow::Error::msg)?;
     let passed = !reply.is_error() && !reply.is_failing();
     let (mut out, mut err) = (&stdio.output, std::io::stderr());
     let is_result = json || !reply.is_error();
     let blocks = if json {
-        vec![encode(&Verbatim::from(result::wrapped(reply)))]
+        let mut whole = result::wrapped(&encoded);
+        let members = result::unwrap(&mut whole);
+        vec![result::write(&whole, members)?]
     } else {
         reply.into_texts()
     };
@@ -133,8 +135,8 @@ fn parse_arguments(tool: &ListedTool, words: &[String], stdio: &Stdio) -> Result
     Ok(Some(arguments))
 }
 
-/// Gives `None` if the user interrupts.
-async fn await_reply(host: &Host, tool: &ListedTool, arguments: String) -> Result<Option<Reply>> {
+/// Gives the encoded reply, or `None` if the user interrupts.
+async fn await_reply(host: &Host, tool: &ListedTool, arguments: String) -> Result<Option<String>> {
     let (sender, mut reports) = mpsc::unbounded_channel();
     let mut context = host.new_call();
     context.progress = std::io::stderr().is_terminal().then_some(sender);

@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use packhost_plugin_api::Progress;
 use packhost_plugin_api::host::encode;
-use packhost_plugin_api::{Progress, Reply};
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
@@ -23,7 +23,7 @@ pub struct Handler {
     pub host: Host,
     pub name: String,
     /// The form that the transport takes; see [`super::result`].
-    pub into_result: fn(Reply) -> CallToolResult,
+    pub into_result: fn(&str) -> CallToolResult,
 }
 
 impl ServerHandler for Handler {
@@ -82,11 +82,12 @@ impl ServerHandler for Handler {
         {
             reports.send(progress, &context.peer).await;
         }
-        if reply.is_error() {
+        let result = (self.into_result)(&reply);
+        if result.is_error == Some(true) {
             // Not the text: it may quote the arguments.
             tracing::warn!("{} returned an error", tool.name);
         }
-        Ok((self.into_result)(reply).into())
+        Ok(result.into())
     }
 }
 

@@ -10,8 +10,7 @@ use rmcp::transport::Transport;
 use tokio::io::AsyncRead;
 
 use super::lines::{Line, LineReader};
-use super::message;
-use super::result::Verbatim;
+use super::{message, result};
 use crate::process::Outbox;
 
 pub struct Lines<R> {
@@ -27,23 +26,15 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         Self { input: LineReader::new(input), outbox, id_wanted: false }
     }
 
-    fn write(&self, message: ServerJsonRpcMessage) -> serde_json::Result<()> {
-        let mut line = Vec::with_capacity(1024);
-        match message {
+    fn write(&self, mut message: ServerJsonRpcMessage) -> serde_json::Result<()> {
+        let members = match &mut message {
             JsonRpcMessage::Response(JsonRpcResponse {
-                jsonrpc,
-                id,
-                result: ServerResult::CallToolResult(result),
-            }) => {
-                serde_json::to_writer(
-                    &mut line,
-                    &JsonRpcResponse { jsonrpc, id, result: Verbatim::from(result) },
-                )?;
-            }
-            other => serde_json::to_writer(&mut line, &other)?,
-        }
-        line.push(b'\n');
-        self.outbox.send(line);
+                result: ServerResult::CallToolResult(wrapped),
+                ..
+            }) => result::unwrap(wrapped),
+            _ => None,
+        };
+        self.outbox.send(result::write(&message, members)?.into());
         Ok(())
     }
 }
