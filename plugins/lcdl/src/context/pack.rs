@@ -26,7 +26,7 @@ const SHARPNESS: f32 = 5.0;
 /// Files are opened until there is one for each this many bytes of budget.
 const BYTES_PER_FILE: usize = 2_400;
 /// What an item costs its reader besides its content, in bytes. It keeps scraps out.
-const BLOCK_OVERHEAD: usize = 60;
+const BLOCK_OVERHEAD: usize = 100;
 /// A file that scores under this share of the best is noise, even if the budget has room.
 const MIN_SCORE: f32 = 0.2;
 

@@ -136,6 +136,8 @@ fn prior(query: &Query, document: &Document) -> f32 {
         None => SIDELINE,
     };
     match document.standing {
+        // An empty `__init__.py` has a telling name and nothing to change.
+        _ if document.length == 0 => 1e-6,
         Standing::Maintained => by_role,
         Standing::Peripheral => by_role * SIDELINE,
         Standing::MachineMade => 1e-6,

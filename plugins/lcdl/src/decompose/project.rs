@@ -84,7 +84,13 @@ impl<'a> Project<'a> {
     }
 
     /// Returns the files that suit a step, the best first. `hints` are further words to go by.
-    pub fn candidates(&self, step: &Step, hints: &str, task: &str) -> Vec<String> {
+    pub fn candidates(
+        &self,
+        step: &Step,
+        hints: &str,
+        task: &str,
+        is_permitted: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
         let roles: &[Role] = match step.kind {
             UnitKind::Tests => &[Role::Test],
             UnitKind::Docs => &[Role::Docs],
@@ -97,6 +103,7 @@ impl<'a> Project<'a> {
                 step.order, step.goal, self.pack.task
             ));
             let mut files = repo.best_files(&query, roles);
+            files.retain(|(path, _)| is_permitted(path));
             for (path, score) in &mut files {
                 *score += if self.pack.included_files.contains(path) { PACKED } else { 0.0 };
             }
@@ -117,6 +124,14 @@ impl<'a> Project<'a> {
         let (named, others): (Vec<_>, Vec<_>) =
             packed.cloned().partition(|path| words.contains(&subject(path)));
         if named.is_empty() { others } else { named }
+    }
+
+    /// Returns the files that import a module, out of those that rank best for its name.
+    pub fn importers(&self, module: &str) -> Vec<String> {
+        let query = Query::new(file_tree::split(module).1);
+        let ranked = self.repo.map(|repo| repo.best_files(&query, &[Role::Source, Role::Test]));
+        let paths = ranked.into_iter().flatten().map(|(path, _)| path);
+        paths.filter(|path| self.imports(path).names(module)).collect()
     }
 
     pub fn imports(&self, path: &str) -> Imports {

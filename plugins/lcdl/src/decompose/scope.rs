@@ -122,6 +122,21 @@ impl Scope {
             }
         }
 
+        // "Rename a.py and update the imports" reaches files that it does not name.
+        let spreads = words(&step.order)
+            .iter()
+            .skip(1)
+            .skip_while(|word| !word.is_any(&["update", "fix", "adjust"]))
+            .take(4)
+            .any(|word| word.is_any(&["imports", "importers", "callers", "usages"]));
+        if let Some(module) =
+            scope.allowed.first().filter(|path| spreads && !scope.new.contains(path))
+        {
+            for path in project.importers(module).iter().filter(|path| refusal(path).is_none()) {
+                scope.allow(path);
+            }
+        }
+
         let role = match step.kind {
             UnitKind::Tests => Some(Role::Test),
             UnitKind::Docs => Some(Role::Docs),
@@ -135,7 +150,7 @@ impl Scope {
         };
         if !scope.allowed.iter().any(settles) {
             let about: Vec<String> = scope.allowed.iter().chain(code).cloned().collect();
-            for path in unnamed(step, task, &about, project)
+            for path in unnamed(step, task, &about, project, &|path| refusal(path).is_none())
                 .iter()
                 .filter(|path| refusal(path).is_none())
                 .take(MAX_RANKED_FILES)
@@ -154,7 +169,13 @@ impl Scope {
 }
 
 /// Returns the files for a step that names none: by convention where there is one, else by rank.
-fn unnamed(step: &Step, task: &str, code: &[String], project: &Project) -> Vec<String> {
+fn unnamed(
+    step: &Step,
+    task: &str,
+    code: &[String],
+    project: &Project,
+    is_permitted: &dyn Fn(&str) -> bool,
+) -> Vec<String> {
     let page = |name: &str| {
         let pages = project
             .paths()
@@ -173,7 +194,7 @@ fn unnamed(step: &Step, task: &str, code: &[String], project: &Project) -> Vec<S
     };
     if files.is_empty() {
         let subjects: Vec<String> = code.iter().take(1).map(|path| subject(path)).collect();
-        files = project.candidates(step, &subjects.join(" "), task);
+        files = project.candidates(step, &subjects.join(" "), task, is_permitted);
     }
     match step.kind {
         // Rust keeps unit tests beside the code.

@@ -61,6 +61,12 @@ fn a_task_about_docs_config_or_tests_gets_those_first() {
 }
 
 #[test]
+fn an_empty_file_does_not_crowd_out_the_rest() {
+    let repo = Repo::new(&[("widget/__init__.py", ""), ("a.py", "widget"), ("b.py", "widget")]);
+    assert_eq!(repo.pack("widget")["included_files"], json!(["a.py", "b.py"]));
+}
+
+#[test]
 fn an_issue_form_does_not_mislead() {
     let repo = Repo::shop();
     let report = "The total is wrong\n\n<!-- Was the \"upstream closed the connection early\"? -->\n\

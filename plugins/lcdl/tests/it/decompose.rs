@@ -87,6 +87,22 @@ fn a_file_that_must_not_change_is_forbidden() {
 }
 
 #[test]
+fn the_next_best_file_stands_in_for_a_forbidden_one() {
+    let plan = plan_in(&Repo::shop(), "Double the retry delay. Do not touch retry.py.");
+    assert_eq!(plan["units"][0]["allowed_files"], json!(["shop/client.py"]));
+}
+
+#[test]
+fn updating_the_imports_allows_the_importers() {
+    let plan =
+        plan_in(&Repo::shop(), "Rename shop/retry.py to shop/backoff.py and update the imports");
+    assert_eq!(
+        plan["units"][0]["allowed_files"],
+        json!(["shop/retry.py", "shop/backoff.py", "shop/client.py"])
+    );
+}
+
+#[test]
 fn a_web_address_is_no_new_file() {
     let plan = plan_in(&Repo::shop(), "Round the total as in github.com/ada/round.js");
     assert_eq!(plan["units"][0]["new_files"], json!([]));
