@@ -6,6 +6,7 @@ import base64
 import itertools
 import json
 import statistics
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,6 +65,8 @@ def compare(ours: Server, theirs: Server) -> None:
 
 
 def time_verify(folder: Path) -> None:
+    subprocess.run(["cargo", "build", "--release", "-q", "--example", "mount"], check=True)
+
     def canned(body: str) -> Json:
         return {
             "status": 200,
@@ -80,7 +83,7 @@ def time_verify(folder: Path) -> None:
         fixtures.write_text(json.dumps(responses))
         arguments = {"serviceUrl": "https://tea.invalid", "reference": reference(text)}
         with Server(
-            [PACKHOST.with_name("mount-example")], {"LCP_FIXTURES": str(fixtures)}
+            [PACKHOST.parent / "examples/mount"], {"LCP_FIXTURES": str(fixtures)}
         ) as server:
             rows.append([size, *median_us([(server, "lcp_verify_before_pay", arguments)], 20)])
     print_table(["Terms, bytes", "Verify on canned responses, µs"], rows)

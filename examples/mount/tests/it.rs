@@ -7,7 +7,8 @@ fn the_linked_pack_fetches_through_the_programs_own_fetcher() {
         json!({"https://shop.invalid/terms": {"status": 200, "headers": {}, "bodyBase64": "aGk="}});
     let fixtures = sandbox.write("fixtures.json", responses.to_string());
     let sandbox = sandbox.env("LCP_FIXTURES", fixtures);
-    let mut client = Client::connect(sandbox.program(env!("CARGO_BIN_EXE_mount-example"), &[]));
+    let example = packhost_tests::binary().with_file_name("examples").join("mount");
+    let mut client = Client::connect(sandbox.program(example, &[]));
 
     let fetched =
         client.ok("lcp_compute_atrhash", json!({"termsUrl": "https://shop.invalid/terms"}));

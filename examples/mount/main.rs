@@ -1,4 +1,5 @@
 //! An MCP server of your own, with the legal-context pack linked in and a fetcher of your own.
+//! Run it with `cargo run --example mount`.
 //!
 //! It reports each fetch on standard error. With `LCP_FIXTURES` set to a file of canned responses
 //! it answers from that file, which is how the protocol's test vectors are run. That ability stays
