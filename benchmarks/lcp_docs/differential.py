@@ -81,7 +81,10 @@ def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
     for module in public_modules(library):
         listed = getattr(module, "__all__", None)
         for name in listed if listed is not None else list(vars(module)):
-            thing = getattr(module, name, None)
+            try:
+                thing = getattr(module, name)
+            except (AttributeError, ImportError):  # A lazy export may need what is not installed.
+                continue
             is_own = listed is not None or getattr(thing, "__module__", None) == module.__name__
             is_callable = inspect.isroutine(thing) or isinstance(thing, type)
             is_callable |= callable(thing) and bool(inspect.getattr_static(thing, "__name__", ""))

@@ -355,3 +355,27 @@ class Process:
     assert_eq!(offered, ["tea.system:Process", "tea.system:VERSION", "tea.fast:boil"]);
     assert_eq!(docs.get("tea:Worker")["requires"], json!(["not_installed"]));
 }
+
+#[test]
+fn a_name_that_a_compiled_modules_stub_omits_is_kept() {
+    let world = World::with(&[
+        ("tea/__init__.py", "from ._fast import Pot, SpillError"),
+        ("tea/_fast.abi3.so", ""),
+        ("tea/_fast.pyi", "class Pot: ..."),
+    ]);
+    let docs = world.serve(json!({"scan_mode": "inprocess"}));
+    assert_eq!(docs.search("tea", "spill"), ["tea:SpillError"]);
+}
+
+#[test]
+fn named_tuples_have_their_fields() {
+    let source = "import collections
+Cup = collections.namedtuple('Cup', 'size, milk', defaults=[False])
+class Pot(collections.namedtuple('Pot', ('litres', 'lid'))): ...
+";
+    let world = World::with(&[("tea.py", source)]);
+    let docs = world.docs();
+    assert_eq!(docs.signatures("tea:Cup"), "Cup(size, milk=False)");
+    assert_eq!(docs.signatures("tea:Pot"), "Pot(litres, lid)");
+    assert_eq!(docs.get("tea:Pot#lid")["kind"], "attribute");
+}

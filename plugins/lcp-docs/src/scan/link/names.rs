@@ -167,9 +167,12 @@ impl Linker<'_, '_> {
 
     fn placeholder(&mut self, module: &ModuleRef, name: &str) -> Option<Target> {
         let compiled = self.opaque_source(module)?;
-        Some(Target::Object(
-            self.add(Object { compiled: Some((compiled, name.into())), ..Object::default() }),
-        ))
+        Some(self.opaque_object(compiled, name))
+    }
+
+    fn opaque_object(&mut self, module: ModuleRef, name: &str) -> Target {
+        let compiled = Some((module, name.into()));
+        Target::Object(self.add(Object { compiled, ..Object::default() }))
     }
 
     /// The object that the child saw, which may be one that reading knows under another name.
@@ -282,7 +285,7 @@ impl Linker<'_, '_> {
                         .or_else(|| self.submodule(&module, name));
                 }
                 let files = [File::stub(&module), File::source(&module)];
-                self.attribute(&module, name).or_else(|| {
+                let found = self.attribute(&module, name).or_else(|| {
                     let file = files.iter().find(|file| {
                         typing
                             && file
@@ -291,7 +294,13 @@ impl Linker<'_, '_> {
                     })?;
                     (self.depth < MAX_TYPING_DEPTH)
                         .then(|| self.lookup(file, name, View::TYPING))?
-                })
+                });
+                // Code that imports a name from a compiled module knows better than its stub.
+                let is_unseen = module.files.is_compiled
+                    && !self.observed.modules.contains_key(&module.name)
+                    && !file.is_stub
+                    && !binding.is_typing_only;
+                found.or_else(|| is_unseen.then(|| self.opaque_object(module, name)))
             }
             Bound::Alias { path, otherwise } => {
                 let found = self.path(file, path, View { before: binding.at, typing });

@@ -6,7 +6,7 @@ use ruff_python_ast::{Expr, ExprCall, Operator, Stmt};
 
 use super::expressions::{assigned_doc, dotted, elements, head, innermost_argument, string};
 use super::{Place, Reader};
-use crate::scan::outline::{Bound, Doc, DocPatch, Listed, Scope};
+use crate::scan::outline::{Bound, Class, Doc, DocPatch, Form, Listed, Scope};
 
 impl Reader<'_> {
     #[expect(clippy::too_many_arguments, reason = "they are the parts of one statement")]
@@ -34,6 +34,12 @@ impl Reader<'_> {
                 if value.is_some_and(|value| name.id == "__doc__" && !value.is_none_literal_expr())
                 {
                     variable.doc = value.map(assigned_doc).unwrap_or_default();
+                }
+                let mut fields = Scope::default();
+                if value.and_then(|value| self.tuple_fields(value, &mut fields)).is_some() {
+                    fields.sort();
+                    let class = Class { scope: fields, is_record: true, ..Class::default() };
+                    (variable.form, variable.class) = (Form::Class, Some(Box::new(class)));
                 }
                 let cast =
                     value.and_then(Expr::as_call_expr).filter(|call| head(&call.func) == "cast");

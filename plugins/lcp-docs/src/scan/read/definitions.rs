@@ -102,6 +102,8 @@ impl Reader<'_> {
         let mut definition =
             self.definition(&class.name, class, &class.decorator_list, &class.body);
         let mut members = Scope::default();
+        let is_tuple =
+            class.bases().iter().any(|base| self.tuple_fields(base, &mut members).is_some());
         self.block(
             &class.body,
             &mut members,
@@ -135,7 +137,7 @@ impl Reader<'_> {
         definition.class = Some(Box::new(Class {
             bases,
             scope: members,
-            is_record: record.is_some() && option("init") != Some(false),
+            is_record: is_tuple || record.is_some() && option("init") != Some(false),
             is_decorated: decorator(&class.decorator_list, |name| {
                 !matches!(name, "final" | "set_module")
             })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
-use super::expressions::{docstring, dotted, head, keyword, string, switch};
+use super::expressions::{docstring, dotted, elements, head, keyword, string, switch};
 use super::{Place, Reader};
 use crate::library::DefaultValue;
 use crate::names::is_importable;
@@ -85,6 +85,31 @@ impl Reader<'_> {
                 .map(str::to_owned),
             is_keyword_only: switch(maker, "kw_only") == Some(true),
         })
+    }
+
+    /// Binds the fields of a `namedtuple(...)` call, if they are written out.
+    pub(super) fn tuple_fields(&mut self, made: &Expr, members: &mut Scope) -> Option<()> {
+        let call = made.as_call_expr().filter(|_| head(made) == "namedtuple")?;
+        let given = call.arguments.args.get(1).or_else(|| keyword(call, "field_names"))?;
+        let names: Vec<_> = match elements(given) {
+            Some(names) => names.iter().map(string).collect::<Option<_>>()?,
+            None => text_rank::identifiers(string(given)?).collect(),
+        };
+        let defaults = keyword(call, "defaults").map_or(Some(&[][..]), elements)?;
+        let required = names.len().checked_sub(defaults.len())?;
+        for (at, name) in names.into_iter().enumerate() {
+            let default = at.checked_sub(required).map(|at| self.default(&defaults[at]));
+            let field = Definition {
+                name: name.into(),
+                at: self.clock + 1,
+                lines: self.lines(call.range()),
+                field: Some(Field { default, alias: None, is_keyword_only: false }),
+                ..Definition::default()
+            };
+            let place = Place { in_class: true, ..Place::default() };
+            self.bind(name, Bound::Defined(Arc::new(field)), members, place);
+        }
+        Some(())
     }
 
     /// Reads Sphinx's `#:` comments, above an assignment or beside it.
