@@ -37,6 +37,8 @@ pub struct Tree<R: Reader> {
     root: PathBuf,
     reader: R,
     files: BTreeMap<Arc<str>, Entry<R::Value>>,
+    /// The keys of `files`. In a large tree, each step of an ordered search misses the CPU's cache.
+    hashed: FxHashSet<Arc<str>>,
     folders: BTreeMap<Arc<str>, Folder>,
     outer_sources: Vec<Source>,
     outer: Ignores,
@@ -53,6 +55,7 @@ impl<R: Reader> Tree<R> {
             root: root.into(),
             reader,
             files: BTreeMap::new(),
+            hashed: FxHashSet::default(),
             folders: BTreeMap::new(),
             outer_sources: Vec::new(),
             outer: Ignores::default(),
@@ -86,7 +89,7 @@ impl<R: Reader> Tree<R> {
 
     /// Says whether the file is in the tree, with a value or without.
     pub fn contains(&self, path: &str) -> bool {
-        self.files.contains_key(path)
+        self.hashed.contains(path)
     }
 
     /// Returns the files that have a value, in order of path.
@@ -216,6 +219,9 @@ impl<R: Reader> Tree<R> {
             while found.next_if(|other| *other < path).is_some() {}
             found.peek() != Some(&path)
         });
+        for path in &missing {
+            self.hashed.remove(path);
+        }
         let remove = |path| Some(Change { before: Some(self.files.remove(&path)?.value?), path });
         missing.into_iter().filter_map(remove).collect()
     }
@@ -250,6 +256,7 @@ impl<R: Reader> Tree<R> {
         } else {
             files.into_par_iter().map_init(Vec::new, read).flatten_iter().collect()
         };
+        self.hashed.extend(entries.iter().map(|(path, _)| path.clone()));
         if self.files.is_empty() {
             // Building the map at once is faster, and fills its nodes where inserting half fills them.
             self.files = entries.into_iter().collect();
