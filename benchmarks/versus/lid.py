@@ -17,6 +17,7 @@ from benchmarks.support import PACKHOST, Json, Server, print_table, scratch, sha
 
 STATUSES = ("open", "implemented")
 SEGMENT, SPEC = "parcel-aaa", "PARCEL-AAA-001"
+NAMES = ("DEPOT-AAA-002", "DEPOT-AAA-902")
 EDITS: dict[str, Callable[[int], Json]] = {
     "lid_update_spec_status": lambda n: {"spec_id": SPEC, "status": STATUSES[n % 2]},
     "lid_update_spec_text": lambda n: {"spec_id": SPEC, "new_text": f"It shall wait {n} s."},
@@ -24,6 +25,7 @@ EDITS: dict[str, Callable[[int], Json]] = {
     "lid_append_to_design_doc": lambda n: {"segment_id": SEGMENT, "content": f"Note {n}."},
     "lid_update_segment": lambda n: {"segment_id": SEGMENT, "next": f"Step {n}"},
     "lid_add_segment": lambda n: {"segment_id": f"new-{n}"},
+    "lid_rename_spec": lambda n: {"from": NAMES[n % 2], "to": NAMES[1 - n % 2]},
 }
 
 

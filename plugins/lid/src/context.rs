@@ -13,7 +13,6 @@ use crate::format::specs::Status;
 use crate::format::text::{self, clip, line_at};
 use crate::page::listed_size;
 use crate::project::Project;
-use crate::project::layout;
 use crate::project::specs::{Site, SpecNo};
 
 const EXCERPT_LINES: usize = 24;
@@ -76,7 +75,7 @@ struct Excerpt<'a> {
 
 /// The specs that a file cites or defines, or else those of the segments that list it.
 pub fn specs_of_file(project: &Project, path: &str) -> Vec<SpecNo> {
-    if let Some(file) = layout::position(&project.layout.spec_files, path) {
+    if let Some(file) = project.layout.spec_files.position(path) {
         return project.specs.in_file(file).collect();
     }
     let file = project.files.position(path).ok();

@@ -5,18 +5,21 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::format::document::Document;
-use crate::project::layout::Doc;
+use crate::format::paths;
+use crate::project::docs::Doc;
 
 /// How many of the commits that changed spec files are looked at.
 const MAX_COMMITS: usize = 200;
 /// Bounds the memory that a long history of many files takes.
 const CHANGES_AT_ONCE: usize = 200;
+/// Up to this many, looking each file up in a commit is quicker than listing their folders.
+const FEW_FILES: usize = 16;
 /// More would overrun a command line on Windows.
 const MAX_PATH_ARGUMENTS: usize = 100;
 
@@ -28,7 +31,7 @@ pub struct Git {
     root: PathBuf,
     memory: Mutex<Memory>,
     /// What git said during this call, by its arguments. An edit checks before and after itself.
-    answers: Mutex<FxHashMap<String, Result<String>>>,
+    answers: Mutex<FxHashMap<String, Arc<OnceLock<Result<String>>>>>,
 }
 
 /// Answers that hold for as long as `HEAD` stays where it is.
@@ -116,8 +119,7 @@ impl Git {
             "--ignore-submodules=dirty",
             "--",
         ];
-        let under = if under.len() > MAX_PATH_ARGUMENTS { &["."] } else { under };
-        let status = self.text_once(&[&status, under].concat())?;
+        let status = self.text_once(&[&status[..], &covering(under)].concat())?;
         let prefix = self.memory.lock().head.prefix.clone();
         let paths = status.split_terminator('\0').filter_map(|entry| entry.get("XY ".len()..));
         Ok(paths.filter_map(|path| path.strip_prefix(&prefix)).map(Into::into).collect())
@@ -131,7 +133,10 @@ impl Git {
         let (unknown, docs): (Vec<_>, Vec<_>) = (names.iter().map(String::as_str).zip(docs))
             .filter(|(name, _)| !memory.versions.contains_key(*name))
             .unzip();
-        let output = self.objects(&unknown)?;
+        let output = match docs.len() > FEW_FILES {
+            true => self.files_at(commit, &docs)?,
+            false => self.objects(&unknown)?,
+        };
         for ((name, doc), source) in unknown.into_iter().zip(docs).zip(contents(&output)) {
             let version = match doc.content.is_parsed_from(&source) {
                 true => doc.content.clone(),
@@ -150,7 +155,8 @@ impl Git {
         if let Some((_, known)) = memory.rewordings.as_ref().filter(|(asked, _)| asked == files) {
             return Ok(known.clone());
         }
-        let log = self.log(files, &["--raw", "--no-abbrev", "--diff-filter=M", "--format=%P"])?;
+        let options = ["--raw", "--no-abbrev", "--diff-filter=M", "--min-parents=1", "--format=%P"];
+        let log = self.log(files, &options)?;
         let (mut parent, mut parents, mut blobs) = ("", Vec::new(), Vec::new());
         for line in log.lines().filter(|line| !line.is_empty()) {
             // `:MODE MODE OLD NEW M\tPATH`, under a line of parents.
@@ -208,6 +214,22 @@ impl Git {
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
+    /// Reads many files of a commit by their hashes. For each `COMMIT:PATH`, git would unpack every
+    /// folder on the way again, which is quadratic.
+    fn files_at(&self, commit: &str, docs: &[&Doc]) -> Result<Vec<u8>> {
+        let files: Vec<_> = docs.iter().map(|doc| &*doc.path).collect();
+        let listing =
+            self.text(&[&["ls-tree", "-rz", commit, "--"][..], &covering(&files)].concat())?;
+        // `MODE TYPE HASH\tPATH`.
+        let hashes: FxHashMap<_, _> = (listing.split_terminator('\0'))
+            .filter_map(|entry| entry.split_once('\t'))
+            .filter_map(|(object, path)| Some((path, object.rsplit_once(' ')?.1)))
+            .collect();
+        // No object has the empty name.
+        let hash = |file: &&str| hashes.get(file).copied().unwrap_or("");
+        self.objects(&files.iter().map(hash).collect::<Vec<_>>())
+    }
+
     /// Reads objects through one process, for [`contents`] to split.
     fn objects(&self, names: &[&str]) -> Result<Vec<u8>> {
         if names.is_empty() {
@@ -218,8 +240,8 @@ impl Git {
     }
 
     fn text_once(&self, arguments: &[&str]) -> Result<String> {
-        let mut answers = self.answers.lock();
-        answers.entry(arguments.join("\0")).or_insert_with(|| self.text(arguments)).clone()
+        let answer = self.answers.lock().entry(arguments.join("\0")).or_default().clone();
+        answer.get_or_init(|| self.text(arguments)).clone()
     }
 
     fn text(&self, arguments: &[&str]) -> Result<String> {
@@ -260,6 +282,15 @@ impl Git {
                 .into()),
         }
     }
+}
+
+/// The paths or, if they are too many for a command line, fewer folders that hold them all.
+fn covering<'a>(files: &[&'a str]) -> Vec<&'a str> {
+    let mut covers: BTreeSet<_> = files.iter().copied().collect();
+    while covers.len() > MAX_PATH_ARGUMENTS {
+        covers = covers.into_iter().map(paths::folder).collect();
+    }
+    if covers.contains("") { vec!["."] } else { covers.into_iter().collect() }
 }
 
 /// The text of each object in the output of `cat-file`.

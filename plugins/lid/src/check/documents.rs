@@ -11,12 +11,13 @@ use crate::format::paths::{self, INDEX};
 use crate::format::references::Reference;
 use crate::format::specs::Spec;
 use crate::format::{Located, Problem};
-use crate::project::layout::Doc;
+use crate::project::Project;
+use crate::project::docs::Doc;
 use crate::project::scan::JOURNAL;
 use crate::project::workspace::View;
 
-pub(super) fn arrow_structure(view: View, report: &mut Report) {
-    for Doc { path, content } in &view.project.layout.arrow_docs {
+pub(super) fn arrow_structure(project: &Project, report: &mut Report) {
+    for Doc { path, content } in &project.layout.arrow_docs {
         for Located { value, line } in &content.unknown_headings {
             let message = format!(
                 "`{value:.100}` under References is no known list, so its paths are not checked"
@@ -89,8 +90,8 @@ pub(super) fn index_references(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn orphans(view: View, report: &mut Report) {
-    let (project, layout) = (view.project, &view.project.layout);
+pub(super) fn orphans(project: &Project, report: &mut Report) {
+    let layout = &project.layout;
     let owned =
         project.holdings.iter().flat_map(|held| held.spec_files.iter().chain(&held.design_docs));
     let listed =
@@ -126,8 +127,8 @@ pub(super) fn orphans(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn design_decisions(view: View, report: &mut Report) {
-    for Doc { path, content } in view.project.layout.design_docs.iter() {
+pub(super) fn design_decisions(project: &Project, report: &mut Report) {
+    for Doc { path, content } in project.layout.design_docs.iter() {
         let decisions = &content.decisions;
         let line = decisions.heading_line.unwrap_or(1);
         if decisions.rows == 0 {
@@ -144,8 +145,7 @@ pub(super) fn design_decisions(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn decision_docs(view: View, report: &mut Report) {
-    let project = view.project;
+pub(super) fn decision_docs(project: &Project, report: &mut Report) {
     for doc @ Doc { path, content } in &project.layout.decision_docs {
         if content.title.is_none() {
             report

@@ -1,5 +1,6 @@
 //! Checks against git's history. What git cannot tell is a finding, never a pass.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -50,7 +51,7 @@ pub(super) fn since_audit(view: View, report: &mut Report) {
                 .remedy(format!("{DEEPEN}, or correct audited_sha."));
             continue;
         };
-        let belongs = belongs_to(view, at);
+        let belongs = LazyCell::new(|| belongs_to(view, at));
         let changed: Vec<_> = committed.union(&uncommitted).filter(|path| belongs(path)).collect();
         if !changed.is_empty() {
             let message =

@@ -9,6 +9,7 @@ use super::{Report, some_of};
 use crate::format::Located;
 use crate::format::index::{Index, Segment};
 use crate::format::paths::INDEX;
+use crate::project::Project;
 use crate::project::workspace::View;
 
 /// From one position in the index to another.
@@ -122,8 +123,8 @@ pub fn describe_cycle(index: &Index, cycle: &[usize]) -> String {
     }
 }
 
-pub(super) fn dag(view: View, report: &mut Report) {
-    let index = &view.project.index;
+pub(super) fn dag(project: &Project, report: &mut Report) {
+    let index = &project.index;
     // A parent can tie two cycles of blockers together. They stay two faults.
     let mut found = cycles(&blocking_edges(index));
     let reported: FxHashSet<_> = found.iter().flatten().copied().collect();
@@ -136,8 +137,8 @@ pub(super) fn dag(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn symmetry(view: View, report: &mut Report) {
-    let index = &view.project.index;
+pub(super) fn symmetry(project: &Project, report: &mut Report) {
+    let index = &project.index;
     // Many projects write only `blockedBy`, or only `parent`.
     let has_blocks = index.segments.iter().any(|segment| segment.blocks.declared);
     let has_children = index.segments.iter().any(|segment| segment.children.declared);

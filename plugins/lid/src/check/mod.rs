@@ -5,9 +5,13 @@ mod drift;
 pub mod graph;
 mod specs;
 
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use self::Run::{Alone, Around};
 use crate::error::{Error, Result, suggest};
+use crate::project::Project;
 use crate::project::workspace::View;
 
 /// In order of gravity.
@@ -78,36 +82,48 @@ impl Report {
 pub struct Check {
     pub id: &'static str,
     category: &'static str,
-    run: fn(View, &mut Report),
+    run: Run,
 }
 
-const fn check(id: &'static str, category: &'static str, run: fn(View, &mut Report)) -> Check {
+/// What a check looks at.
+enum Run {
+    /// The project alone, so that its findings hold for as long as the project does.
+    Alone(fn(&Project, &mut Report)),
+    /// Also the disk or git, which are asked anew each time.
+    Around(fn(View, &mut Report)),
+}
+
+/// For each check that has looked at a project alone, what it found.
+#[derive(Default)]
+pub struct Memo(Mutex<FxHashMap<&'static str, Vec<Finding>>>);
+
+const fn check(id: &'static str, category: &'static str, run: Run) -> Check {
     Check { id, category, run }
 }
 
 /// lid-mcp's thirteen in its order, then those that it lacks.
 pub static CHECKS: [Check; 21] = [
-    check("schema", "schema", graph::schema),
-    check("arrow-doc-structure", "references", documents::arrow_structure),
-    check("reference-coherence", "references", documents::references),
-    check("orphan", "orphans", documents::orphans),
-    check("reverse-orphan", "orphans", specs::reverse_orphans),
-    check("spec-id-format", "schema", specs::id_format),
-    check("coverage", "coverage", specs::coverage),
-    check("spec-status-counts", "coverage", specs::status_counts),
-    check("lld-decisions", "lint", documents::design_decisions),
-    check("dag", "dag", graph::dag),
-    check("implementing-artifacts", "references", documents::artifacts),
-    check("decisions-structure", "lint", documents::decision_docs),
-    check("path-coherent-prefix", "schema", specs::path_prefix),
-    check("unreadable", "schema", documents::unreadable),
-    check("index-references", "references", documents::index_references),
-    check("link-symmetry", "dag", graph::symmetry),
-    check("arrow-spec-ids", "references", specs::arrow_ids),
-    check("spec-in-design", "lint", specs::in_design),
-    check("compound-spec", "lint", specs::compound),
-    check("audit-drift", "drift", drift::since_audit),
-    check("spec-drift", "drift", drift::reworded_specs),
+    check("schema", "schema", Around(graph::schema)),
+    check("arrow-doc-structure", "references", Alone(documents::arrow_structure)),
+    check("reference-coherence", "references", Around(documents::references)),
+    check("orphan", "orphans", Alone(documents::orphans)),
+    check("reverse-orphan", "orphans", Alone(specs::reverse_orphans)),
+    check("spec-id-format", "schema", Alone(specs::id_format)),
+    check("coverage", "coverage", Alone(specs::coverage)),
+    check("spec-status-counts", "coverage", Alone(specs::status_counts)),
+    check("lld-decisions", "lint", Alone(documents::design_decisions)),
+    check("dag", "dag", Alone(graph::dag)),
+    check("implementing-artifacts", "references", Around(documents::artifacts)),
+    check("decisions-structure", "lint", Alone(documents::decision_docs)),
+    check("path-coherent-prefix", "schema", Alone(specs::path_prefix)),
+    check("unreadable", "schema", Around(documents::unreadable)),
+    check("index-references", "references", Around(documents::index_references)),
+    check("link-symmetry", "dag", Alone(graph::symmetry)),
+    check("arrow-spec-ids", "references", Alone(specs::arrow_ids)),
+    check("spec-in-design", "lint", Alone(specs::in_design)),
+    check("compound-spec", "lint", Alone(specs::compound)),
+    check("audit-drift", "drift", Around(drift::since_audit)),
+    check("spec-drift", "drift", Around(drift::reworded_specs)),
 ];
 
 impl Check {
@@ -138,9 +154,20 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Check>> {
 pub fn run(view: View, checks: &[&'static Check]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for &check in checks {
-        let mut report = Report { check, findings };
-        (check.run)(view, &mut report);
-        findings = report.findings;
+        let mut report = Report { check, findings: Vec::new() };
+        match check.run {
+            Alone(run) => {
+                let mut memo = view.project.findings.0.lock();
+                findings.extend_from_slice(memo.entry(check.id).or_insert_with(|| {
+                    run(view.project, &mut report);
+                    report.findings
+                }));
+            }
+            Around(run) => {
+                run(view, &mut report);
+                findings.append(&mut report.findings);
+            }
+        }
     }
     findings.sort_by_key(|finding| finding.severity);
     findings

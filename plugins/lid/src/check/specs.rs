@@ -1,6 +1,8 @@
 //! Checks of specs and their citations.
 
-use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Severity::{Error, Info, Warning};
 use super::{Finding, Report, Severity};
@@ -9,9 +11,8 @@ use crate::format::paths::{self, INTENT};
 use crate::format::specs::{Spec, Status};
 use crate::format::{Located, id};
 use crate::project::Project;
-use crate::project::layout::{self, Doc};
+use crate::project::docs::Doc;
 use crate::project::specs::SpecNo;
-use crate::project::workspace::View;
 
 impl Report {
     pub(super) fn at_spec(
@@ -32,8 +33,7 @@ fn definitions(project: &Project) -> impl Iterator<Item = (SpecNo, &Spec)> {
     specs.all().filter(|&no| specs.first_definition(no) == no).map(|no| (no, specs.get(no)))
 }
 
-pub(super) fn reverse_orphans(view: View, report: &mut Report) {
-    let project = view.project;
+pub(super) fn reverse_orphans(project: &Project, report: &mut Report) {
     for (id, site) in project.citations.undefined.iter().filter(|(_, site)| site.kind.is_claim()) {
         let upper = id.to_ascii_uppercase();
         let remedy = match project.specs.find(&upper) {
@@ -45,8 +45,8 @@ pub(super) fn reverse_orphans(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn id_format(view: View, report: &mut Report) {
-    let (project, specs) = (view.project, &view.project.specs);
+pub(super) fn id_format(project: &Project, report: &mut Report) {
+    let specs = &project.specs;
     for no in specs.all() {
         let (id, first) = (&specs.get(no).id, specs.first_definition(no));
         if let Some(Located { value: prefix, .. }) = &specs.file(no).content.prefix
@@ -71,12 +71,12 @@ pub(super) fn id_format(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn coverage(view: View, report: &mut Report) {
-    for (no, Spec { id, status, .. }) in definitions(view.project) {
-        if *status == Status::Implemented && !view.project.is_tested(no) {
+pub(super) fn coverage(project: &Project, report: &mut Report) {
+    for (no, Spec { id, status, .. }) in definitions(project) {
+        if *status == Status::Implemented && !project.is_tested(no) {
             let finding = report.at_spec(
                 Warning,
-                view.project,
+                project,
                 no,
                 format!("{id} is implemented, but no test cites it"),
             );
@@ -85,8 +85,7 @@ pub(super) fn coverage(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn status_counts(view: View, report: &mut Report) {
-    let project = view.project;
+pub(super) fn status_counts(project: &Project, report: &mut Report) {
     for (no, Spec { id, status, .. }) in definitions(project) {
         // Tests come before code, so they may cite an open spec.
         let is_early = |kind: Kind| match status {
@@ -105,8 +104,19 @@ pub(super) fn status_counts(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn path_prefix(view: View, report: &mut Report) {
-    let project = view.project;
+pub(super) fn path_prefix(project: &Project, report: &mut Report) {
+    let owners = LazyCell::new(|| {
+        // From the back, so that a file's first owner stays.
+        let owners = project.holdings.iter().zip(&project.index.segments).rev();
+        owners
+            .flat_map(|owner| owner.0.spec_files.iter().map(move |doc| (&doc.path, owner)))
+            .collect::<FxHashMap<_, _>>()
+    });
+    let declared = LazyCell::new(|| {
+        (project.layout.design_docs.iter())
+            .filter_map(|doc| Some((paths::folder(&doc.path), &doc.content.prefix.as_ref()?.value)))
+            .collect::<FxHashSet<_>>()
+    });
     for Doc { path, content } in &project.layout.spec_files {
         let folder = paths::folder(path);
         let (Some(Located { value: prefix, line }), Some(folders)) =
@@ -118,13 +128,11 @@ pub(super) fn path_prefix(view: View, report: &mut Report) {
         if *prefix == by_path || prefix.split_once('-').is_some_and(|(_, rest)| rest == by_path) {
             continue;
         }
-        let mut owners = project.holdings.iter().zip(&project.index.segments);
-        let owner = owners.find(|(held, _)| held.spec_files.iter().any(|doc| doc.path == *path));
-        let beside =
-            project.layout.design_docs.iter().filter(|doc| paths::folder(&doc.path) == folder);
-        let mut designs = beside.chain(owner.iter().flat_map(|(held, _)| &held.design_docs));
-        let is_by_design =
-            designs.any(|doc| doc.content.prefix.as_ref().is_some_and(|own| own.value == *prefix));
+        let owner = owners.get(path);
+        let mut designs = owner.iter().flat_map(|(held, _)| &held.design_docs);
+        let is_by_design = declared.contains(&(folder, prefix))
+            || designs
+                .any(|doc| doc.content.prefix.as_ref().is_some_and(|own| own.value == *prefix));
         let is_by_parent = owner.is_some_and(|(_, segment)| {
             segment.parent.is_some()
                 && project.infer_prefix(&segment.id, segment.parent_id()) == *prefix
@@ -142,11 +150,10 @@ pub(super) fn path_prefix(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn arrow_ids(view: View, report: &mut Report) {
-    let (layout, specs) = (&view.project.layout, &view.project.specs);
+pub(super) fn arrow_ids(project: &Project, report: &mut Report) {
+    let (layout, specs) = (&project.layout, &project.specs);
     // Only an ID like the project's own is taken for one: `SHA-256` and `JIRA-1234` are not.
-    let namespaces =
-        std::cell::LazyCell::new(|| specs.ids().map(id::namespace).collect::<FxHashSet<_>>());
+    let namespaces = LazyCell::new(|| specs.ids().map(id::namespace).collect::<FxHashSet<_>>());
     for Doc { path, content } in &layout.arrow_docs {
         for Located { value, line } in &content.mentions {
             // `CART-00X` stands for any.
@@ -165,10 +172,10 @@ pub(super) fn arrow_ids(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn in_design(view: View, report: &mut Report) {
-    let layout = &view.project.layout;
+pub(super) fn in_design(project: &Project, report: &mut Report) {
+    let layout = &project.layout;
     for Doc { path, content } in &layout.design_docs {
-        let is_spec_file = || layout::position(&layout.spec_files, path).is_some();
+        let is_spec_file = || layout.spec_files.position(path).is_some();
         for spec in
             content.specs.iter().filter(|spec| spec.place.marker.is_some() && !is_spec_file())
         {
@@ -184,11 +191,11 @@ pub(super) fn in_design(view: View, report: &mut Report) {
     }
 }
 
-pub(super) fn compound(view: View, report: &mut Report) {
-    for (no, spec) in definitions(view.project).filter(|(_, spec)| spec.shall_clauses > 1) {
+pub(super) fn compound(project: &Project, report: &mut Report) {
+    for (no, spec) in definitions(project).filter(|(_, spec)| spec.shall_clauses > 1) {
         let message = format!("{} has {} `shall` clauses", spec.id, spec.shall_clauses);
         report
-            .at_spec(Info, view.project, no, message)
+            .at_spec(Info, project, no, message)
             .remedy("Split it, so that each can be tested alone.");
     }
 }

@@ -5,9 +5,10 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
+use std::panic::resume_unwind;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
+use atomic_write::Staged;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,8 @@ use crate::project::root::Root;
 use crate::project::scan::JOURNAL;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+/// Each waits for the disk and not for a core, and the disk can sync several files in one go.
+const WRITERS: usize = 8;
 
 /// The right to write to a project, among threads and processes alike. The system takes it back
 /// from a process that dies.
@@ -77,15 +80,7 @@ impl<'a> Lock<'a> {
     /// Stages every file before it replaces any, and takes back those replaced if one fails. The
     /// outer error means that they could not be taken back, so that the journal must stay.
     fn write(&self, targets: &[(String, &Change)]) -> Result<Result<()>> {
-        let stage = |(real, change): &(String, &Change)| {
-            atomic_write::stage(self.root.path().join(real), &change.after).map_err(Error::io(real))
-        };
-        let staged: Result<Vec<_>> = match targets {
-            [only] => stage(only).map(|staged| vec![staged]),
-            // Each waits for the disk.
-            _ => targets.par_iter().map(stage).collect(),
-        };
-        let staged = match staged {
+        let staged = match self.stage(targets) {
             Ok(staged) => staged,
             Err(error) => return Ok(Err(error)),
         };
@@ -105,6 +100,23 @@ impl<'a> Lock<'a> {
             }
         }
         Ok(Ok(()))
+    }
+
+    fn stage(&self, targets: &[(String, &Change)]) -> Result<Vec<Staged>> {
+        let stage = |(real, change): &(String, &Change)| {
+            atomic_write::stage(self.root.path().join(real), &change.after).map_err(Error::io(real))
+        };
+        let stage_all = |share: &[_]| share.iter().map(stage).collect::<Result<Vec<_>>>();
+        let mut shares = targets.chunks(targets.len().div_ceil(WRITERS).max(1));
+        let own = shares.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let writers: Vec<_> = shares.map(|share| scope.spawn(|| stage_all(share))).collect();
+            let mut staged = stage_all(own)?;
+            for writer in writers {
+                staged.extend(writer.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+            }
+            Ok(staged)
+        })
     }
 
     /// Gives a file the content `to` if it holds `from`. Any other content is somebody's edit.

@@ -91,7 +91,7 @@ impl Plan {
             }
             files.insert(path, scan.clone());
         }
-        Project::new(project.root.clone(), files)
+        Project::new(project.root.clone(), files, Some(project))
     }
 
     pub fn effect(&self, view: View) -> Result<Effect> {

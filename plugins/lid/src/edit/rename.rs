@@ -17,7 +17,7 @@ use crate::format::id::{self, Group, Target};
 use crate::format::paths::{self, INDEX};
 use crate::project::Project;
 use crate::project::root::MAX_FILE_BYTES;
-use crate::project::scan::is_searched;
+use crate::project::scan::{Scan, is_searched};
 use crate::project::workspace::View;
 
 /// Gives the plan, and the places where code holds an old ID outside a citation. Those stay, since
@@ -25,10 +25,9 @@ use crate::project::workspace::View;
 pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
     let project = view.project;
     let renaming = Renaming::new(project, from, to)?;
-    let beside_tree =
-        project.files.scans.iter().map(|(path, _)| path).filter(|path| !view.tree.contains(path));
-    let paths: Vec<_> =
-        view.tree.paths().chain(beside_tree).filter(|path| is_searched(path)).collect();
+    let files = project.files.scans.iter();
+    let files = files.filter(|(path, scan)| renaming.may_bear_on(path, scan) && is_searched(path));
+    let paths: Vec<_> = files.map(|(path, _)| path).collect();
     let opener = Opener::new(project.root.path()).map_err(Error::io("."))?;
     let rewrite = |buffer: &mut Vec<u8>, path: &'_ &Arc<str>| {
         let rewritten = match opener.read(path, MAX_FILE_BYTES, buffer) {
@@ -48,6 +47,10 @@ pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
     let (specs, files) = (renaming.renamed.len(), plan.changes.len());
     plan.action = format!("renamed {from} to {to} (specs: {specs}, files: {files})");
     Ok((plan, left))
+}
+
+fn is_document(path: &str) -> bool {
+    path == INDEX || paths::markdown_stem(path).is_some()
 }
 
 struct Rewritten {
@@ -107,16 +110,26 @@ impl<'a> Renaming<'a> {
         matches.then(|| format!("{}{}", self.to, &id[self.from.len()..]))
     }
 
+    /// The new name counts too: a range can come to cover the new ID without naming either.
+    fn may_bear_on(&self, path: &str, scan: &Scan) -> bool {
+        let holds = |part: fn(&str) -> &str| {
+            [self.from, self.to].into_iter().any(|name| scan.ids.may_hold(part(name)))
+        };
+        match self.declaration {
+            Some(_) => is_document(path) || holds(id::namespace),
+            None => holds(id::stem),
+        }
+    }
+
     /// `None` for a file that the renaming does not bear on.
     fn rewrite(&self, path: &str, bytes: &[u8]) -> Option<Rewritten> {
-        // A range can come to cover the new ID without naming either.
         let namespaces = [self.from, self.to].map(id::namespace);
         if !namespaces.iter().any(|name| memmem::find(bytes, name.as_bytes()).is_some())
             || bytes.contains(&0)
         {
             return None;
         }
-        let is_document = path == INDEX || paths::markdown_stem(path).is_some();
+        let is_document = is_document(path);
         let citing = if is_document { Vec::new() } else { citing_lines(bytes) };
         let is_cited = |at: usize| {
             citing

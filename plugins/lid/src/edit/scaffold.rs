@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::format::id;
 use crate::format::paths::{self, ARROWS, INDEX, INTENT};
 use crate::project::Project;
-use crate::project::layout::Doc;
+use crate::project::docs::Doc;
 use crate::project::root::Root;
 
 const AGENTS: &str = "AGENTS.md";

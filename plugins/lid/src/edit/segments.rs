@@ -62,11 +62,7 @@ pub fn add(
 
     // Files may have been written before the segment was entered.
     if project.root.has(&arrow_doc)
-        || project
-            .files
-            .scans
-            .iter()
-            .any(|(path, _)| path.starts_with("docs/") && path.contains(id))
+        || project.files.under("docs").any(|(path, _)| path.contains(id))
     {
         let outcome = plan.outcome(project)?;
         let at = outcome.segment(id)?;

@@ -1,6 +1,9 @@
 //! Segment IDs, spec IDs, and the shorthands that name several specs at once.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use rustc_hash::FxBuildHasher;
 
 const MAX_LENGTH: usize = 100;
 const RANGE_WORDS: [&str; 8] = ["through", "thru", "to", "...", "..=", "..", "…", "–"];
@@ -163,6 +166,41 @@ pub fn groups(text: &[u8]) -> impl Iterator<Item = Group> {
             }
         }
     })
+}
+
+/// A Bloom filter of the stems and namespaces that a text's [`groups`] have. It may claim one that
+/// is not there, and never denies one that is.
+#[derive(Clone, Copy, Default)]
+pub struct Sketch(u64);
+
+impl Sketch {
+    pub fn of(text: &[u8]) -> Self {
+        let mut bits = 0;
+        // Hyphens are rarer than capitals, and quicker to find.
+        for hyphen in memchr::memchr_iter(b'-', text) {
+            let part = text[..hyphen].iter().rev().take_while(|&&byte| is_id_byte(byte));
+            let rest = &text[hyphen - part.count()..];
+            if rest[0].is_ascii_uppercase() {
+                for name in wildcard_at(rest).into_iter().chain(spec_id_at(rest).map(stem)) {
+                    bits |= Self::bits(name) | Self::bits(namespace(name));
+                }
+            }
+        }
+        Self(bits)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn may_hold(self, name: &str) -> bool {
+        self.0 & Self::bits(name) == Self::bits(name)
+    }
+
+    fn bits(name: &str) -> u64 {
+        let hash = FxBuildHasher.hash_one(name);
+        1 << (hash % 64) | 1 << (hash / 64 % 64)
+    }
 }
 
 fn wildcard_at(text: &[u8]) -> Option<&str> {

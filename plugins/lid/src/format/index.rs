@@ -1,6 +1,6 @@
 //! Reads `docs/arrows/index.yaml`, in each shape that projects give it.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::paths::{ARROWS, normalize};
 use super::references::{Reference, leading_paths};
@@ -22,6 +22,7 @@ pub struct Index {
     pub schema_version: Option<u64>,
     /// In order of ID.
     pub segments: Vec<Segment>,
+    positions: FxHashMap<String, usize>,
     pub taxonomy: Vec<Located<String>>,
     /// Paths and bare file names that are known to belong to no segment.
     pub unmapped: FxHashSet<String>,
@@ -114,6 +115,8 @@ impl Index {
             }
             later.id == first.id
         });
+        index.positions =
+            index.segments.iter().map(|segment| segment.id.clone()).zip(0..).collect();
         if index.position("none").is_none() {
             index.segments.iter_mut().for_each(Segment::drop_links_to_none);
         }
@@ -125,7 +128,7 @@ impl Index {
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
-        self.segments.binary_search_by(|segment| segment.id.as_str().cmp(id)).ok()
+        self.positions.get(id).copied()
     }
 
     pub fn get(&self, id: &str) -> Option<&Segment> {

@@ -3,25 +3,17 @@
 //! `schema_version` plays no part: projects mix the layouts of both versions, and keep files
 //! elsewhere that only the index or an arrow doc names.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::docs::{Doc, Docs};
 use super::root::Root;
 use super::scan::Scan;
-use crate::format::document::Document;
 use crate::format::index::Index;
 use crate::format::paths::{
     self, ARROWS, DECISIONS, DOC_FOLDERS, INDEX, INTENT, LLDS, SPECS, below,
 };
 use crate::format::references::{Reference, Section};
 use crate::format::specs::Spec;
-
-/// A parsed Markdown file.
-#[derive(Clone)]
-pub struct Doc {
-    pub path: Arc<str>,
-    pub content: Arc<Document>,
-}
 
 /// The scanned files, in order of path.
 #[derive(Clone)]
@@ -75,14 +67,22 @@ impl Files {
         }
     }
 
-    fn under(&self, folder: &str) -> impl Iterator<Item = &(Arc<str>, Arc<Scan>)> {
+    /// Whether both hold the same citations at the same positions.
+    pub fn cite_alike(&self, other: &Self) -> bool {
+        let mut pairs = self.scans.iter().zip(&other.scans);
+        self.scans.len() == other.scans.len()
+            && pairs.all(|((_, a), (_, b))| Arc::ptr_eq(a, b) || a.citations == b.citations)
+    }
+
+    pub fn under(&self, folder: &str) -> impl Iterator<Item = &(Arc<str>, Arc<Scan>)> {
         let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let first = self.scans.partition_point(|(path, _)| **path < *start);
         self.scans[first..].iter().take_while(move |(path, _)| path.starts_with(&start))
     }
 
-    /// The Markdown files that a reference names: one, or those of a folder or a glob.
-    fn named(&mut self, root: &Root, reference: &Reference) -> Vec<Doc> {
+    /// The Markdown files that a reference names: one, or those of a folder or a glob. Most name
+    /// one of the `known`, which spares a search.
+    fn named(&mut self, root: &Root, known: &Docs, reference: &Reference) -> Vec<Doc> {
         let doc = |(path, scan): &(Arc<str>, Arc<Scan>)| Doc {
             path: path.clone(),
             content: scan.document(root, path),
@@ -102,6 +102,9 @@ impl Files {
                 }
                 continue;
             }
+            if let Some(doc) = known.find(path) {
+                return vec![doc.clone()];
+            }
             if self.get(path).is_none() && self.is_on_disk(root, path) {
                 self.insert(path, Scan::from_disk(root, path).into());
             }
@@ -116,10 +119,10 @@ impl Files {
 /// The documents of each role, in order of path.
 #[derive(Default)]
 pub struct Layout {
-    pub spec_files: Vec<Doc>,
-    pub design_docs: Vec<Doc>,
-    pub arrow_docs: Vec<Doc>,
-    pub decision_docs: Vec<Doc>,
+    pub spec_files: Docs,
+    pub design_docs: Docs,
+    pub arrow_docs: Docs,
+    pub decision_docs: Docs,
     /// Documents in the method's folders that hold spec lines, and have no role by their place.
     pub strays: Vec<Doc>,
     /// For each segment, the document that its `detail` names.
@@ -147,50 +150,57 @@ enum Role {
 impl Layout {
     pub fn new(root: &Root, index: &Index, files: &mut Files) -> Self {
         let mut layout = Self::default();
-        let mut found: [BTreeMap<Arc<str>, Doc>; 4] = Default::default();
+        let (mut known, mut found) = (Docs::default(), <[Docs; 4]>::default());
         let candidates = DOC_FOLDERS.iter().flat_map(|folder| files.under(folder));
         for (path, scan) in candidates.filter(|(path, _)| is_document(path)) {
             let doc = Doc { path: path.clone(), content: scan.document(root, path) };
+            known.add(&doc);
             match role_by_place(&doc, index) {
-                Some(role) => drop(found[role as usize].insert(path.clone(), doc)),
+                Some(role) => found[role as usize].add(&doc),
                 None if below(path, INTENT).is_some() && holds_specs(&doc) => {
                     layout.strays.push(doc)
                 }
                 None => {}
             }
         }
-        let [mut specs, mut designs, mut arrows, decisions] = found;
+        let [mut specs, mut designs, mut arrows, mut decisions] = found;
 
         for segment in &index.segments {
             let file = segment.detail.iter().filter(|detail| {
                 detail.candidates.iter().any(|path| paths::markdown_stem(path).is_some())
             });
-            let detail = file.flat_map(|detail| files.named(root, detail)).next();
+            let detail = file.flat_map(|detail| files.named(root, &known, detail)).next();
             if let Some(doc) = &detail
-                && !specs.contains_key(&doc.path)
-                && !designs.contains_key(&doc.path)
+                && specs.find(&doc.path).is_none()
+                && designs.find(&doc.path).is_none()
             {
                 let is_design =
                     below(&doc.path, INTENT).is_some() && doc.content.references.is_empty();
-                (if is_design { &mut designs } else { &mut arrows })
-                    .insert(doc.path.clone(), doc.clone());
+                (if is_design { &mut designs } else { &mut arrows }).add(doc);
             }
             layout.details.push(detail);
-            layout.indexed.push(Named::new(root, files, &segment.spec_files, &segment.design_docs));
+            layout.indexed.push(Named::new(
+                root,
+                files,
+                &known,
+                &segment.spec_files,
+                &segment.design_docs,
+            ));
         }
-        for Doc { content, .. } in arrows.values() {
+        arrows.sort();
+        for Doc { content, .. } in &arrows {
             let (ears, lld) = (content.section(Section::Ears), content.section(Section::Lld));
-            layout.listed.push(Named::new(root, files, ears, lld));
+            layout.listed.push(Named::new(root, files, &known, ears, lld));
         }
         for named in layout.indexed.iter().chain(&layout.listed) {
-            for (docs, known) in
-                [(&named.spec_files, &mut specs), (&named.design_docs, &mut designs)]
-            {
-                known.extend(docs.iter().map(|doc| (doc.path.clone(), doc.clone())));
-            }
+            named.spec_files.iter().for_each(|doc| specs.add(doc));
+            named.design_docs.iter().for_each(|doc| designs.add(doc));
         }
+        specs.sort();
+        designs.sort();
+        decisions.sort();
         [layout.spec_files, layout.design_docs, layout.arrow_docs, layout.decision_docs] =
-            [specs, designs, arrows, decisions].map(|docs| docs.into_values().collect());
+            [specs, designs, arrows, decisions];
         layout
     }
 }
@@ -199,6 +209,7 @@ impl Named {
     fn new<'a>(
         root: &Root,
         files: &mut Files,
+        known: &Docs,
         specs: impl IntoIterator<Item = &'a Reference>,
         designs: impl IntoIterator<Item = &'a Reference>,
     ) -> Self {
@@ -208,13 +219,13 @@ impl Named {
         };
         let mut named = Self::default();
         for reference in specs {
-            let docs = files.named(root, reference).into_iter();
+            let docs = files.named(root, known, reference).into_iter();
             named
                 .spec_files
                 .extend(docs.filter(|doc| is_outright(reference, doc) || holds_specs(doc)));
         }
         for reference in designs {
-            let docs = files.named(root, reference).into_iter().filter(|doc| {
+            let docs = files.named(root, known, reference).into_iter().filter(|doc| {
                 let is_other =
                     holds_specs(doc) || paths::name(paths::folder(&doc.path)) == "decisions";
                 !doc.path.ends_with("high-level-design.md")
@@ -224,11 +235,6 @@ impl Named {
         }
         named
     }
-}
-
-/// The place of `path` among documents that are in order of path.
-pub fn position(docs: &[Doc], path: &str) -> Option<usize> {
-    docs.binary_search_by(|doc| (*doc.path).cmp(path)).ok()
 }
 
 fn is_document(path: &str) -> bool {

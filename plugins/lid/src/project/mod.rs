@@ -1,5 +1,6 @@
 //! A project as it stands at one moment: its index, documents, specs and citations, tied together.
 
+pub mod docs;
 mod forecast;
 pub mod layout;
 mod ownership;
@@ -11,10 +12,12 @@ pub mod workspace;
 
 use std::sync::Arc;
 
-use self::layout::{Doc, Files, Layout};
+use self::docs::Doc;
+use self::layout::{Files, Layout};
 use self::ownership::Holdings;
 use self::root::Root;
 use self::specs::{Citations, Site, SpecNo, Specs};
+use crate::check::Memo;
 use crate::error::{Error, Result, suggest};
 use crate::format::index::Index;
 use crate::format::kind::Kind;
@@ -29,15 +32,16 @@ pub struct Project {
     pub index: Arc<Index>,
     pub layout: Layout,
     pub specs: Specs,
-    pub citations: Citations,
+    pub citations: Arc<Citations>,
     /// For each segment of the index.
     pub holdings: Vec<Holdings>,
+    pub findings: Memo,
 }
 
 impl Project {
     /// Ties scanned files together. It parses nothing again, so it is quick enough to do for every
-    /// change, and for an edit before it is written.
-    pub fn new(root: Root, mut files: Files) -> Result<Self> {
+    /// change, and for an edit before it is written. What still holds of `earlier` is shared.
+    pub fn new(root: Root, mut files: Files, earlier: Option<&Self>) -> Result<Self> {
         let broken = |cause: String| {
             Error::NotAProject(format!("{}{cause}. Mend it and call again", root.show(INDEX)))
         };
@@ -57,10 +61,23 @@ impl Project {
             return Err(Error::Version(version));
         }
         let layout = Layout::new(&root, &index, &mut files);
-        let specs = Specs::new(&layout.spec_files);
-        let citations = Citations::new(&files, &specs);
+        let carried = earlier.and_then(|earlier| earlier.specs.carried_to(&layout.spec_files));
+        let citations = earlier
+            .filter(|earlier| carried.is_some() && earlier.files.cite_alike(&files))
+            .map(|earlier| earlier.citations.clone());
+        let specs = carried.unwrap_or_else(|| Specs::new(&layout.spec_files));
+        let citations = citations.unwrap_or_else(|| Arc::new(Citations::new(&files, &specs)));
         let holdings = ownership::assign(&index, &layout, &specs);
-        Ok(Self { root, files, index, layout, specs, citations, holdings })
+        Ok(Self {
+            root,
+            files,
+            index,
+            layout,
+            specs,
+            citations,
+            holdings,
+            findings: Memo::default(),
+        })
     }
 
     /// The position of a segment whose ID was typed in any case.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::{self, Doc, Layout, Named};
+use super::docs::{Doc, Docs};
+use super::layout::{Layout, Named};
 use super::specs::{SpecNo, Specs};
 use crate::format::id;
 use crate::format::index::{Index, Segment};
@@ -32,18 +33,16 @@ pub fn assign(index: &Index, layout: &Layout, specs: &Specs) -> Vec<Holdings> {
     let mut all = Vec::with_capacity(index.segments.len());
     for (at, segment) in index.segments.iter().enumerate() {
         let detail = layout.details[at].as_ref();
-        let is_among = |docs: &[Doc], doc: &Doc| layout::position(docs, &doc.path).is_some();
-        let detail_in = |docs: &[Doc]| detail.filter(|doc| is_among(docs, doc)).cloned();
+        let detail_in = |docs: &Docs| docs.find(&detail?.path).cloned();
         let arrow_doc = detail_in(&layout.arrow_docs).or_else(|| arrows.find(index, segment));
-        let arrow =
-            arrow_doc.as_ref().and_then(|doc| layout::position(&layout.arrow_docs, &doc.path));
+        let arrow = arrow_doc.as_ref().and_then(|doc| layout.arrow_docs.position(&doc.path));
         let (indexed, listed) =
             (&layout.indexed[at], arrow.map_or(&nothing, |at| &layout.listed[at]));
 
         let design = detail_in(&layout.design_docs).or_else(|| designs.find(index, segment));
         let beside_design = || {
             let path = format!("{}-specs.md", design.as_ref()?.path.strip_suffix("-design.md")?);
-            Some(layout.spec_files[layout::position(&layout.spec_files, &path)?].clone())
+            layout.spec_files.find(&path).cloned()
         };
         let namesake = spec_files
             .find(index, segment)
@@ -69,10 +68,8 @@ fn first_of(indexed: &[Doc], namesake: &[Doc], listed: &[Doc]) -> Vec<Doc> {
 fn assign_specs(index: &Index, layout: &Layout, specs: &Specs, all: &mut [Holdings]) {
     let mut owners = vec![Vec::new(); layout.spec_files.len()];
     for (at, holdings) in all.iter().enumerate() {
-        let files = holdings
-            .spec_files
-            .iter()
-            .filter_map(|doc| layout::position(&layout.spec_files, &doc.path));
+        let files =
+            holdings.spec_files.iter().filter_map(|doc| layout.spec_files.position(&doc.path));
         files.for_each(|file| owners[file].push(at));
     }
     for (file, owners) in owners.iter().enumerate() {
@@ -115,7 +112,9 @@ fn assign_specs(index: &Index, layout: &Layout, specs: &Specs, all: &mut [Holdin
         if holdings.spec_files.is_empty() {
             let is_unowned = |no: &SpecNo| {
                 (segment.children.entries.is_empty() && !parents.contains(&*segment.id))
-                    || layout::position(&layout.spec_files, &specs.file(*no).path)
+                    || layout
+                        .spec_files
+                        .position(&specs.file(*no).path)
                         .is_some_and(|file| owners[file].is_empty())
             };
             holdings.specs = specs.named_by(&own_prefix(segment));

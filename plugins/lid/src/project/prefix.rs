@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Project;
-use super::layout::Doc;
+use super::docs::Doc;
 use crate::format::id;
 
 impl Project {

@@ -11,6 +11,7 @@ use super::root::{MAX_FILE_BYTES, Root};
 use crate::format::Problem;
 use crate::format::citations::{self, Citation};
 use crate::format::document::Document;
+use crate::format::id::Sketch;
 use crate::format::index::Index;
 use crate::format::paths::{self, DOC_FOLDERS, INDEX};
 
@@ -27,6 +28,8 @@ const BINARY_TYPES: [&str; 36] = [
 #[derive(Default)]
 pub struct Scan {
     pub citations: Vec<Citation>,
+    /// Of the IDs anywhere in the file, so that a renaming need not read every file.
+    pub ids: Sketch,
     pub index: Option<Result<Arc<Index>, Problem>>,
     /// Why the file could not be searched.
     pub fault: Option<String>,
@@ -55,13 +58,13 @@ impl Scan {
     }
 
     fn of_citations(path: &str, bytes: &[u8]) -> Self {
-        let citations = citations::parse(path, bytes);
         if is_utf16(bytes) && memmem::find(bytes, b"@\0s\0p\0e\0c").is_some() {
             return Self::failed("it is saved as UTF-16, not UTF-8".into());
         }
-        let is_binary =
-            !citations.is_empty() && memchr(0, &bytes[..bytes.len().min(8000)]).is_some();
-        Self { citations: if is_binary { Vec::new() } else { citations }, ..Self::default() }
+        if memchr(0, &bytes[..bytes.len().min(8000)]).is_some() {
+            return Self::default();
+        }
+        Self { citations: citations::parse(path, bytes), ids: Sketch::of(bytes), ..Self::default() }
     }
 
     fn failed(cause: String) -> Self {
@@ -122,8 +125,10 @@ impl file_tree::Reader for Scanner {
                 _ => Scan::failed(error.to_string()),
             },
         };
-        let holds_something =
-            !scan.citations.is_empty() || scan.index.is_some() || scan.fault.is_some();
+        let holds_something = !scan.citations.is_empty()
+            || !scan.ids.is_empty()
+            || scan.index.is_some()
+            || scan.fault.is_some();
         (is_markdown || holds_something).then(|| Arc::new(scan))
     }
 

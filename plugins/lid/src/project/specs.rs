@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use super::layout::{Doc, Files};
+use super::docs::Doc;
+use super::layout::Files;
 use crate::format::id::{self, Target};
 use crate::format::kind::Kind;
 use crate::format::specs::Spec;
@@ -15,6 +16,12 @@ pub type SpecNo = usize;
 
 pub struct Specs {
     files: Vec<Doc>,
+    numbers: Arc<Numbers>,
+}
+
+/// What follows from the IDs and their order alone, and so outlasts most edits.
+#[derive(Default)]
+struct Numbers {
     /// For each file, the number of its first spec.
     starts: Vec<SpecNo>,
     /// For each spec, its file.
@@ -28,9 +35,9 @@ pub struct Specs {
 
 impl Specs {
     pub fn new(files: &[Doc]) -> Self {
-        let count = files.iter().map(|file| file.content.specs.len()).sum();
-        let mut by_id = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
-        let (mut starts, mut homes, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut numbers = Numbers::default();
+        let Numbers { starts, homes, firsts, by_id, .. } = &mut numbers;
+        by_id.reserve(files.iter().map(|file| file.content.specs.len()).sum());
         for (home, file) in files.iter().enumerate() {
             starts.push(homes.len());
             for spec in &file.content.specs {
@@ -38,29 +45,41 @@ impl Specs {
                 homes.push(home as u32);
             }
         }
-        Self { files: files.to_vec(), starts, homes, firsts, by_id, sorted: OnceLock::new() }
+        Self { files: files.to_vec(), numbers: Arc::new(numbers) }
+    }
+
+    /// The specs of these files, if they define the same IDs in the same places as ours.
+    pub fn carried_to(&self, files: &[Doc]) -> Option<Self> {
+        fn ids(doc: &Doc) -> impl Iterator<Item = &str> {
+            doc.content.specs.iter().map(|spec| &*spec.id)
+        }
+        let is_alike = |(old, new): (&Doc, &Doc)| {
+            Arc::ptr_eq(&old.content, &new.content) || ids(old).eq(ids(new))
+        };
+        (self.files.len() == files.len() && self.files.iter().zip(files).all(is_alike))
+            .then(|| Self { files: files.to_vec(), numbers: self.numbers.clone() })
     }
 
     pub fn all(&self) -> Range<SpecNo> {
-        0..self.homes.len()
+        0..self.numbers.homes.len()
     }
 
     /// The specs of the spec file at this position.
     pub fn in_file(&self, file: usize) -> Range<SpecNo> {
-        self.starts[file]..self.starts[file] + self.files[file].content.specs.len()
+        self.numbers.starts[file]..self.numbers.starts[file] + self.files[file].content.specs.len()
     }
 
     pub fn get(&self, no: SpecNo) -> &Spec {
-        let home = self.homes[no] as usize;
-        &self.files[home].content.specs[no - self.starts[home]]
+        let home = self.numbers.homes[no] as usize;
+        &self.files[home].content.specs[no - self.numbers.starts[home]]
     }
 
     pub fn file(&self, no: SpecNo) -> &Doc {
-        &self.files[self.homes[no] as usize]
+        &self.files[self.numbers.homes[no] as usize]
     }
 
     pub fn find(&self, id: &str) -> Option<SpecNo> {
-        self.by_id.get(id).map(|&no| no as usize)
+        self.numbers.by_id.get(id).map(|&no| no as usize)
     }
 
     /// Finds an ID that was typed in any case.
@@ -70,7 +89,7 @@ impl Specs {
     }
 
     pub fn first_definition(&self, no: SpecNo) -> SpecNo {
-        self.firsts[no] as usize
+        self.numbers.firsts[no] as usize
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -83,8 +102,9 @@ impl Specs {
             (id::stem(id), id::number(id), id)
         }
         let sorted = || {
-            self.sorted.get_or_init(|| {
-                let mut firsts: Vec<_> = self.by_id.values().map(|&no| no as usize).collect();
+            self.numbers.sorted.get_or_init(|| {
+                let mut firsts: Vec<_> =
+                    self.numbers.by_id.values().map(|&no| no as usize).collect();
                 firsts.sort_by_cached_key(|&no| key(&self.get(no).id));
                 firsts
             })

@@ -43,16 +43,17 @@ impl Workspace {
         self.git.refresh();
         let is_unchanged = self.tree.refresh().map_err(Error::Tree)?.is_empty();
         let foreseen = self.forecast.take_if_true(self.tree.iter().map(|(_, scan)| scan));
-        let kept = self.project.take().filter(|_| is_unchanged).or(foreseen).filter(|project| {
+        let is_current = is_unchanged || foreseen.is_some();
+        let is_whole = |project: &Project| {
             let Files { has_unwatched, absent, .. } = &project.files;
             !has_unwatched && !absent.iter().any(|path| self.root.has(path))
-        });
-        let project = match kept {
-            Some(project) => project,
-            None => {
+        };
+        let project = match foreseen.or(self.project.take()) {
+            Some(project) if is_current && is_whole(&project) => project,
+            earlier => {
                 let scans = self.tree.iter().map(|(path, scan)| (path.clone(), scan.clone()));
                 let files = Files::new(&self.root, scans.collect());
-                Project::new(self.root.clone(), files)?
+                Project::new(self.root.clone(), files, earlier.as_ref())?
             }
         };
         let Self { tree, git, forecast, .. } = self;

@@ -50,21 +50,17 @@ impl State {
     }
 
     /// Runs `work` on a project that is up to date.
-    fn with<T: Send>(&self, root: &Root, work: impl FnOnce(View) -> Result<T> + Send) -> Result<T> {
+    fn with<T>(&self, root: &Root, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
         let workspace =
             self.workspaces.open(root.path(), || Mutex::new(Workspace::new(root.clone())));
-        let workspace = &mut *workspace.lock();
-        // glibc keeps a heap for each thread, and hands that of an ended thread to the next. So calls
-        // share one heap, where the host's workers, taking turns, would each keep megabytes.
-        let ended = std::thread::scope(|scope| scope.spawn(|| work(workspace.refresh()?)).join());
-        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        work(workspace.lock().refresh()?)
     }
 
     fn read(
         &self,
         project_root: Option<&str>,
         call: &Call,
-        work: impl FnOnce(View) -> Result<Reply> + Send,
+        work: impl FnOnce(View) -> Result<Reply>,
     ) -> Result<Reply> {
         self.with(&self.settled_root(project_root, call)?, work)
     }

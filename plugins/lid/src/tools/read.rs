@@ -13,7 +13,7 @@ use crate::format::specs::Status;
 use crate::format::text::clip;
 use crate::page::{PAGE_BYTES, Window, listed_size};
 use crate::project::Project;
-use crate::project::layout::Doc;
+use crate::project::docs::Doc;
 use crate::project::specs::{Site, SpecNo};
 
 const CONTEXT_BYTES: usize = 12_000;

@@ -38,7 +38,7 @@ fn edit(
     state: &State,
     options: Options,
     call: &Call,
-    plan: impl FnOnce(View, &mut Value) -> error::Result<Plan> + Send,
+    plan: impl FnOnce(View, &mut Value) -> error::Result<Plan>,
 ) -> Result<Reply> {
     let root = state.root(options.project_root.as_deref(), call)?;
     let lock = Lock::take(&root, &|| call.is_cancelled())?;

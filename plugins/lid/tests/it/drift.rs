@@ -94,3 +94,17 @@ fn the_number_of_a_deleted_spec_is_not_given_out_again() {
         "CART-003"
     );
 }
+
+#[test]
+fn a_rewording_is_found_among_many_spec_files_some_of_them_new() {
+    let (project, _) = committed();
+    let add = |n: u32| {
+        let spec = format!("- [ ] P{n}-001: It shall count.\n");
+        project.write(&format!("docs/intent/a{n}/a{n}-specs.md"), spec);
+    };
+    (0..120).step_by(2).for_each(add);
+    project.commit();
+    (1..120).step_by(2).for_each(add);
+    project.write(SPECS, "- [x] **CART-001**: The total shall be rounded.\n");
+    assert_eq!(project.findings("spec-drift"), [format!("warning {SPECS}:1")]);
+}

@@ -57,3 +57,17 @@ fn the_root_last_discovered_is_the_default_and_many_can_be_open() {
         assert_eq!(harness.ok("lid_list_specs", json!({}))[0]["id"], format!("CART-{:03}", n + 1));
     }
 }
+
+#[test]
+fn specs_and_citations_that_only_change_places_are_seen_to() {
+    let project = Fixture::cart("- [x] CART-001: a\n- [x] CART-002: b\n");
+    project.write("tests/a.py", "# @spec CART-001\n");
+    let untested = |line: u32| [format!("warning {SPECS}:{line}")];
+    assert_eq!(project.findings("coverage"), untested(2));
+    project.write(SPECS, "- [x] CART-002: b\n- [x] CART-001: a\n");
+    assert_eq!(project.findings("coverage"), untested(1));
+    project.write("tests/a.py", "# @spec CART-002\n");
+    assert_eq!(project.findings("coverage"), untested(2));
+    std::fs::rename(project.root.join("tests/a.py"), project.root.join("pay.py")).unwrap();
+    assert_eq!(project.findings("coverage").len(), 2);
+}

@@ -109,3 +109,15 @@ fn a_journal_from_another_copy_is_reported_and_not_carried_out() {
     assert_eq!(project.findings("all"), ["unreadable error docs/arrows/.lid-journal:1"]);
     assert_eq!(project.read("b.txt"), "old");
 }
+
+#[test]
+fn a_mention_is_listed_in_a_file_that_cites_nothing_and_was_just_changed() {
+    let project = Fixture::numbered(&NUMBERS);
+    project.write("src/data.py", "");
+    assert_eq!(project.references("CART-002"), NONE);
+    for (from, to, id) in [("CART-002", "BAG-002", "CART-002"), ("CART", "BOX", "CART-*")] {
+        project.write("src/data.py", format!("sku = 'no-{id}'\n"));
+        let renamed = project.ok("lid_rename_spec", json!({"from": from, "to": to}));
+        assert_eq!(renamed["uncited_mentions_kept"]["first"], json!(["src/data.py:1"]));
+    }
+}
