@@ -285,6 +285,12 @@ impl Resolver {
         });
         let Some(installed) = installed else {
             let known = environment::installed_names(finder);
+            if known.iter().any(|known| slug(known) == slug(name)) {
+                return Err(Failure::unresolved(
+                    format!("`{name}` is installed for {python}, but has no module to import."),
+                    "Resolve the library that it describes or depends on.",
+                ));
+            }
             let guess = nearest(name, known.iter().map(String::as_str))
                 .filter(|_| self.settings.expose.is_none());
             let guess = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();

@@ -243,3 +243,11 @@ fn a_project_cannot_point_a_launcher_at_its_own_program() {
         assert_eq!(mark.exists(), is_seen, "{setting}");
     }
 }
+
+#[test]
+fn a_distribution_without_modules_is_not_called_missing() {
+    let world = World::with(&[]);
+    world.venv.install("types-tea", "1", &[("tea-stubs/__init__.pyi", "")]);
+    let error = world.docs().error("resolve_library", json!({"name": "types-tea"}));
+    assert_says(&error["message"], "no module to import");
+}

@@ -379,3 +379,19 @@ class Pot(collections.namedtuple('Pot', ('litres', 'lid'))): ...
     assert_eq!(docs.signatures("tea:Pot"), "Pot(litres, lid)");
     assert_eq!(docs.get("tea:Pot#lid")["kind"], "attribute");
 }
+
+#[test]
+fn an_optional_part_that_cannot_be_imported_is_not_offered() {
+    let world = World::with(&[
+        (
+            "tea/__init__.py",
+            "import os\nif os.getenv('X'):\n    import absent\n    a = 1\n    a = 2",
+        ),
+        ("tea/fast.py", "from milk.fast import Jug\ndef boil(): ..."),
+        ("milk/__init__.py", ""),
+        ("milk/fast.py", "import absent\nclass Jug: ..."),
+    ]);
+    let docs = world.docs();
+    assert_eq!(docs.search("tea", ""), ["tea:"]);
+    assert_eq!(docs.get("tea.fast:boil")["requires"], json!(["absent"]));
+}

@@ -274,6 +274,28 @@ impl Linker<'_, '_> {
         lacks
     }
 
+    /// Reads the modules of other libraries that public modules beside the root's own imports
+    /// need. Such an optional part often rests on another's, which needs what is not installed.
+    /// Call it once [`Self::lacks`] has been through the root.
+    pub(super) fn read_optional_needs(&mut self) {
+        for module in self.sources.own.clone() {
+            if self.lacking.contains_key(&Arc::as_ptr(&module))
+                || self.sources.is_private(&module.name, &module)
+            {
+                continue;
+            }
+            for need in module.source.iter().flat_map(|source| &source.needs) {
+                let is_unread = need.contains('.')
+                    && !self.sources.is_own(need)
+                    && self.sources.loaded(need).is_none();
+                if is_unread && self.sources.finder.find(need).is_some_and(|files| !files.is_stdlib)
+                {
+                    self.sources.get(need);
+                }
+            }
+        }
+    }
+
     fn bound(&mut self, file: &File, binding: &Binding, typing: bool) -> Option<Target> {
         match &binding.bound {
             Bound::Import { module, name: None, .. } => self.module(module).map(Target::Module),

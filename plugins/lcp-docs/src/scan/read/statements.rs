@@ -217,8 +217,11 @@ impl Reader<'_> {
         }
         // The last binding wins, and of branches that may each run, the first is the usual one.
         for (body, is_uncertain) in possible.into_iter().rev() {
-            // Where the module can be imported at all, a branch that raises was not taken.
-            if is_uncertain && body.last().is_some_and(Stmt::is_raise_stmt) {
+            // Where the module can be imported at all, a branch that would fail was not taken.
+            let fails = |statement: &Stmt| {
+                statement.is_raise_stmt() || self.missing_import(statement, scope).is_some()
+            };
+            if is_uncertain && body.iter().any(fails) {
                 continue;
             }
             let is_conditional = place.is_conditional || is_uncertain;

@@ -55,6 +55,7 @@ pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
     // More of other libraries has been read by now, and with it more of what they need.
     publisher.linker.lacking.clear();
     let lacks = publisher.linker.lacks(&own[0]);
+    publisher.linker.read_optional_needs();
     let symbols: Vec<_> = modules
         .iter()
         .map(|(name, module)| publisher.module(module, name, lacks.is_none()))
