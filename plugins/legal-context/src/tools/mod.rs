@@ -18,8 +18,8 @@ use crate::LegalContext;
 use crate::json::Json;
 use crate::quote::untrusted;
 
-/// Indenting multiplies the size of a deep document, and nobody reads one this long.
-const MAX_INDENTED_BYTES: usize = 256 << 10;
+/// A longer result is passed on, not read, and indenting it would cost a model half as much again.
+const MAX_INDENTED_BYTES: usize = 2 << 10;
 
 /// How an argument that is kept as raw text is described.
 type AnyObject = serde_json::Map<String, serde_json::Value>;
@@ -50,12 +50,11 @@ fn shape_error(fault: &Fault) -> Reply {
     if fault.tool == verify::NAME { verify::halt_on(fault) } else { Reply::text(&fault.message) }
 }
 
-/// Gives `result` as structured content, and as indented text after `preface`.
+/// Gives `result` as structured content, and as text after `preface`.
 fn mirrored(preface: &str, result: &impl Serialize) -> Reply {
     let compact = serde_json::value::to_raw_value(result).expect("results have string keys");
-    let indent = || serde_json::to_string_pretty(result).expect("as above");
-    let fits = |text: &str| text.len() <= MAX_INDENTED_BYTES;
-    let indented = fits(compact.get()).then(indent).filter(|text| fits(text));
+    let indented = (compact.get().len() <= MAX_INDENTED_BYTES)
+        .then(|| serde_json::to_string_pretty(result).expect("as above"));
     let text = indented.as_deref().unwrap_or(compact.get());
     Reply::text([preface, text].concat()).with_structured(&compact)
 }
