@@ -4,8 +4,6 @@
 pub mod code_pages;
 mod family;
 mod outbox;
-#[cfg(unix)]
-mod socket;
 mod stdio;
 
 use anyhow::Result;

@@ -46,16 +46,17 @@ impl Stdio {
         let (input, output) = (self.input.try_clone()?, self.output.try_clone()?);
         let socket = |file: File| {
             let socket = UnixStream::from(OwnedFd::from(file));
-            socket.set_nonblocking(true).map(|()| socket)
+            socket.set_nonblocking(true)?;
+            tokio::net::UnixStream::from_std(socket)
         };
         let reader: Reader = match input.metadata()?.file_type() {
             kind if kind.is_fifo() => Box::new(pipe::Receiver::from_file(input)?),
-            kind if kind.is_socket() => Box::new(tokio::net::UnixStream::from_std(socket(input)?)?),
+            kind if kind.is_socket() => Box::new(socket(input)?),
             _ => Box::new(tokio::fs::File::from_std(input)),
         };
         let writer: Writer = match output.metadata()?.file_type() {
             kind if kind.is_fifo() => Box::new(pipe::Sender::from_file(output)?),
-            kind if kind.is_socket() => Box::new(super::socket::SocketWriter::new(socket(output)?)),
+            kind if kind.is_socket() => Box::new(socket(output)?),
             _ => Box::new(tokio::fs::File::from_std(output)),
         };
         Ok((reader, writer))
