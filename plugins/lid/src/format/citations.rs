@@ -13,7 +13,6 @@ const KEYWORD: &[u8] = b"@spec";
 const COMMENT_LEADERS: &[u8] = b" \t/*#-;!<%'";
 static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEYWORD));
 
-#[derive(PartialEq)]
 pub struct Citation {
     pub target: Target,
     pub line: u32,

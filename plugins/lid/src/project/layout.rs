@@ -67,11 +67,16 @@ impl Files {
         }
     }
 
-    /// Whether both hold the same citations at the same positions.
-    pub fn cite_alike(&self, other: &Self) -> bool {
-        let mut pairs = self.scans.iter().zip(&other.scans);
-        self.scans.len() == other.scans.len()
-            && pairs.all(|((_, a), (_, b))| Arc::ptr_eq(a, b) || a.citations == b.citations)
+    /// For each file, its position among `later` ones, if it has not been read again.
+    pub fn positions_in(&self, later: &Self) -> Vec<Option<u32>> {
+        let mut later = later.scans.iter().zip(0..).peekable();
+        let position = |(path, scan): &(Arc<str>, Arc<Scan>)| {
+            // Comparing pointers first spares fetching nearly every path.
+            let is_ours = |other: &Arc<Scan>| Arc::ptr_eq(other, scan);
+            while later.next_if(|((other, own), _)| !is_ours(own) && other <= path).is_some() {}
+            later.next_if(|((_, own), _)| is_ours(own)).map(|(_, at)| at)
+        };
+        self.scans.iter().map(position).collect()
     }
 
     pub fn under(&self, folder: &str) -> impl Iterator<Item = &(Arc<str>, Arc<Scan>)> {

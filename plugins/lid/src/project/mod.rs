@@ -32,7 +32,7 @@ pub struct Project {
     pub index: Arc<Index>,
     pub layout: Layout,
     pub specs: Specs,
-    pub citations: Arc<Citations>,
+    pub citations: Citations,
     /// For each segment of the index.
     pub holdings: Vec<Holdings>,
     pub findings: Memo,
@@ -62,11 +62,12 @@ impl Project {
         }
         let layout = Layout::new(&root, &index, &mut files);
         let carried = earlier.and_then(|earlier| earlier.specs.carried_to(&layout.spec_files));
-        let citations = earlier
-            .filter(|earlier| carried.is_some() && earlier.files.cite_alike(&files))
-            .map(|earlier| earlier.citations.clone());
+        let earlier = earlier.filter(|_| carried.is_some());
         let specs = carried.unwrap_or_else(|| Specs::new(&layout.spec_files));
-        let citations = citations.unwrap_or_else(|| Arc::new(Citations::new(&files, &specs)));
+        let citations = match earlier {
+            Some(earlier) => earlier.citations.carried_to(&earlier.files, &files, &specs),
+            None => Citations::new(&files, &specs),
+        };
         let holdings = ownership::assign(&index, &layout, &specs);
         Ok(Self {
             root,

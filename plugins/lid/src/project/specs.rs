@@ -146,17 +146,41 @@ pub struct Citations {
 
 impl Citations {
     pub fn new(files: &Files, specs: &Specs) -> Self {
-        let (mut found, mut undefined) = (Vec::new(), Vec::<(Box<str>, Site)>::new());
+        Self::completed(Vec::new(), Vec::new(), 0..files.scans.len(), files, specs)
+    }
+
+    /// The citations of `files`, where ours are those of `earlier` ones and the specs have kept
+    /// their numbers. Only the IDs in changed files are looked up.
+    pub fn carried_to(&self, earlier: &Files, files: &Files, specs: &Specs) -> Self {
+        let positions = earlier.positions_in(files);
+        let moved = |site: &Site| Some(Site { file: positions[site.file as usize]?, ..*site });
+        let mut found = Vec::with_capacity(self.sites.len());
+        for no in specs.all() {
+            found.extend(self.of(no).iter().filter_map(|site| Some((no as u32, moved(site)?))));
+        }
+        let undefined =
+            self.undefined.iter().filter_map(|(id, site)| Some((id.clone(), moved(site)?)));
+        let mut kept = positions.iter().flatten().peekable();
+        let changed = (0..files.scans.len()).filter(|&at| kept.next_if_eq(&&(at as u32)).is_none());
+        Self::completed(found, undefined.collect(), changed, files, specs)
+    }
+
+    /// Adds the citations of the `remaining` files to those found in the others.
+    fn completed(
+        mut found: Vec<(u32, Site)>,
+        mut undefined: Vec<(Box<str>, Site)>,
+        remaining: impl Iterator<Item = usize>,
+        files: &Files,
+        specs: &Specs,
+    ) -> Self {
         // One line can name an ID twice, yet is one citation.
         let mut latest = vec![None; specs.all().len()];
-        let mut starts = vec![0; specs.all().len() + 1];
-        for (file, (_, scan)) in files.scans.iter().enumerate() {
-            for citation in &scan.citations {
+        for file in remaining {
+            for citation in &files.scans[file].1.citations {
                 let site = Site { file: file as u32, line: citation.line, kind: citation.kind };
                 let mut cite = |no: SpecNo| {
                     if latest[no].replace(site) != Some(site) {
-                        found.push((no, site));
-                        starts[no] += 1;
+                        found.push((no as u32, site));
                     }
                 };
                 if let Target::Range(..) = citation.target {
@@ -174,13 +198,18 @@ impl Citations {
         undefined.sort_by(|(a, at), (b, bt)| (at.file, at.line, a).cmp(&(bt.file, bt.line, b)));
         undefined.dedup();
         // A counting sort: counts become ends, and filling from the back leaves the starts.
+        let mut starts = vec![0; specs.all().len() + 1];
+        found.iter().for_each(|&(no, _)| starts[no as usize] += 1);
         for no in 1..starts.len() {
             starts[no] += starts[no - 1];
         }
         let mut sites: Vec<_> = found.iter().map(|&(_, site)| site).collect();
         for (no, site) in found.into_iter().rev() {
-            starts[no] -= 1;
-            sites[starts[no] as usize] = site;
+            starts[no as usize] -= 1;
+            sites[starts[no as usize] as usize] = site;
+        }
+        for ends in starts.windows(2) {
+            sites[ends[0] as usize..ends[1] as usize].sort_by_key(|site| site.file);
         }
         Self { sites, starts, undefined }
     }

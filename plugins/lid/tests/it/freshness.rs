@@ -71,3 +71,22 @@ fn specs_and_citations_that_only_change_places_are_seen_to() {
     std::fs::rename(project.root.join("tests/a.py"), project.root.join("pay.py")).unwrap();
     assert_eq!(project.findings("coverage").len(), 2);
 }
+
+#[test]
+fn citations_stay_whole_and_in_order_as_files_come_change_and_go() {
+    let project = Fixture::numbered(&["001"]);
+    let cite = |path: &str| project.write(path, "# @spec CART-001, CART-404\n");
+    let files = || {
+        let undefined = project.findings("reverse-orphan");
+        let citing = project.references("CART-001");
+        assert_eq!(undefined.len(), citing.len());
+        citing.iter().map(|place| &place[place.find(".py").unwrap() - 1..][..1]).collect::<String>()
+    };
+    ["b.py", "m.py", "y.py"].into_iter().for_each(cite);
+    assert_eq!(files(), "bmy");
+    ["a.py", "m.py", "z.py"].into_iter().for_each(cite);
+    assert_eq!(files(), "abmyz");
+    std::fs::remove_file(project.root.join("b.py")).unwrap();
+    project.write("y.py", "");
+    assert_eq!(files(), "amz");
+}
