@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import subprocess
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks import baselines
@@ -24,12 +25,12 @@ def packs() -> list[str]:
 def main() -> None:
     with scratch() as name:
         folder = Path(name)
-        servers = {
+        servers: dict[str, Sequence[str | Path]] = {
             "packhost": serve(folder, set()),
             "packhost, this pack isolated": serve(folder, {"legal-context"}),
             "packhost, all four isolated": serve(folder, set(packs())),
-            "stock rmcp": list(baselines.rmcp()),
-            "TypeScript SDK": list(baselines.typescript()),
+            "stock rmcp": baselines.rmcp(),
+            "TypeScript SDK": baselines.typescript(),
         }
         figures = baselines.mcp_bench(list(servers.values()), "--rounds", "9", "--calls", "5000")
         subprocess.run(["strip", "-o", folder / "stripped", PACKHOST], check=True)

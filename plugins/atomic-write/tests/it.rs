@@ -18,10 +18,7 @@ fn create_spares_a_file_that_appeared_meanwhile() {
     let path = dir.path().join("file");
     let staged = atomic_write::stage(&path, "ours").unwrap();
     fs::write(&path, "theirs").unwrap();
-    assert_eq!(
-        staged.create().unwrap_err().kind(),
-        ErrorKind::AlreadyExists
-    );
+    assert_eq!(staged.create().unwrap_err().kind(), ErrorKind::AlreadyExists);
     assert_eq!(fs::read_to_string(&path).unwrap(), "theirs");
 }
 
