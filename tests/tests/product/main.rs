@@ -4,6 +4,8 @@
 
 mod bad_arguments;
 mod budget;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 
 use packhost_tests::Sandbox;
