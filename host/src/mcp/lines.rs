@@ -3,6 +3,7 @@
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::message::MAX_BYTES;
+use super::vigil::Vigil;
 
 const READ_SIZE: usize = 64 << 10;
 /// How much of a skipped line's end is kept.
@@ -24,11 +25,19 @@ pub struct LineReader<R> {
     /// No line ends between `start` and here.
     searched: usize,
     skipping: bool,
+    vigil: Vigil,
 }
 
 impl<R: AsyncRead + Unpin> LineReader<R> {
     pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, searched: 0, skipping: false }
+        Self {
+            input,
+            buffer: Vec::new(),
+            start: 0,
+            searched: 0,
+            skipping: false,
+            vigil: Vigil::start(),
+        }
     }
 
     /// The next line, or `None` at the end. Dropping the future loses nothing.
@@ -58,6 +67,7 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
                 self.start = self.buffer.len();
                 return (self.start > 0 && !self.skipping).then_some(Line::Whole(&self.buffer));
             }
+            self.vigil.input_arrived();
         }
     }
 }

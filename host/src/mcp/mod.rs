@@ -5,6 +5,7 @@ mod lines;
 pub(crate) mod message;
 pub(crate) mod result;
 mod transport;
+mod vigil;
 
 use std::time::Duration;
 
