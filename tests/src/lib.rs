@@ -1,6 +1,6 @@
 //! Runs the real `packhost` binary with the real pack libraries, as a user would.
 //!
-//! `cargo test` at the root builds both. With `-p packhost-tests`, run `cargo build` first.
+//! `cargo test` at the root builds both. `-p packhost-tests` does not rebuild the binary.
 //! `PACKHOST_TEST_ISOLATE=1` runs the packs of [`Sandbox::with_packs`] in child processes.
 
 mod client;
