@@ -33,7 +33,7 @@ impl TextFile {
 
     /// The text, without a byte-order mark and with `\n` for uniform CRLF.
     pub fn text(&self) -> String {
-        let text = self.original.as_deref().unwrap_or_default().trim_start_matches(BOM);
+        let text = without_bom(self.original.as_deref().unwrap_or_default());
         if self.is_crlf() { text.replace("\r\n", "\n") } else { text.into() }
     }
 
@@ -73,6 +73,10 @@ impl TextFile {
         let count = |end| self.original.as_deref().unwrap_or_default().matches(end).count();
         count("\r\n") > 0 && count("\r\n") == count("\n")
     }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches(BOM)
 }
 
 /// The number of the line that holds the byte at `offset`.

@@ -17,6 +17,7 @@ use crate::Host;
 use crate::inventory::ListedTool;
 use crate::mcp::{message, result};
 use crate::process::{self, Stdio};
+use crate::text_file::without_bom;
 
 /// Has a space, which no flag made from a field's name is likely to.
 const OBJECT: &str = "arguments object";
@@ -109,7 +110,7 @@ fn parse_arguments(tool: &ListedTool, words: &[String], stdio: &Stdio) -> Result
         }
         Some(text) => text.into(),
     };
-    let object = flags::without_bom(&object);
+    let object = without_bom(&object);
     let members =
         serde_json::from_str(object).context("the arguments must be a JSON object, or flags");
     let mut members: BTreeMap<String, Box<RawValue>> = members.map_err(usage)?;

@@ -10,6 +10,7 @@ use serde_json::{Map, Number, Value};
 use super::{Usage, usage};
 use crate::mcp::message::MAX_BYTES;
 use crate::process::Stdio;
+use crate::text_file::without_bom;
 
 /// The flags of one schema.
 pub struct Flags<'a> {
@@ -161,10 +162,6 @@ fn typed(text: String, schema: &Value) -> Result<Value> {
         }
         _ => anyhow!("`{word:.80}` is not of type {kind}"),
     })
-}
-
-pub fn without_bom(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}')
 }
 
 fn plain(value: &Value) -> String {
