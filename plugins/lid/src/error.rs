@@ -49,7 +49,7 @@ pub enum Error {
     #[error("yaml error: docs/arrows/index.yaml: {0}. Nothing was changed; edit the file directly")]
     Yaml(String),
     #[error("io error: {0}")]
-    Tree(file_tree::Error),
+    Tree(repo_files::Error),
 }
 
 impl Error {

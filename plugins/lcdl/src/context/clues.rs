@@ -21,7 +21,7 @@ pub fn mentions(text: &str) -> Vec<Mention> {
         let word = word.trim_end_matches(['.', '-', '[']).replace('\\', "/");
         // Brackets belong to `pages/[id].tsx`, and not to a Markdown link's `[a.rs]`.
         let word = if word.ends_with(']') { word.trim_matches(['[', ']']) } else { &word };
-        let name = file_tree::split(word).1;
+        let name = repo_files::split(word).1;
         let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| {
             extension.starts_with(|c: char| c.is_ascii_alphabetic())
                 && extension.chars().all(|c| c.is_ascii_alphanumeric())

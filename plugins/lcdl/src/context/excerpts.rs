@@ -58,7 +58,7 @@ impl<'a> Excerpts<'a> {
             kinds.push(kind);
         }
         let mut is_key = vec![false; kinds.len()];
-        for key in secret_files::private_keys(text) {
+        for key in repo_files::secrets::private_keys(text) {
             let first = offsets.partition_point(|offset| *offset <= key.start) - 1;
             let lines = first..offsets.partition_point(|offset| *offset < key.end);
             is_key[lines.clone()].fill(true);

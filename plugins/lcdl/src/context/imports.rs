@@ -30,7 +30,7 @@ impl Imports {
 
     pub fn names(&self, path: &str) -> bool {
         // Go imports folders.
-        let package = path.ends_with(".go").then(|| file_tree::split(file_tree::split(path).0).1);
+        let package = path.ends_with(".go").then(|| repo_files::split(repo_files::split(path).0).1);
         self.0.contains(&package.map_or_else(|| subject(path), fold))
     }
 }

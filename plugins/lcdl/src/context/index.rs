@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use file_tree::Opener;
 use rayon::prelude::*;
+use repo_files::Opener;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ pub fn read<'b>(
     buffer: &'b mut Vec<u8>,
 ) -> Result<&'b str, Exclusion> {
     // In full, since the root itself may be a folder such as `.aws`.
-    if secret_files::is_secret(&opener.root().join(path).to_string_lossy()) {
+    if repo_files::secrets::is_secret(&opener.root().join(path).to_string_lossy()) {
         return Err(Exclusion::SecretName);
     }
     match opener.read(path, MAX_FILE_BYTES, buffer) {

@@ -207,7 +207,7 @@ impl Repo {
                 self.index.excluded.iter().find(|(_, other)| **other == *path)
             {
                 excluded.push((path.clone(), *reason));
-            } else if secret_files::is_secret(&path) {
+            } else if repo_files::secrets::is_secret(&path) {
                 excluded.push((path.into(), Exclusion::SecretName));
             } else {
                 let advice = match namesakes.iter().map(|(_, path)| path).min() {

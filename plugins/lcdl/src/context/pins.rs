@@ -97,7 +97,7 @@ fn is_commonplace(path: &str) -> bool {
         "example",
     ];
     let stem = stem_and_extension(path).0;
-    is_manifest(file_tree::split(path).1)
+    is_manifest(repo_files::split(path).1)
         || STEMS.iter().any(|common| stem.eq_ignore_ascii_case(common))
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use file_tree::{File, Opener, Reader, Roots, Tree};
 use parking_lot::Mutex;
+use repo_files::{File, Opener, Reader, Roots, Tree};
 
 use super::index::{self, Index};
 use super::runners::is_manifest;
@@ -52,8 +52,8 @@ impl Repo {
         let opener = self.opener()?;
         let changes = self.tree.refresh().map_err(|error| {
             let code = match error {
-                file_tree::Error::Unreadable { .. } => Code::IoError,
-                file_tree::Error::TooLarge { .. } => Code::InvalidArguments,
+                repo_files::Error::Unreadable { .. } => Code::IoError,
+                repo_files::Error::TooLarge { .. } => Code::InvalidArguments,
             };
             Error::new(code, format!("Cannot index the repository: {error}."))
         })?;
@@ -121,7 +121,7 @@ impl Reader for Sizes {
     }
 
     fn skips_folder(&self, root: &Path, folder: &str) -> bool {
-        let (parent, name) = file_tree::split(folder);
+        let (parent, name) = repo_files::split(folder);
         match name {
             "__pycache__" | ".venv" | "venv" | "node_modules" | ".tox" | ".pytest_cache"
             | ".mypy_cache" | ".ruff_cache" => true,
@@ -136,6 +136,6 @@ impl Reader for Sizes {
     }
 
     fn is_marker(&self, path: &str) -> bool {
-        is_manifest(file_tree::split(path).1)
+        is_manifest(repo_files::split(path).1)
     }
 }

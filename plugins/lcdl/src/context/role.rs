@@ -65,14 +65,14 @@ const PERIPHERAL_FOLDERS: &[&str] = &[
 
 /// Splits a path's last part at its last dot. A leading dot starts no extension.
 pub fn stem_and_extension(path: &str) -> (&str, &str) {
-    let name = file_tree::split(path).1;
+    let name = repo_files::split(path).1;
     name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
 }
 
 impl Role {
     pub fn of(path: &str) -> Self {
         let lower = path.to_lowercase();
-        let (folder, name) = file_tree::split(&lower);
+        let (folder, name) = repo_files::split(&lower);
         let (stem, extension) = stem_and_extension(&lower);
         let is_listing =
             extension == "txt" && (stem.contains("requirements") || stem == "constraints");
@@ -111,7 +111,7 @@ impl Standing {
             && !DOCS_EXTENSIONS.contains(&extension);
         let head = text[..text.floor_char_boundary(1000)].to_ascii_lowercase();
         // In a Java package such as `com/example/shop`, the names below the source root mean nothing.
-        let folder = file_tree::split(&lower).0.split("src/main/").next().unwrap_or_default();
+        let folder = repo_files::split(&lower).0.split("src/main/").next().unwrap_or_default();
         if is_minified
             || matches!(extension, "lock" | "map" | "sum" | "lockfile")
             || [".min", "-lock", "-shrinkwrap"].iter().any(|ending| stem.ends_with(ending))
@@ -148,7 +148,7 @@ pub fn subject(path: &str) -> String {
     let stem = stem_and_extension(path).0;
     let stem = match tested_stem(stem).unwrap_or(stem) {
         "" | "mod" | "index" | "__init__" | "lib" | "main" | "README" => {
-            file_tree::split(file_tree::split(path).0).1
+            repo_files::split(repo_files::split(path).0).1
         }
         stem => stem,
     };

@@ -212,7 +212,7 @@ impl Suite {
                     true,
                     &[
                         "test",
-                        &format!("./{}", local.map_or("...", |path| file_tree::split(path).0)),
+                        &format!("./{}", local.map_or("...", |path| repo_files::split(path).0)),
                     ],
                 );
             }

@@ -29,7 +29,7 @@ pub fn term_key(term: &str) -> TermKey {
 
 /// Returns the term under which a file is found by its whole name.
 pub fn name_term(path: &str) -> String {
-    format!("/{}", file_tree::split(path).1.to_lowercase())
+    format!("/{}", repo_files::split(path).1.to_lowercase())
 }
 
 pub struct Document {
@@ -170,9 +170,9 @@ impl Builder {
             length += self.note(line, Place::new(document, lines, Field::Text));
             lines += 1;
         }
-        let folder = file_tree::split(&path).0;
+        let folder = repo_files::split(&path).0;
         let name = match stem_and_extension(&path).0 {
-            "mod" | "index" | "__init__" => file_tree::split(folder).1,
+            "mod" | "index" | "__init__" => repo_files::split(folder).1,
             stem => stem,
         };
         let name_length = self.note(name, Place::new(document, 0, Field::Name));

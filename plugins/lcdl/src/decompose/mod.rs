@@ -145,11 +145,13 @@ fn scopes(
 /// Adds the secret names to the task's own bans, but none that covers an allowed file such as `secrets.py`.
 fn forbidden(scope: &Scope, banned: &[String]) -> Vec<String> {
     let defaults =
-        secret_files::GLOBS.into_iter().chain(["*secret*"]).map(String::from).filter(|glob| {
-            let rule = FileRule::new(&[], std::slice::from_ref(glob));
-            !banned.contains(glob)
-                && scope.allowed.iter().all(|path| rule.forbidding(path).is_none())
-        });
+        repo_files::secrets::GLOBS.into_iter().chain(["*secret*"]).map(String::from).filter(
+            |glob| {
+                let rule = FileRule::new(&[], std::slice::from_ref(glob));
+                !banned.contains(glob)
+                    && scope.allowed.iter().all(|path| rule.forbidding(path).is_none())
+            },
+        );
     banned.iter().cloned().chain(defaults).collect()
 }
 

@@ -128,7 +128,7 @@ impl<'a> Project<'a> {
 
     /// Returns the files that import a module, out of those that rank best for its name.
     pub fn importers(&self, module: &str) -> Vec<String> {
-        let query = Query::new(file_tree::split(module).1);
+        let query = Query::new(repo_files::split(module).1);
         let ranked = self.repo.map(|repo| repo.best_files(&query, &[Role::Source, Role::Test]));
         let paths = ranked.into_iter().flatten().map(|(path, _)| path);
         paths.filter(|path| self.imports(path).names(module)).collect()
@@ -197,7 +197,7 @@ impl<'a> Project<'a> {
 fn is_runnable_test(path: &str) -> bool {
     const HELPERS: [&str; 9] =
         ["conftest", "__init__", "mod", "common", "support", "helper", "helpers", "util", "utils"];
-    let stem = file_tree::split(path).1.split('.').next().unwrap_or_default();
+    let stem = repo_files::split(path).1.split('.').next().unwrap_or_default();
     let is_data = path.contains("fixtures/") || path.contains("testdata/");
     Role::of(path) == Role::Test && !HELPERS.contains(&stem) && !is_data
 }

@@ -83,7 +83,7 @@ impl Scope {
     ) -> Self {
         let rule = FileRule::new(&[], banned);
         let refusal = |path: &str| match rule.check(path) {
-            _ if secret_files::is_secret(path) => Some("may hold secrets".to_owned()),
+            _ if repo_files::secrets::is_secret(path) => Some("may hold secrets".to_owned()),
             Ok(()) | Err(Refusal::NotAllowed) => None,
             Err(refusal) => Some(refusal.to_string()),
         };
@@ -95,7 +95,7 @@ impl Scope {
                 && !mention.path.starts_with("**");
             let is_path = looks_like_file(&mention.path)
                 || mention.path.ends_with('/')
-                || mention.path.starts_with('.') && secret_files::is_secret(&mention.path);
+                || mention.path.starts_with('.') && repo_files::secrets::is_secret(&mention.path);
             if found.is_none() && (!is_path && !is_glob || mention.path.starts_with("//")) {
                 continue;
             }
@@ -177,9 +177,9 @@ fn unnamed(
     is_permitted: &dyn Fn(&str) -> bool,
 ) -> Vec<String> {
     let page = |name: &str| {
-        let pages = project
-            .paths()
-            .filter(|path| file_tree::split(path).1.to_lowercase().split('.').next() == Some(name));
+        let pages = project.paths().filter(|path| {
+            repo_files::split(path).1.to_lowercase().split('.').next() == Some(name)
+        });
         pages.min_by_key(|path| path.len()).map(String::from)
     };
     let says = |name: &&str| words(&step.order).iter().any(|word| word.is_any(&[name]));

@@ -61,7 +61,7 @@ const EXTENSIONS: &[&str] = &[
 
 /// Tells a file's path from other words with dots or slashes, such as `os.path` and `and/or`.
 pub fn looks_like_file(path: &str) -> bool {
-    let name = file_tree::split(path).1;
+    let name = repo_files::split(path).1;
     let is_address = path.split_once('/').is_some_and(|(host, _)| {
         [".com", ".org", ".io", ".net"].iter().any(|ending| host.ends_with(ending))
     });

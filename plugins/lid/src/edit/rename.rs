@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use file_tree::Opener;
 use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
 use regex::bytes::Regex;
+use repo_files::Opener;
 
 use super::Plan;
 use super::scaffold::check_prefix;

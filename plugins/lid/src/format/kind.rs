@@ -34,7 +34,7 @@ pub enum Kind {
 impl Kind {
     /// Judges a path from the root, so that where a project is checked out plays no part.
     pub fn of(path: &str) -> Self {
-        let (folder, name) = file_tree::split(path);
+        let (folder, name) = repo_files::split(path);
         let has_folder = |wanted: &str| folder.split('/').any(|part| part == wanted);
         let is_among = |list: &[&str]| list.iter().any(|e| extension(name).eq_ignore_ascii_case(e));
         // `AGENTS.md.template` is prose too.

@@ -31,11 +31,11 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 pub fn folder(path: &str) -> &str {
-    file_tree::split(path).0
+    repo_files::split(path).0
 }
 
 pub fn name(path: &str) -> &str {
-    file_tree::split(path).1
+    repo_files::split(path).1
 }
 
 pub fn extension(path: &str) -> &str {

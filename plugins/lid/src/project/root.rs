@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use file_tree::Opener;
+use repo_files::Opener;
 
 use crate::error::{Error, Result};
 use crate::format::paths::{self, INDEX};
@@ -67,7 +67,7 @@ impl Root {
     /// Where `path` really is, from the root, once links are followed. It need not exist.
     pub fn follow(&self, path: &str) -> Result<String> {
         let real = self.real(path)?;
-        match secret_files::is_secret(path) || secret_files::is_secret(&real) {
+        match repo_files::secrets::is_secret(path) || repo_files::secrets::is_secret(&real) {
             true => Err(Error::Path(path.into(), SECRET)),
             false => Ok(real),
         }
@@ -123,7 +123,7 @@ impl Root {
             return Err(Error::Path(path.into(), "is binary or UTF-16. Name a UTF-8 text file"));
         }
         let mut text = String::from_utf8_lossy(&bytes).into_owned();
-        for key in secret_files::private_keys(&text).into_iter().rev() {
+        for key in repo_files::secrets::private_keys(&text).into_iter().rev() {
             let line_ends = "\n".repeat(text[key.clone()].matches('\n').count());
             text.replace_range(key, &format!("[private key left out]{line_ends}"));
         }

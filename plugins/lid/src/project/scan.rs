@@ -96,15 +96,15 @@ pub fn is_searched(path: &str) -> bool {
     !(BINARY_TYPES.contains(&paths::extension(path))
         || path == JOURNAL
         || paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
-        || secret_files::is_secret(path))
+        || repo_files::secrets::is_secret(path))
 }
 
 pub struct Scanner(pub Arc<Forecast>);
 
-impl file_tree::Reader for Scanner {
+impl repo_files::Reader for Scanner {
     type Value = Arc<Scan>;
 
-    fn read(&self, file: &mut file_tree::File) -> Option<Arc<Scan>> {
+    fn read(&self, file: &mut repo_files::File) -> Option<Arc<Scan>> {
         let path = file.path();
         let is_markdown = paths::markdown_stem(path).is_some();
         let is_doc = DOC_FOLDERS.iter().any(|folder| paths::below(path, folder).is_some());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use file_tree::Tree;
+use repo_files::Tree;
 
 use super::Project;
 use super::forecast::Forecast;

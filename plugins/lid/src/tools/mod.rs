@@ -6,9 +6,9 @@ pub mod write;
 
 use std::path::PathBuf;
 
-use file_tree::Roots;
 use packhost_plugin_api::{Call, Reply, Result};
 use parking_lot::Mutex;
+use repo_files::Roots;
 use serde::Serialize;
 
 use crate::check::{Finding, Severity};

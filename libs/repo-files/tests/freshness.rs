@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use file_tree::{Error, File, Reader, Roots, Tree};
+use repo_files::{Error, File, Reader, Roots, Tree};
 
 /// Keeps each file's text, and leaves out folders that hold a file named `project`.
 struct Texts;

@@ -1,4 +1,4 @@
-use secret_files::{is_secret, private_keys};
+use repo_files::secrets::{is_secret, private_keys};
 
 #[test]
 fn names_that_hold_secrets() {

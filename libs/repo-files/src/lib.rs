@@ -4,7 +4,7 @@
 //! [`Tree::refresh`] takes in every edit that was made before it was called, and says what changed.
 //!
 //! ```
-//! use file_tree::{File, Reader, Tree};
+//! use repo_files::{File, Reader, Tree};
 //!
 //! struct LineCounts;
 //!
@@ -36,6 +36,7 @@
 mod file;
 mod ignores;
 mod roots;
+pub mod secrets;
 mod tree;
 mod walk;
 #[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
