@@ -15,29 +15,16 @@
 //! [`serve_stdio`] does the same on standard input and output, as `packhost serve` does.
 
 pub mod cli;
-mod clients;
 mod config;
-mod host;
-mod install;
-mod inventory;
-mod library;
-mod link;
-mod logging;
-mod mcp;
-mod mount;
-mod places;
-mod process;
-mod runner;
-mod scaffold;
-mod surroundings;
-mod text_file;
-mod toml_edits;
+mod manager;
+mod server;
+mod system;
 
 pub use config::PackSettings;
-pub use host::Host;
-pub use mcp::serve_stdio;
-pub use mount::Mount;
-pub use surroundings::Surroundings;
+pub use server::host::Host;
+pub use server::mcp::serve_stdio;
+pub use server::mount::Mount;
+pub use system::surroundings::Surroundings;
 
 /// Compiles the manual's pack as a doctest.
 #[cfg(doctest)]

@@ -11,13 +11,14 @@ use packhost_plugin_api::{Progress, Reply};
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::mpsc;
 
+use super::exit::{Usage, exit_code, usage};
 use super::flags::{self, Flags};
-use super::{Options, SHUTDOWN_GRACE, Usage, exit_code, usage};
+use super::setup::{Options, SHUTDOWN_GRACE};
 use crate::Host;
-use crate::inventory::ListedTool;
-use crate::mcp::{message, result};
-use crate::process::{self, Stdio};
-use crate::text_file::without_bom;
+use crate::server::inventory::ListedTool;
+use crate::server::mcp::{message, result};
+use crate::system::process::{self, Stdio};
+use crate::system::text_file::without_bom;
 
 /// Has a space, which no flag made from a field's name is likely to.
 const OBJECT: &str = "arguments object";
@@ -38,13 +39,13 @@ pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> R
     words.retain(|word| word != "--json");
     flags::protect_values(&mut words);
     options.take_from(&mut words)?;
-    let mut session = options.session()?;
-    session.require_packs()?;
+    let mut setup = options.setup()?;
+    setup.require_packs()?;
     if options.project.is_none() {
         // A person chose this folder, even if it is their home.
-        session.surroundings.project = std::env::current_dir().ok();
+        setup.surroundings.project = std::env::current_dir().ok();
     }
-    let host = session.start(&[]).await?;
+    let host = setup.start(&[]).await?;
     let outcome = call(&host, &words, json, stdio).await;
     host.shutdown(SHUTDOWN_GRACE).await;
     outcome

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::{Options, SHUTDOWN_GRACE, Session, usage};
-use crate::clients::{Client, Entry, SERVER_KEY};
+use super::exit::usage;
+use super::setup::{Options, SHUTDOWN_GRACE, Setup};
 use crate::config::{Origin, pack_key};
-use crate::mount::Instance;
-use crate::places;
-use crate::runner::isolated::is_minimal;
-use crate::text_file::TextFile;
+use crate::manager::clients::{Client, Entry, SERVER_KEY};
+use crate::server::mount::LoadedPack;
+use crate::server::runner::isolated::is_minimal;
+use crate::system::paths;
+use crate::system::text_file::TextFile;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -47,10 +48,10 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
         return Ok(writeln!(out, "removed `{SERVER_KEY}` from {shown}")?);
     }
 
-    let session = options.session()?;
-    session.require_packs()?;
-    let packs = open_packs(&session, &arguments.packs).await?;
-    let entry = entry(arguments, &session, &packs, project)?;
+    let setup = options.setup()?;
+    setup.require_packs()?;
+    let packs = open_packs(&setup, &arguments.packs).await?;
+    let entry = entry(arguments, &setup, &packs, project)?;
     if arguments.print {
         // Alone, since the user's file may hold other servers' secrets.
         let text = client.edit(&TextFile::empty(&path), Some(&entry))?.text;
@@ -67,9 +68,9 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
             "This client passes on no variables. Set those that you use under `env` in plugins.toml: {names}"
         )?;
     }
-    for other in &edited.neighbours {
+    for other in &edited.other_servers {
         let replaces =
-            |pack: &&Instance| pack.manifest.replaces.iter().any(|command| other.runs(command));
+            |pack: &&LoadedPack| pack.manifest.replaces.iter().any(|command| other.runs(command));
         if let Some(pack) = packs.iter().find(replaces) {
             writeln!(
                 out,
@@ -97,13 +98,11 @@ fn locate(arguments: &Arguments, options: &Options) -> Result<(PathBuf, Option<S
 }
 
 /// Opens the enabled packs without their gates, which this shell may not meet though the client does.
-async fn open_packs(session: &Session, only: &[String]) -> Result<Vec<Instance>> {
+async fn open_packs(setup: &Setup, only: &[String]) -> Result<Vec<LoadedPack>> {
     let mut packs = Vec::new();
-    for mount in
-        session.config.mounts(only).map_err(usage)?.into_iter().filter(|m| m.settings.enabled)
-    {
+    for mount in setup.mounts(only)?.into_iter().filter(|m| m.settings.enabled) {
         let name = mount.name.clone();
-        match mount.open(&session.surroundings).await {
+        match mount.open(&setup.surroundings).await {
             Ok(pack) => {
                 pack.runner.shutdown(SHUTDOWN_GRACE).await;
                 packs.push(pack);
@@ -116,13 +115,13 @@ async fn open_packs(session: &Session, only: &[String]) -> Result<Vec<Instance>>
 
 fn entry(
     arguments: &Arguments,
-    session: &Session,
-    packs: &[Instance],
+    setup: &Setup,
+    packs: &[LoadedPack],
     project: Option<String>,
 ) -> Result<Entry> {
     let mut args = vec!["serve".to_string()];
     let mut literal = Vec::new();
-    match &session.config.source {
+    match &setup.config.source {
         Some((file, origin)) if *origin != Origin::Shipped => {
             args.extend(["--config".into(), text(file)?])
         }
@@ -130,8 +129,7 @@ fn entry(
         // pass on the variable that says where that will write.
         _ => {
             let name = "XDG_CONFIG_HOME";
-            literal
-                .extend(session.surroundings.env.get(name).map(|path| (name.into(), path.into())));
+            literal.extend(setup.surroundings.env.get(name).map(|path| (name.into(), path.into())));
         }
     }
     args.extend(project.into_iter().flat_map(|project| ["--project".into(), project]));
@@ -145,7 +143,7 @@ fn entry(
     });
     let forwarded: BTreeSet<_> =
         wanted.filter(is_plain).filter(|name| !is_minimal(name)).cloned().collect();
-    let command = text(places::executable())?;
+    let command = text(paths::executable())?;
     Ok(Entry { command, args, literal, forwarded: forwarded.into_iter().collect() })
 }
 

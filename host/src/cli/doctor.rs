@@ -11,12 +11,14 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::{Options, SHUTDOWN_GRACE, Session, exit_code};
+use super::exit::exit_code;
+use super::setup::{Options, SHUTDOWN_GRACE, Setup};
+use crate::Host;
 use crate::config::NO_PACKS;
-use crate::mount::{Instance, Skip};
-use crate::{Host, places};
+use crate::server::mount::{LoadedPack, Unavailable};
+use crate::system::paths;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// All that the TypeScript client passes on.
 const CLIENT_VARIABLES: &[&str] = if cfg!(windows) {
@@ -50,34 +52,34 @@ impl Report {
         self.line("FAULT", text);
     }
 
-    fn skip(&mut self, what: &str, skip: &Skip) {
+    fn skip(&mut self, what: &str, skip: &Unavailable) {
         match skip {
-            Skip::Off(reason) => self.line("off", &format!("{what}: {reason}")),
-            Skip::Broken(reason) => self.fault(&format!("{what}: {reason}")),
+            Unavailable::Off(reason) => self.line("off", &format!("{what}: {reason}")),
+            Unavailable::Broken(reason) => self.fault(&format!("{what}: {reason}")),
         }
     }
 }
 
 pub async fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
     let mut report = Report::default();
-    match options.session() {
-        Ok(session) => examine(&session, &mut report).await?,
+    match options.setup() {
+        Ok(setup) => examine(&setup, &mut report).await?,
         Err(error) => report.fault(&format!("{error:#}")),
     }
     writeln!(out, "{}\n{} fault(s)", report.text, report.faults)?;
     Ok(exit_code(report.faults == 0))
 }
 
-async fn examine(session: &Session, report: &mut Report) -> Result<()> {
-    report.line("ok", &format!("config: {}", session.describe_config()));
-    if session.config.packs.is_empty() {
+async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
+    report.line("ok", &format!("config: {}", setup.describe_config()));
+    if setup.config.packs.is_empty() {
         report.fault(NO_PACKS);
         return Ok(());
     }
-    let mut mounts = session.config.mounts(&[])?;
+    let mut mounts = setup.mounts(&[])?;
     // So that a library that crashes is a finding, and not the end of the examination.
     mounts.iter_mut().for_each(|mount| mount.settings.isolate = Some(true));
-    let host = Host::start(mounts, &session.surroundings).await;
+    let host = Host::start(mounts, &setup.surroundings).await;
     let inventory = &host.packs.inventory;
     for (index, pack) in host.packs.started.iter().enumerate() {
         let tools = inventory.listed.iter().filter(|tool| tool.pack == index).count();
@@ -91,8 +93,8 @@ async fn examine(session: &Session, report: &mut Report) -> Result<()> {
     host.packs.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
     host.shutdown(SHUTDOWN_GRACE).await;
 
-    let served = tokio::time::timeout(PATIENCE, handshake(session)).await;
-    match served.unwrap_or_else(|_| bail!("no answer in {} s", PATIENCE.as_secs())) {
+    let served = tokio::time::timeout(TIMEOUT, handshake(setup)).await;
+    match served.unwrap_or_else(|_| bail!("no answer in {} s", TIMEOUT.as_secs())) {
         Err(error) => report.fault(&format!(
             "handshake: {error:#}. Run `PACKHOST_LOG=debug packhost serve` to see more"
         )),
@@ -113,9 +115,9 @@ async fn examine(session: &Session, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-async fn examine_pack(pack: &Instance, report: &mut Report) {
+async fn examine_pack(pack: &LoadedPack, report: &mut Report) {
     lint::pack(&pack.manifest).iter().for_each(|problem| report.fault(&format!("  {problem}")));
-    let asking = tokio::time::timeout(PATIENCE, pack.runner.request(method::CHECKS, String::new()));
+    let asking = tokio::time::timeout(TIMEOUT, pack.runner.request(method::CHECKS, String::new()));
     let answer = asking.await.unwrap_or_else(|_| Err("they did not end".into()));
     let failed = |reason| {
         vec![Check::fault(format!("its own checks failed: {reason}"), "Tell the pack's author")]
@@ -131,9 +133,9 @@ async fn examine_pack(pack: &Instance, report: &mut Report) {
 }
 
 /// Starts the server as a client would, and gives the names of its tools.
-async fn handshake(session: &Session) -> Result<Vec<String>> {
-    let Session { config, surroundings } = session;
-    let mut command = Command::new(places::executable());
+async fn handshake(setup: &Setup) -> Result<Vec<String>> {
+    let Setup { config, surroundings } = setup;
+    let mut command = Command::new(paths::executable());
     command.arg("serve").current_dir(std::path::MAIN_SEPARATOR_STR).env_clear();
     command
         .envs(CLIENT_VARIABLES.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Number, Value};
 
-use super::{Usage, usage};
-use crate::mcp::message::MAX_BYTES;
-use crate::process::Stdio;
-use crate::text_file::without_bom;
+use super::exit::{Usage, usage};
+use crate::server::mcp::message::MAX_BYTES;
+use crate::system::process::Stdio;
+use crate::system::text_file::without_bom;
 
 /// The flags of one schema.
 pub struct Flags<'a> {

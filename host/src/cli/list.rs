@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Options, SHUTDOWN_GRACE};
+use super::setup::{Options, SHUTDOWN_GRACE};
 use crate::Host;
 use crate::config::NO_PACKS;
 
@@ -37,16 +37,16 @@ struct ToolReport {
 }
 
 pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write) -> Result<()> {
-    let session = options.session()?;
-    let host = session.start(&[]).await?;
-    let packs: Vec<_> = session.config.packs.iter().map(|(name, _)| report(&host, name)).collect();
+    let setup = options.setup()?;
+    let host = setup.start(&[]).await?;
+    let packs: Vec<_> = setup.config.packs.iter().map(|(name, _)| report(&host, name)).collect();
     host.packs.inventory.typos.iter().for_each(|typo| tracing::warn!("{typo}"));
     host.shutdown(SHUTDOWN_GRACE).await;
     if arguments.json {
-        let config = session.config.file().map(|file| file.to_string_lossy());
+        let config = setup.config.file().map(|file| file.to_string_lossy());
         return Ok(writeln!(out, "{:#}", serde_json::json!({"config": config, "packs": packs}))?);
     }
-    writeln!(out, "config: {}", session.describe_config())?;
+    writeln!(out, "config: {}", setup.describe_config())?;
     if packs.is_empty() {
         writeln!(out, "{NO_PACKS}")?;
     }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
-use super::Options;
+use super::setup::Options;
 use crate::config::edit::ConfigEditor;
 use crate::config::pack_key;
-use crate::{install, scaffold};
+use crate::manager::{install, scaffold};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -40,7 +40,7 @@ pub async fn run(command: Command, options: &Options, out: &mut impl Write) -> R
     let switch = |pack: &str, enabled: bool| -> Result<Vec<String>> {
         let mut editor = ConfigEditor::open(config, &surroundings.env)?;
         // A pack that was never in the file can be enabled if its library is at hand.
-        if !enabled || crate::library::find(pack).is_err() {
+        if !enabled || crate::server::library::find(pack).is_err() {
             editor.settings(pack)?;
         }
         editor.set_enabled(pack, enabled)?;

@@ -6,10 +6,11 @@ use anyhow::{Result, anyhow};
 use clap::{Args, Command};
 use packhost_plugin_api::ConfigPath;
 
+use super::exit::usage;
 use super::flags::{self, Flags};
-use super::{Options, Session, usage};
+use super::setup::{Options, Setup};
 use crate::config::{check_pack_name, pack_key};
-use crate::process::Stdio;
+use crate::system::process::Stdio;
 use crate::{Host, Mount};
 
 #[derive(Args)]
@@ -29,13 +30,13 @@ pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> R
     let Arguments { name, packs, mut words } = arguments;
     options.take_from(&mut words)?;
     let name = flags::take_option(&mut words, "--name")?.or(name);
-    let session = options.session()?;
+    let setup = options.setup()?;
     let (host, default_name) = match words.split_first() {
         None => {
-            session.require_packs()?;
-            (session.start(&packs).await?, "packhost".into())
+            setup.require_packs()?;
+            (setup.start(&packs).await?, "packhost".into())
         }
-        Some((pack, words)) => match start_one(&pack_key(pack), words, &session, stdio).await? {
+        Some((pack, words)) => match start_one(&pack_key(pack), words, &setup, stdio).await? {
             Some(host) => (host, pack_key(pack)),
             None => return Ok(ExitCode::SUCCESS),
         },
@@ -48,11 +49,11 @@ pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> R
 async fn start_one(
     pack: &str,
     words: &[String],
-    session: &Session,
+    setup: &Setup,
     stdio: &Stdio,
 ) -> Result<Option<Host>> {
     check_pack_name(pack).map_err(|problem| usage(anyhow!(problem)))?;
-    let Session { config, surroundings } = session;
+    let Setup { config, surroundings } = setup;
     let mount = Mount::configured(pack, config.settings(pack).cloned().unwrap_or_default());
     let mut instance =
         mount.open(surroundings).await.map_err(|reason| anyhow!("{pack}: {reason}"))?;

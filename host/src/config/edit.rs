@@ -8,8 +8,8 @@ use toml_edit::{DocumentMut, TableLike, Value};
 
 use super::parse::{self, pack_key, setting_key};
 use super::{Config, PackSettings};
-use crate::text_file::TextFile;
-use crate::{places, toml_edits};
+use crate::system::text_file::TextFile;
+use crate::system::{paths, toml_edits};
 
 pub struct ConfigEditor {
     file: TextFile,
@@ -23,10 +23,10 @@ impl ConfigEditor {
     /// one, which it will hide, so that the shipped packs stay on.
     pub fn open(flag: Option<&Path>, env: &Env) -> Result<Self> {
         let named = super::named(flag, env)?.map(|(file, _)| file);
-        let shipped = places::shipped_config();
-        let file = TextFile::read(&named.clone().map_or_else(places::user_config, Ok)?)?;
+        let shipped = paths::shipped_config();
+        let file = TextFile::read(&named.clone().map_or_else(paths::user_config, Ok)?)?;
         ensure!(
-            !shipped.as_ref().is_some_and(|shipped| places::same_file(shipped, &file.path)),
+            !shipped.as_ref().is_some_and(|shipped| paths::same_file(shipped, &file.path)),
             "{} ships with packhost and an upgrade replaces it; leave out --config and {} to use \
              your own file",
             file.path.display(),

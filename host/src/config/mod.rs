@@ -12,7 +12,7 @@ use packhost_plugin_api::{Env, nearest};
 pub use parse::pack_key;
 pub use settings::PackSettings;
 
-use crate::{Mount, places};
+use crate::system::paths;
 
 pub const VARIABLE: &str = "PACKHOST_CONFIG";
 
@@ -59,10 +59,10 @@ impl Config {
     /// Reads the first of: the named file, the user's, the shipped one. The working directory is
     /// never searched, because the file names native code to load.
     pub fn find(flag: Option<&Path>, env: &Env) -> Result<Self> {
-        let user = places::user_config().ok().filter(|file| file.exists());
+        let user = paths::user_config().ok().filter(|file| file.exists());
         let source = (named(flag, env)?)
             .or(user.map(|file| (file, Origin::User)))
-            .or_else(|| places::shipped_config().map(|file| (file, Origin::Shipped)));
+            .or_else(|| paths::shipped_config().map(|file| (file, Origin::Shipped)));
         let Some((file, origin)) = source else { return Ok(Self::default()) };
         Ok(Self { packs: read(&file, env)?, source: Some((file, origin)) })
     }
@@ -73,24 +73,24 @@ impl Config {
 
     /// Says so if a plugins.toml lies in the working directory and was passed over.
     pub fn unread_notice(&self) -> Option<String> {
-        let local = Path::new(places::CONFIG_FILE);
-        let read = self.file().is_some_and(|file| places::same_file(file, local));
+        let local = Path::new(paths::CONFIG_FILE);
+        let read = self.file().is_some_and(|file| paths::same_file(file, local));
         (local.is_file() && !read).then(|| {
             format!(
                 "./{0} is not read, since it names code to load; pass --config {0} to use it",
-                places::CONFIG_FILE
+                paths::CONFIG_FILE
             )
         })
     }
 
-    /// The mounts of all packs, or of those in `only`.
-    pub fn mounts(&self, only: &[String]) -> Result<Vec<Mount>> {
+    /// All packs, or those in `only`.
+    pub fn select(&self, only: &[String]) -> Result<Vec<(String, PackSettings)>> {
         let only: Vec<_> = only.iter().map(|name| pack_key(name)).collect();
         if let Some(unknown) = only.iter().find(|name| self.settings(name).is_none()) {
             bail!("{}", self.unknown_pack(unknown));
         }
         let chosen = self.packs.iter().filter(|(name, _)| only.is_empty() || only.contains(name));
-        Ok(chosen.map(|(name, settings)| Mount::configured(name, settings.clone())).collect())
+        Ok(chosen.cloned().collect())
     }
 
     pub fn settings(&self, pack: &str) -> Option<&PackSettings> {

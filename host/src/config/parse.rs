@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, ValueDeserializer};
 
 use super::settings::{KEYS, PackSettings};
-use crate::text_file::line_at;
+use crate::system::text_file::line_at;
 
 /// The newest `format` that this host reads. A file without the key is format 1.
 const FORMAT: i64 = 1;

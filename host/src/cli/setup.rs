@@ -1,0 +1,84 @@
+//! The options that all subcommands share, and the configuration that they lead to.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::exit::usage;
+use super::flags;
+use crate::config::Config;
+use crate::{Host, Mount, Surroundings};
+
+/// No client is waiting to kill us, so packs get time to finish their writes.
+pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Options {
+    /// The plugins.toml to use [default: $PACKHOST_CONFIG, the user's, the shipped one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Where relative paths in calls start [default: the working directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub project: Option<String>,
+}
+
+/// The config that was read, and the surroundings that follow from it and the options.
+pub struct Setup {
+    pub config: Config,
+    pub surroundings: Surroundings,
+}
+
+impl Options {
+    pub fn surroundings(&self) -> Result<Surroundings> {
+        let mut surroundings = Surroundings::of_process();
+        if let Some(project) = &self.project {
+            surroundings.set_project(project.as_ref()).map_err(usage)?;
+        }
+        Ok(surroundings)
+    }
+
+    pub fn setup(&self) -> Result<Setup> {
+        let mut surroundings = self.surroundings()?;
+        let config = Config::find(self.config.as_deref(), &surroundings.env)?;
+        config.unread_notice().inspect(|notice| tracing::warn!("{notice}"));
+        if let Some(folder) = config.file().and_then(|file| file.parent()) {
+            surroundings.config_dir = folder.into();
+        }
+        Ok(Setup { config, surroundings })
+    }
+
+    /// Takes these options from among a tool's or a pack's flags, which clap leaves unparsed.
+    pub fn take_from(&mut self, words: &mut Vec<String>) -> Result<()> {
+        self.config =
+            flags::take_option(words, "--config")?.map(PathBuf::from).or(self.config.take());
+        self.project = flags::take_option(words, "--project")?.or(self.project.take());
+        Ok(())
+    }
+}
+
+impl Setup {
+    /// Starts all configured packs, or those in `only`.
+    pub async fn start(&self, only: &[String]) -> Result<Host> {
+        Ok(Host::start(self.mounts(only)?, &self.surroundings).await)
+    }
+
+    /// The mounts of all configured packs, or of those in `only`.
+    pub fn mounts(&self, only: &[String]) -> Result<Vec<Mount>> {
+        let packs = self.config.select(only).map_err(usage)?.into_iter();
+        Ok(packs.map(|(name, settings)| Mount::configured(&name, settings)).collect())
+    }
+
+    pub fn require_packs(&self) -> Result<()> {
+        anyhow::ensure!(!self.config.packs.is_empty(), crate::config::NO_PACKS);
+        Ok(())
+    }
+
+    pub fn describe_config(&self) -> String {
+        match &self.config.source {
+            Some((file, origin)) => format!("{} ({})", file.display(), origin.describe()),
+            None => "none found".into(),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The package manager: it creates and installs packs, and connects clients to packhost.
+
+pub mod clients;
+pub mod install;
+pub mod scaffold;

@@ -1,0 +1,9 @@
+//! The operating system: folders, files, the environment, processes and the log. Nothing here
+//! depends on the rest of the host.
+
+pub mod logging;
+pub mod paths;
+pub mod process;
+pub mod surroundings;
+pub mod text_file;
+pub mod toml_edits;
