@@ -11,8 +11,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::Error;
 use crate::schema::{is_required, properties};
-use crate::{Error, nearest};
+use crate::text::did_you_mean;
 
 /// What to do with a top-level member that the schema lacks.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,9 +75,8 @@ fn refuse_unknown(members: &[Member], schema: &Map<String, Value>) -> Result<(),
     else {
         return Ok(());
     };
-    let hint = nearest(name, known.keys().map(String::as_str))
-        .map(|nearest| format!(" (did you mean `{nearest}`?)"));
-    Err(Problem(format!("unknown field `{name:.80}`{}", hint.unwrap_or_default())))
+    let hint = did_you_mean(name, known.keys().map(String::as_str));
+    Err(Problem(format!("unknown field `{name:.80}`{hint}")))
 }
 
 fn describe(error: &serde_path_to_error::Error<serde_json::Error>) -> Problem {

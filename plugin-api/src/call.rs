@@ -1,13 +1,15 @@
 //! What a running tool can ask of the host.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use crate::host::{self, HostLink, ToolCall, method};
-use crate::{Error, Reply, Result, Setup};
+use crate::session::SessionStore;
+use crate::sync::lock;
+use crate::{Error, Reply, Result, Session, Setup};
 
 /// Lets a tool report from its inner loop without flooding the client.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
@@ -17,6 +19,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 pub struct Call {
     host: Arc<dyn HostLink>,
     setup: Arc<Setup>,
+    sessions: Arc<SessionStore>,
     last_progress: Arc<Mutex<Option<Instant>>>,
 }
 
@@ -34,13 +37,30 @@ pub struct Progress {
 }
 
 impl Call {
-    pub(crate) fn new(host: Arc<dyn HostLink>, setup: Arc<Setup>) -> Self {
-        Self { host, setup, last_progress: Arc::default() }
+    pub(crate) fn new(
+        host: Arc<dyn HostLink>,
+        setup: Arc<Setup>,
+        sessions: Arc<SessionStore>,
+    ) -> Self {
+        Self { host, setup, sessions, last_progress: Arc::default() }
     }
 
     /// The project that the client works in, if there is one.
     pub fn project(&self) -> Option<&Path> {
         self.setup.project.as_deref()
+    }
+
+    /// The connection that the call came over.
+    pub fn session(&self) -> Session {
+        let id = self.host.request(method::SESSION, "").and_then(|id| host::decode(&id));
+        Session { id: id.unwrap_or_default(), store: self.sessions.clone() }
+    }
+
+    /// Whether the operator's `allow`, `deny` and `read_only` leave one of this pack's own tools
+    /// listed. Ask before one tool does the work of another.
+    pub fn is_listed(&self, tool: &str) -> bool {
+        let tool = host::encode(&host::published_name(tool));
+        self.host.request(method::IS_LISTED, &tool).as_deref() != Ok("false")
     }
 
     /// Makes a path from the arguments absolute: `~` is expanded, and a relative path starts at
@@ -69,7 +89,7 @@ impl Call {
 
     /// Reports progress. It is cheap to call often: at most 20 reports a second go out.
     pub fn progress(&self, done: u64, total: Option<u64>, message: &str) {
-        let mut last = self.last_progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(&self.last_progress);
         if Some(done) != total && last.is_some_and(|last| last.elapsed() < PROGRESS_INTERVAL) {
             return;
         }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
 use crate::host::{self, Answer, Endpoint, HostLink, Start, ToolCall, conform, lint, method};
+use crate::sync::lock;
 use crate::{Check, Manifest, Pack, Progress, Reply, Setup};
 
 type OtherTool = dyn Fn(Value) -> Reply + Send + Sync;
@@ -30,7 +31,7 @@ type OtherTool = dyn Fn(Value) -> Reply + Send + Sync;
 /// assert_eq!(acme.call("acme_ping", json!({})).first_text(), "pong");
 /// ```
 pub struct Harness {
-    pack: Box<dyn Endpoint>,
+    pack: Arc<dyn Endpoint>,
     manifest: Manifest,
     setup: Setup,
     host: Arc<TestHost>,
@@ -60,6 +61,24 @@ impl Harness {
         }
     }
 
+    /// Plays a second client of the same running pack. It has its own [`Session`](crate::Session),
+    /// cancellation and progress.
+    pub fn new_session(&self) -> Self {
+        static LAST_SESSION: AtomicU64 = AtomicU64::new(0);
+        let host = TestHost {
+            session: LAST_SESSION.fetch_add(1, Ordering::Relaxed) + 1,
+            denied: self.host.denied.clone(),
+            other_tools: self.host.other_tools.clone(),
+            ..TestHost::default()
+        };
+        Self {
+            pack: self.pack.clone(),
+            manifest: self.manifest.clone(),
+            setup: self.setup.clone(),
+            host: Arc::new(host),
+        }
+    }
+
     /// What the pack says of itself.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
@@ -70,7 +89,7 @@ impl Harness {
         let tools = self.manifest.tools.iter();
         let open =
             tools.filter(|tool| tool.gate.iter().all(|g| g.unmet(&self.setup.env).is_none()));
-        open.map(|tool| &*tool.name).collect()
+        open.filter(|tool| !self.host.denied.contains(&tool.name)).map(|tool| &*tool.name).collect()
     }
 
     /// Calls a tool with a `json!` value or JSON text.
@@ -117,7 +136,7 @@ impl Harness {
 
     /// The progress reported so far.
     pub fn progress(&self) -> Vec<Progress> {
-        self.host.progress.lock().expect("never held across a panic").clone()
+        lock(&self.host.progress).clone()
     }
 
     /// The pack's lines for `packhost doctor`.
@@ -142,7 +161,10 @@ impl Harness {
 
 impl Drop for Harness {
     fn drop(&mut self) {
-        let _ = self.request(method::SHUTDOWN, "");
+        let _ = self.request(method::END_SESSION, &self.host.session_id());
+        if Arc::strong_count(&self.pack) == 1 {
+            let _ = self.request(method::SHUTDOWN, "");
+        }
     }
 }
 
@@ -179,13 +201,19 @@ impl HarnessBuilder {
         self
     }
 
+    /// Plays an operator who has put one of the pack's tools in `deny`.
+    pub fn deny(mut self, tool: &str) -> Self {
+        self.host.denied.push(host::published_name(tool));
+        self
+    }
+
     /// Stands in for a read-only tool of another pack.
     pub fn other_tool(
         mut self,
         name: &str,
         tool: impl Fn(Value) -> Reply + Send + Sync + 'static,
     ) -> Self {
-        self.host.other_tools.insert(name.into(), Box::new(tool));
+        self.host.other_tools.insert(name.into(), Arc::new(tool));
         self
     }
 
@@ -201,23 +229,33 @@ impl HarnessBuilder {
         let host = Arc::new(host);
         let manifest = host::decode(&pack.request(method::MANIFEST, "", host.clone())?)?;
         pack.request(method::START, &host::encode(&start), host.clone())?;
-        Ok(Harness { pack, manifest, setup: start.setup, host })
+        Ok(Harness { pack: pack.into(), manifest, setup: start.setup, host })
     }
 }
 
 #[derive(Default)]
 struct TestHost {
+    session: u64,
+    denied: Vec<String>,
     cancelled: AtomicBool,
     progress: Mutex<Vec<Progress>>,
-    other_tools: BTreeMap<String, Box<OtherTool>>,
+    other_tools: BTreeMap<String, Arc<OtherTool>>,
+}
+
+impl TestHost {
+    fn session_id(&self) -> String {
+        host::encode(&self.session.to_string())
+    }
 }
 
 impl HostLink for TestHost {
     fn request(&self, name: &str, json: &str) -> Answer {
         match name {
             method::CANCELLED => Ok(self.cancelled.load(Ordering::Relaxed).to_string()),
+            method::SESSION => Ok(self.session_id()),
+            method::IS_LISTED => Ok((!self.denied.contains(&host::decode(json)?)).to_string()),
             method::PROGRESS => {
-                self.progress.lock().expect("never held across a panic").push(host::decode(json)?);
+                lock(&self.progress).push(host::decode(json)?);
                 Ok("null".into())
             }
             method::OTHER_TOOLS => Ok(host::encode(&self.other_tools.keys().collect::<Vec<_>>())),

@@ -51,23 +51,27 @@ mod harness;
 #[doc(hidden)]
 pub mod host;
 mod log;
-mod nearest;
 mod pack;
 mod reply;
 mod runtime;
 mod schema;
+mod session;
 mod setup;
+mod sync;
+pub mod text;
 mod tool;
 
 pub use call::{Call, Progress};
 pub use gate::Gate;
 pub use harness::{Harness, HarnessBuilder};
 pub use host::manifest::{Annotations, Manifest, ToolSpec};
-pub use nearest::nearest;
 pub use pack::{Check, Pack};
 pub use reply::{Error, Fault, FaultKind, IntoReply, Reply, Result};
 pub use serde_json::{self, json};
+pub use session::Session;
 pub use setup::{ConfigPath, Env, NoConfig, Setup};
+#[doc(hidden)]
+pub use text::nearest;
 pub use tool::Tool;
 pub use tracing;
 

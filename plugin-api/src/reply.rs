@@ -22,6 +22,8 @@ struct Content {
     texts: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     structured: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reading: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     error: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -58,6 +60,14 @@ impl Reply {
         self
     }
 
+    /// Gives the same result as plain text for a model or a person to read. It takes the place of
+    /// all the text blocks and the structured content under `packhost serve --results text` and on
+    /// a terminal, so it must be complete, warnings included.
+    pub fn with_reading(mut self, text: impl Into<String>) -> Self {
+        self.0.reading = Some(text.into());
+        self
+    }
+
     /// Marks a verdict of "no" from a tool that did its job. To a client it is a success, but
     /// `packhost call` exits with 1, so that it fails a CI job.
     pub fn failing(self) -> Self {
@@ -86,6 +96,11 @@ impl Reply {
         self.0.texts.first().map_or("", String::as_str)
     }
 
+    /// The reading form, if the tool gave one.
+    pub fn reading(&self) -> Option<&str> {
+        self.0.reading.as_deref()
+    }
+
     /// The structured content, as JSON text.
     pub fn structured_json(&self) -> Option<&str> {
         self.0.structured.as_deref().map(RawValue::get)
@@ -105,6 +120,18 @@ impl Reply {
     /// Whether it is a verdict of "no".
     pub fn is_failing(&self) -> bool {
         self.0.failing
+    }
+
+    /// The reply as it goes to a reader: text alone, in the reading form if there is one.
+    #[doc(hidden)]
+    pub fn into_reading_form(mut self) -> Self {
+        let structured = self.0.structured.take();
+        if let Some(reading) = self.0.reading.take() {
+            self.0.texts = vec![reading];
+        } else if self.0.texts.is_empty() {
+            self.0.texts.extend(structured.map(|json| json.get().into()));
+        }
+        self
     }
 
     #[doc(hidden)]

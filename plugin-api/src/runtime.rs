@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use crate::host::{self, Answer, Endpoint, HostLink, Start, method};
+use crate::session::SessionStore;
 use crate::tool::Invocation;
 use crate::{Call, Error, FaultKind, Pack, Setup};
 
@@ -15,6 +16,7 @@ pub(crate) struct Runtime<S> {
 struct Started<S> {
     state: S,
     setup: Arc<Setup>,
+    sessions: Arc<SessionStore>,
 }
 
 impl<S: 'static> Runtime<S> {
@@ -33,6 +35,10 @@ impl<S: 'static> Runtime<S> {
             method::MANIFEST => Ok(host::encode(&self.pack.manifest())),
             method::START => self.start(host::decode(json)?),
             method::CHECKS => Ok(host::encode(&(self.pack.checks)(&self.started()?.state))),
+            method::END_SESSION => {
+                self.started()?.sessions.end(&host::decode::<String>(json)?);
+                Ok("null".into())
+            }
             method::SHUTDOWN => {
                 self.started.get().inspect(|started| (self.pack.on_shutdown)(&started.state));
                 Ok("null".into())
@@ -43,7 +49,8 @@ impl<S: 'static> Runtime<S> {
 
     fn start(&self, Start { config, setup }: Start) -> Answer {
         let state = (self.pack.start)(config, &setup).map_err(|error| error.to_string())?;
-        match self.started.set(Started { state, setup: Arc::new(setup) }) {
+        match self.started.set(Started { state, setup: Arc::new(setup), sessions: Arc::default() })
+        {
             Ok(()) => Ok("null".into()),
             Err(_) => Err("the pack was started twice".into()),
         }
@@ -60,14 +67,14 @@ impl<S: 'static> Runtime<S> {
         only_if_quick: bool,
         host: Arc<dyn HostLink>,
     ) -> Answer {
-        let Started { state, setup } = self.started()?;
+        let Started { state, setup, sessions } = self.started()?;
         let tool = self.pack.tools.iter().find(|tool| tool.spec().name == name);
         let tool = tool.ok_or_else(|| format!("the pack has no tool `{name}`"))?;
         if let Some(needs) = tool.spec().gate.as_ref().and_then(|gate| gate.unmet(&setup.env)) {
             return Err(format!("`{name}` is not listed: it needs {needs}"));
         }
         let request = Invocation { arguments, unknown: self.pack.unknown_arguments, only_if_quick };
-        let call = Call::new(host, setup.clone());
+        let call = Call::new(host, setup.clone(), sessions.clone());
         let outcome = catch_panic(|| tool.invoke(state, &request, &call)).unwrap_or_else(|panic| {
             let message = format!(
                 "{name} panicked: {panic:.500}. This is a bug in its pack; please report it. \

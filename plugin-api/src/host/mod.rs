@@ -48,11 +48,17 @@ pub mod method {
     pub const WOULD_BLOCK: &str = "null";
     /// To a started pack. Gives a list of `Check`.
     pub const CHECKS: &str = "checks";
+    /// To a pack, with the id of a session whose client has left.
+    pub const END_SESSION: &str = "end_session";
     /// To a pack, last.
     pub const SHUTDOWN: &str = "shutdown";
 
     /// To the host. Gives `true` or `false`.
     pub const CANCELLED: &str = "cancelled";
+    /// To the host. Gives the id of the calling client's session, as a string.
+    pub const SESSION: &str = "session";
+    /// To the host, with the name of one of the pack's own tools. Gives `true` or `false`.
+    pub const IS_LISTED: &str = "is_listed";
     /// To the host, with a `Progress`.
     pub const PROGRESS: &str = "progress";
     /// To the host. Gives the most verbose level that it prints, as a string.

@@ -3,6 +3,8 @@
 mod arguments;
 mod life_cycle;
 mod schemas;
+mod sessions;
+mod text;
 
 use packhost_plugin_api::{NoConfig, Pack, Reply, Tool};
 use schemars::JsonSchema;
