@@ -11,7 +11,8 @@ use ureq::{Agent, Body, http};
 use url::Url;
 
 use crate::connect::{Connected, Destination};
-use crate::{Error, ErrorKind, Guard, Request, Response};
+use crate::variables::Variables;
+use crate::{Error, ErrorKind, Guard, Request, Response, proxy, roots};
 
 const CANCELLATION_POLL: Duration = Duration::from_millis(20);
 
@@ -20,18 +21,26 @@ const CANCELLATION_POLL: Duration = Duration::from_millis(20);
 pub struct Client {
     guard: Option<Guard>,
     roots: Option<RootCerts>,
+    /// The operator's network settings. A guarded client has none.
+    variables: Option<Variables>,
 }
 
 impl Client {
-    /// Makes a client that reaches any address, over HTTP or HTTPS.
+    /// Makes a client that reaches any address directly, and trusts the bundled web roots.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Makes a client that reaches any address, and follows the proxy and certificate
+    /// [variables](crate::VARIABLES) in `env`. Without the latter it trusts what the system does.
+    pub fn from_env<'a>(env: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self { variables: Some(Variables::new(env)), ..Self::default() }
     }
 
     /// Makes a client that speaks HTTPS only, refuses credentials in URLs, and connects only to
     /// addresses that `guard` has just checked.
     pub fn guarded(guard: Guard) -> Self {
-        Self { guard: Some(guard), roots: None }
+        Self { guard: Some(guard), ..Self::default() }
     }
 
     /// Trusts this certificate (in DER) in place of the bundled web roots.
@@ -49,8 +58,9 @@ impl Client {
             return Err(unsent(ErrorKind::Cancelled));
         }
         let timeout = request.timeout;
-        let connected = Connected::default();
-        let agent = self.agent(destination, connected.clone(), timeout);
+        let connected = Connected::new(&destination);
+        let roots = self.roots_for(&url).map_err(unsent)?;
+        let agent = agent(destination, roots, connected.clone(), timeout);
 
         // A name look-up or a TCP connect cannot be interrupted, only abandoned.
         let (answer, answered) = mpsc::channel();
@@ -74,7 +84,28 @@ impl Client {
         };
         // Comes first, so that an abandoned worker cannot send after we have said that it did not.
         agent.shutdown();
-        outcome.map_err(|kind| Error { kind, sent: connected.get() })
+        outcome.map_err(|kind| Error { kind: self.with_advice(kind), sent: connected.get() })
+    }
+
+    fn roots_for(&self, url: &Url) -> Result<RootCerts, ErrorKind> {
+        match (&self.roots, &self.variables) {
+            (Some(only), _) => Ok(only.clone()),
+            (None, Some(variables)) if url.scheme() == "https" => roots::of_operator(variables),
+            _ => Ok(RootCerts::WebPki),
+        }
+    }
+
+    fn with_advice(&self, kind: ErrorKind) -> ErrorKind {
+        match kind {
+            ErrorKind::Tls(reason)
+                if self.variables.is_some() && reason.contains("UnknownIssuer") =>
+            {
+                ErrorKind::Tls(format!(
+                    "{reason}; add its authority to the system's certificates, or set SSL_CERT_FILE"
+                ))
+            }
+            kind => kind,
+        }
     }
 
     fn locate(&self, url: &str) -> Result<(Url, Destination), ErrorKind> {
@@ -95,34 +126,38 @@ impl Client {
             return Err(refuse("must start with http:// or https://"));
         };
         let guard = self.guard.clone().unwrap_or_else(Guard::open);
-        let destination = Destination { guard, host: host.to_owned(), port };
+        let proxy = self.variables.as_ref().map_or(Ok(None), |env| proxy::choose(&url, env))?;
+        let destination = Destination { guard, host: host.to_owned(), port, proxy };
         Ok((url, destination))
     }
+}
 
-    /// An agent serves one request: a pooled socket would go to an address checked earlier, and
-    /// shutting an agent down is for good.
-    fn agent(&self, destination: Destination, connected: Connected, timeout: Duration) -> Agent {
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but aws-lc is a far larger C build, \
+/// An agent serves one request: a pooled socket would go to an address checked earlier, and
+/// shutting an agent down is for good.
+fn agent(
+    destination: Destination,
+    roots: RootCerts,
+    connected: Connected,
+    timeout: Duration,
+) -> Agent {
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but aws-lc is a far larger C build, \
                       linked into each pack that uses HTTP"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider)
-            .root_certs(self.roots.clone().unwrap_or(RootCerts::WebPki))
-            .build();
-        let config = Agent::config_builder()
-            // ureq reads proxy variables by default, and a proxy would resolve the name unguarded.
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_global(Some(timeout))
-            .user_agent(concat!("packhost/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls)
-            .build();
-        Agent::with_parts(config, DefaultConnector::default().chain(connected), destination)
-    }
+    )]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls =
+        TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build();
+    let config = Agent::config_builder()
+        // Also when there is none: ureq would read the process's variables, even under a guard.
+        .proxy(destination.proxy.clone())
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .timeout_global(Some(timeout))
+        .user_agent(concat!("packhost/", env!("CARGO_PKG_VERSION")))
+        .tls_config(tls)
+        .build();
+    Agent::with_parts(config, DefaultConnector::default().chain(connected), destination)
 }
 
 fn exchange(agent: &Agent, url: &Url, request: Request) -> Result<Response, ErrorKind> {

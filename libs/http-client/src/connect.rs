@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, io};
 
+use ureq::Proxy;
 use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
@@ -74,35 +75,56 @@ pub(crate) struct Destination {
     pub guard: Guard,
     pub host: Host,
     pub port: u16,
+    /// Never set together with a guard that refuses anything: a proxy would resolve the name itself.
+    pub proxy: Option<Proxy>,
+}
+
+impl Destination {
+    /// The addresses and port of `uri`, which is the proxy's or else the request's.
+    fn locate(&self, uri: &Uri) -> Result<(Vec<IpAddr>, u16), ErrorKind> {
+        let Some(proxy) = self.proxy.as_ref().filter(|proxy| proxy.uri() == uri) else {
+            return Ok((self.guard.addresses(&self.host)?, self.port));
+        };
+        let found =
+            Host::parse(proxy.host()).ok().and_then(|host| self.guard.addresses(&host).ok());
+        let unknown =
+            || ErrorKind::Connection(format!("the proxy {} does not resolve", proxy.host()));
+        Ok((found.ok_or_else(unknown)?, proxy.port()))
+    }
 }
 
 impl Resolver for Destination {
     // The timeout is kept by `Client::send`, which abandons this thread at the deadline.
     fn resolve(
         &self,
-        _: &Uri,
+        uri: &Uri,
         _: &Config,
         _: NextTimeout,
     ) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        let addresses = self
-            .guard
-            .addresses(&self.host)
-            .map_err(|refusal| ureq::Error::Other(refusal.into()))?;
+        let (addresses, port) =
+            self.locate(uri).map_err(|refusal| ureq::Error::Other(refusal.into()))?;
         let mut resolved = self.empty();
         for address in addresses.into_iter().take(MAX_DIALLED) {
-            resolved.push(SocketAddr::new(address, self.port));
+            resolved.push(SocketAddr::new(address, port));
         }
         Ok(resolved)
     }
 }
 
 /// The last link of the connector chain: once it is reached, the request is about to be written.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Connected(Arc<AtomicBool>);
+#[derive(Clone, Debug)]
+pub(crate) struct Connected {
+    is_proxied: bool,
+    reached: Arc<AtomicBool>,
+}
 
 impl Connected {
+    pub fn new(destination: &Destination) -> Self {
+        Self { is_proxied: destination.proxy.is_some(), reached: Arc::default() }
+    }
+
     pub fn get(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        self.reached.load(Ordering::SeqCst)
     }
 }
 
@@ -111,10 +133,13 @@ impl<T: Transport> Connector<T> for Connected {
 
     fn connect(
         &self,
-        _: &ConnectionDetails,
+        details: &ConnectionDetails,
         transport: Option<T>,
     ) -> Result<Option<T>, ureq::Error> {
-        self.0.store(true, Ordering::SeqCst);
+        // ureq also runs the chain, with no proxy in its config, to connect to the proxy itself.
+        if details.config.proxy().is_some() == self.is_proxied {
+            self.reached.store(true, Ordering::SeqCst);
+        }
         Ok(transport)
     }
 }

@@ -14,7 +14,7 @@ pub struct Error {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ErrorKind {
-    /// The URL or a header cannot be used.
+    /// The URL, a header or a proxy variable cannot be used.
     #[error("{0}")]
     BadRequest(String),
     #[error("the host name does not resolve")]
@@ -43,6 +43,7 @@ impl ErrorKind {
             Ureq::Timeout(_) => Self::TimedOut(timeout),
             Ureq::BodyExceedsLimit(limit) => Self::TooLarge(limit),
             Ureq::Decompress(..) => Self::Undecodable,
+            Ureq::ConnectProxyFailed(reason) => Self::Connection(format!("at the proxy, {reason}")),
             Ureq::Rustls(error) => Self::Tls(error.to_string()),
             Ureq::Tls(reason) => Self::Tls(reason.into()),
             Ureq::Io(error) => match error.downcast::<rustls::Error>() {

@@ -1,5 +1,5 @@
 //! The workspace's HTTP client. Every request has a deadline and a cap on its answer, and can be
-//! cancelled. Nothing is ever sent twice, and no redirect, proxy or cookie is used.
+//! cancelled. Nothing is ever sent twice, and no redirect or cookie is used.
 //!
 //! ```
 //! use http_client::{Client, Request};
@@ -11,17 +11,21 @@
 //! # Ok::<(), http_client::Error>(())
 //! ```
 //!
-//! [`Client::new`] is for URLs that the operator configured, and [`Client::guarded`] for URLs that
-//! somebody else chose.
+//! [`Client::from_env`] is for URLs that the operator configured, and [`Client::guarded`] for URLs
+//! that somebody else chose.
 
 mod address;
 mod client;
 mod connect;
 mod error;
 mod message;
+mod proxy;
+mod roots;
+mod variables;
 
 pub use address::is_public;
 pub use client::Client;
 pub use connect::Guard;
 pub use error::{Error, ErrorKind};
 pub use message::{Request, Response};
+pub use variables::VARIABLES;

@@ -331,6 +331,7 @@ impl Resolver {
         // A registry files libraries under their distribution's name.
         let name = names[names.len() - 1];
         let (document, bytes) = registry::fetch(
+            &http_client::Client::from_env(self.settings.env.iter()),
             self.settings.registry.as_deref().ok_or(None)?,
             name,
             version,

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
@@ -34,6 +35,12 @@ impl Identity {
     /// Returns the certificate in DER, for a client to trust.
     pub fn certificate(&self) -> &[u8] {
         &self.certificate
+    }
+
+    /// Returns the certificate in PEM, for `SSL_CERT_FILE`.
+    pub fn pem(&self) -> String {
+        let body = BASE64_STANDARD.encode(&self.certificate);
+        format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n")
     }
 }
 

@@ -1,3 +1,4 @@
 mod addresses;
 mod guard;
+mod operator;
 mod requests;

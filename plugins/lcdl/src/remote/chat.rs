@@ -20,6 +20,7 @@ pub const TIMEOUT: &str = "FORGE_LCDL_LLM_TIMEOUT_SEC";
 const SHORTEST_REAL_KEY: usize = 8;
 
 pub struct Chat {
+    client: Client,
     url: String,
     model: Option<String>,
     key: Option<String>,
@@ -37,6 +38,7 @@ impl Chat {
         };
         let seconds = setting(env, TIMEOUT).map_or(Some(120.0), |seconds| seconds.parse().ok());
         Some(Self {
+            client: Client::from_env(env.iter()),
             url,
             model: setting(env, MODEL),
             key: setting(env, API_KEY),
@@ -98,7 +100,7 @@ impl Chat {
         }
         let request = Request::post_json(&self.url, body.to_string())
             .timeout(self.timeout.unwrap_or_default());
-        Client::new()
+        self.client
             .send(self.key.iter().fold(request, |request, key| request.bearer(key)), is_stopped)
     }
 

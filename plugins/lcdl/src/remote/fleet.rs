@@ -53,6 +53,7 @@ fn not_configured(message: String) -> Error {
 
 /// One Fleet server.
 pub struct Fleet<'a> {
+    client: Client,
     node_id: Option<String>,
     base_url: String,
     token: Option<String>,
@@ -97,6 +98,7 @@ impl Job {
 impl<'a> Fleet<'a> {
     /// A listed node gets its own token or none: the default one belongs to another server.
     pub fn choose(env: &Env, secrets: &'a Secrets, node_id: Option<String>) -> Result<Self> {
+        let client = Client::from_env(env.iter());
         let Some(id) = &node_id else {
             let unset = || {
                 not_configured(format!(
@@ -104,6 +106,7 @@ impl<'a> Fleet<'a> {
                 ))
             };
             return Ok(Self {
+                client,
                 node_id,
                 base_url: setting(env, BASE_URL).ok_or_else(unset)?,
                 token: setting(env, TOKEN),
@@ -128,7 +131,7 @@ impl<'a> Fleet<'a> {
         };
         let token =
             token_env.map(|variable| setting(env, &variable).ok_or_else(unset)).transpose()?;
-        Ok(Self { node_id, base_url, token, secrets })
+        Ok(Self { client, node_id, base_url, token, secrets })
     }
 
     /// Returns what is wrong with the list of nodes, if anything is.
@@ -237,7 +240,7 @@ impl<'a> Fleet<'a> {
         request: Request,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<Response, http_client::Error> {
-        Client::new().send(
+        self.client.send(
             self.token.iter().fold(request, |request, token| request.bearer(token)),
             is_cancelled,
         )

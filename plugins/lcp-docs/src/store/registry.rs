@@ -19,6 +19,7 @@ struct Pointer {
 
 /// Fetches a version, or else the latest, and returns it with its bytes as they were served.
 pub fn fetch(
+    client: &Client,
     base: &str,
     name: &str,
     version: Option<&str>,
@@ -29,7 +30,7 @@ pub fn fetch(
     let get = |file: &str, max_bytes| {
         let request =
             Request::get(format!("{folder}/{file}")).timeout(TIMEOUT).max_bytes(max_bytes);
-        match Client::new().send(request, is_cancelled) {
+        match client.send(request, is_cancelled) {
             Ok(response) if response.status == 200 => Ok(response.body),
             Ok(response) => Err(format!("{slug}/{file}: HTTP {}", response.status)),
             Err(error) => Err(format!("{slug}/{file}: {error}")),
