@@ -20,7 +20,8 @@ mod manager;
 mod server;
 mod system;
 
-pub use config::PackSettings;
+pub use config::pin::Download;
+pub use config::{PackSettings, SandboxSettings};
 pub use server::host::Host;
 pub use server::mcp::serve_stdio;
 pub use server::mount::Mount;

@@ -12,6 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::exit::exit_code;
+use super::provenance;
 use super::setup::{Options, SHUTDOWN_GRACE, Setup};
 use crate::Host;
 use crate::config::NO_PACKS;
@@ -71,7 +72,8 @@ pub async fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
 }
 
 async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
-    report.line("ok", &format!("config: {}", setup.describe_config()));
+    provenance::files(&setup.config).iter().for_each(|line| report.line("ok", line));
+    provenance::waiting(&setup.config).iter().for_each(|line| report.fault(line));
     if setup.config.packs.is_empty() {
         report.fault(NO_PACKS);
         return Ok(());
@@ -84,6 +86,9 @@ async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
     for (index, pack) in host.packs.started.iter().enumerate() {
         let tools = inventory.listed.iter().filter(|tool| tool.pack == index).count();
         report.line("ok", &format!("{} {}: {tools} tools", pack.name, pack.manifest.version));
+        for line in provenance::origins(&setup.config, &pack.settings) {
+            report.line("", &format!("  {line}"));
+        }
         for tool in inventory.absent.iter().filter(|tool| tool.pack == index) {
             report.skip(&format!("  {}", tool.name), &tool.skip);
         }
@@ -139,8 +144,12 @@ async fn handshake(setup: &Setup) -> Result<Vec<String>> {
     command.arg("serve").current_dir(std::path::MAIN_SEPARATOR_STR).env_clear();
     command
         .envs(CLIENT_VARIABLES.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));
+    // They locate the user's files, and `connect` passes them on.
+    let folders = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
+    command.envs(folders.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));
+    let named = config.source.as_ref().filter(|(_, origin)| origin.is_named());
     for (flag, path) in
-        [("--config", config.file()), ("--project", surroundings.project.as_deref())]
+        [("--config", named.map(|(file, _)| file)), ("--project", surroundings.project.as_ref())]
     {
         command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
     }

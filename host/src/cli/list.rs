@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::provenance;
 use super::setup::{Options, SHUTDOWN_GRACE};
 use crate::Host;
 use crate::config::NO_PACKS;
@@ -26,6 +28,10 @@ struct PackReport {
     isolated: bool,
     /// Why the whole pack is absent.
     absent: Option<String>,
+    /// The file and line of each setting.
+    settings: Value,
+    #[serde(skip)]
+    origins: Vec<String>,
     tools: Vec<ToolReport>,
 }
 
@@ -39,14 +45,24 @@ struct ToolReport {
 pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write) -> Result<()> {
     let setup = options.setup()?;
     let host = setup.start(&[]).await?;
-    let packs: Vec<_> = setup.config.packs.iter().map(|(name, _)| report(&host, name)).collect();
+    let config = &setup.config;
+    let with_origins = |(name, settings): &(String, _)| PackReport {
+        settings: provenance::origins_json(settings),
+        origins: provenance::origins(config, settings),
+        ..report(&host, name)
+    };
+    let packs: Vec<_> = config.packs.iter().map(with_origins).collect();
     host.packs.inventory.typos.iter().for_each(|typo| tracing::warn!("{typo}"));
     host.shutdown(SHUTDOWN_GRACE).await;
     if arguments.json {
-        let config = setup.config.file().map(|file| file.to_string_lossy());
-        return Ok(writeln!(out, "{:#}", serde_json::json!({"config": config, "packs": packs}))?);
+        let file = config.file().map(|file| file.to_string_lossy());
+        let project = provenance::project_json(config);
+        let listing = json!({"config": file, "project": project, "packs": packs});
+        return Ok(writeln!(out, "{listing:#}")?);
     }
-    writeln!(out, "config: {}", setup.describe_config())?;
+    for line in provenance::files(config).into_iter().chain(provenance::waiting(config)) {
+        writeln!(out, "{line}")?;
+    }
     if packs.is_empty() {
         writeln!(out, "{NO_PACKS}")?;
     }
@@ -78,17 +94,19 @@ fn report(host: &Host, name: &str) -> PackReport {
         isolated: pack.is_isolated(),
         absent: None,
         tools: listed.chain(absent).collect(),
+        ..Default::default()
     }
 }
 
 fn print(pack: &PackReport, out: &mut impl Write) -> Result<()> {
-    let PackReport { name, version, library, isolated, absent, tools } = pack;
-    if let Some(reason) = absent {
-        return Ok(writeln!(out, "\n{name}: absent: {reason}")?);
-    }
+    let PackReport { name, version, library, isolated, absent, origins, tools, .. } = pack;
     let (version, library) = (version.as_deref().unwrap_or("?"), library.as_deref().unwrap_or("?"));
     let place = if *isolated { "isolated" } else { "in process" };
-    writeln!(out, "\n{name} {version} ({place}, {library})")?;
+    match absent {
+        Some(reason) => writeln!(out, "\n{name}: absent: {reason}")?,
+        None => writeln!(out, "\n{name} {version} ({place}, {library})")?,
+    }
+    origins.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
     let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
     for ToolReport { name, description, absent } in tools {
         let line = description.lines().next().unwrap_or_default();

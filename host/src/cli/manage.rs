@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::setup::Options;
-use crate::config::edit::ConfigEditor;
+use crate::config::edit::{ConfigEditor, Target};
 use crate::config::pack_key;
 use crate::manager::{install, scaffold};
 
@@ -38,7 +38,8 @@ pub async fn run(command: Command, options: &Options, out: &mut impl Write) -> R
     let surroundings = options.surroundings()?;
     let config = options.config.as_deref();
     let switch = |pack: &str, enabled: bool| -> Result<Vec<String>> {
-        let mut editor = ConfigEditor::open(config, &surroundings.env)?;
+        let mut editor =
+            ConfigEditor::open(&Target::choose(config, false, &surroundings)?, &surroundings)?;
         // A pack that was never in the file can be enabled if its library is at hand.
         if !enabled || crate::server::library::find(pack).is_err() {
             editor.settings(pack)?;

@@ -7,8 +7,10 @@ mod exit;
 mod flags;
 mod list;
 mod manage;
+mod provenance;
 mod serve;
 mod setup;
+mod trust;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -45,6 +47,8 @@ enum Command {
     Connect(connect::Arguments),
     /// Check the setup as a client would meet it, with a remedy for each fault
     Doctor,
+    /// Review the project's .packhost/plugins.toml, and let all of it apply
+    Trust(trust::Arguments),
     #[command(flatten)]
     Manage(manage::Command),
     /// Print a shell's completion script
@@ -81,6 +85,7 @@ fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
             Command::Doctor => return doctor::run(&options, &mut out).await,
             Command::List(arguments) => list::run(&arguments, &options, &mut out).await?,
             Command::Connect(arguments) => connect::run(&arguments, &options, &mut out).await?,
+            Command::Trust(arguments) => trust::run(&arguments, &options, &stdio)?,
             Command::Manage(command) => manage::run(command, &options, &mut out).await?,
             Command::Completions { shell } => {
                 // Into memory first: the generator panics on a closed pipe.

@@ -16,7 +16,7 @@ pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct Options {
-    /// The plugins.toml to use [default: $PACKHOST_CONFIG, the user's, the shipped one]
+    /// The plugins.toml to use alone [default: $PACKHOST_CONFIG; else the project's over the user's]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Where relative paths in calls start [default: the working directory]
@@ -41,8 +41,8 @@ impl Options {
 
     pub fn setup(&self) -> Result<Setup> {
         let mut surroundings = self.surroundings()?;
-        let config = Config::find(self.config.as_deref(), &surroundings.env)?;
-        config.unread_notice().inspect(|notice| tracing::warn!("{notice}"));
+        let config = Config::load(self.config.as_deref(), &surroundings)?;
+        config.notices().for_each(|notice| tracing::warn!("{notice}"));
         if let Some(folder) = config.file().and_then(|file| file.parent()) {
             surroundings.config_dir = folder.into();
         }
@@ -73,12 +73,5 @@ impl Setup {
     pub fn require_packs(&self) -> Result<()> {
         anyhow::ensure!(!self.config.packs.is_empty(), crate::config::NO_PACKS);
         Ok(())
-    }
-
-    pub fn describe_config(&self) -> String {
-        match &self.config.source {
-            Some((file, origin)) => format!("{} ({})", file.display(), origin.describe()),
-            None => "none found".into(),
-        }
     }
 }

@@ -1,65 +1,137 @@
-//! Changes the user's plugins.toml, keeping its comments and layout.
+//! Changes a plugins.toml, keeping its comments and layout.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use packhost_plugin_api::Env;
 use toml_edit::{DocumentMut, TableLike, Value};
 
-use super::parse::{self, pack_key, setting_key};
-use super::{Config, PackSettings};
+use super::names::{pack_key, setting_key};
+use super::project::{self, Trust};
+use super::trust::Fingerprint;
+use super::{Config, Error, PackSettings, parse};
+use crate::system::surroundings::Surroundings;
 use crate::system::text_file::TextFile;
 use crate::system::{paths, toml_edits};
 
-pub struct ConfigEditor {
-    file: TextFile,
-    document: DocumentMut,
-    /// As it was before any edit.
-    before: Config,
+/// The file to edit.
+#[derive(Clone, PartialEq)]
+pub enum Target {
+    /// The one that `--config` or the variable names.
+    Named(PathBuf),
+    User,
+    /// That of the project with this root.
+    Project(PathBuf),
 }
 
-impl ConfigEditor {
-    /// Opens the named file, else the user's. A first user file starts as a copy of the shipped
-    /// one, which it will hide, so that the shipped packs stay on.
-    pub fn open(flag: Option<&Path>, env: &Env) -> Result<Self> {
-        let named = super::named(flag, env)?.map(|(file, _)| file);
-        let shipped = paths::shipped_config();
-        let file = TextFile::read(&named.clone().map_or_else(paths::user_config, Ok)?)?;
+impl Target {
+    /// The project's file if `shared`; else the named one, or the user's.
+    pub fn choose(flag: Option<&Path>, shared: bool, surroundings: &Surroundings) -> Result<Self> {
+        match super::named(flag, &surroundings.env) {
+            Some((file, origin)) => {
+                let (name, own) = (origin.describe(), paths::project_config(Path::new("")));
+                ensure!(!shared, "--shared edits {}; leave out {name}", own.display());
+                Ok(Self::Named(file))
+            }
+            None if shared => {
+                let advice = "this folder is no project; go to one, or pass --project DIR";
+                Ok(Self::Project(project::root_to_write(
+                    surroundings.project.as_ref().context(advice)?,
+                )))
+            }
+            None => Ok(Self::User),
+        }
+    }
+
+    pub fn file(&self) -> Result<PathBuf> {
+        match self {
+            Self::Named(file) => Ok(file.clone()),
+            Self::User => paths::user_config(),
+            Self::Project(root) => Ok(paths::project_config(root)),
+        }
+    }
+
+    /// Whether teammates read the file too, so that nothing of this machine may go into it.
+    pub fn is_shared(&self) -> bool {
+        self.file().is_ok_and(|file| paths::project_of(&file).is_some())
+    }
+}
+
+/// No other packhost edits the file until this is saved or dropped.
+pub struct ConfigEditor<'a> {
+    file: TextFile,
+    document: DocumentMut,
+    /// This file alone, as it was before any edit.
+    before: Config,
+    /// The project to trust again, because all that is new in it is what the user just asked for.
+    trusted_root: Option<PathBuf>,
+    surroundings: &'a Surroundings,
+}
+
+impl<'a> ConfigEditor<'a> {
+    /// A first user file starts as a copy of the shipped one, which it will hide, so that the
+    /// shipped packs stay on.
+    pub fn open(target: &Target, surroundings: &'a Surroundings) -> Result<Self> {
+        let (path, shipped) = (target.file()?, paths::shipped_config());
         ensure!(
-            !shipped.as_ref().is_some_and(|shipped| paths::same_file(shipped, &file.path)),
+            !shipped.as_ref().is_some_and(|shipped| paths::same_file(shipped, &path)),
             "{} ships with packhost and an upgrade replaces it; leave out --config and {} to use \
              your own file",
-            file.path.display(),
+            path.display(),
             super::VARIABLE
         );
-        let document = match shipped.filter(|_| !file.exists() && named.is_none()) {
+        if let Target::Project(root) = target {
+            project::check_is_inside(root)?;
+        }
+        let file = TextFile::read(&path)?;
+        let mut trusted_root = None;
+        if let Target::Project(root) = target {
+            let project = Config::load(None, surroundings)?.project;
+            let is_clear = project.is_none_or(|p| p.trust == Trust::Given || p.requests.is_empty());
+            trusted_root = is_clear.then(|| root.clone());
+        }
+        let document = match shipped.filter(|_| !file.exists() && *target == Target::User) {
             Some(shipped) => TextFile::read(&shipped)?.toml()?,
             None => file.toml()?,
         };
-        let packs = parse::packs(&document.to_string(), &file.path, env)?;
-        Ok(Self { file, document, before: Config { source: None, packs } })
+        let parsed = parse::parse(&document.to_string(), &path)?;
+        let before = Config::resolved(&parsed, &surroundings.env, surroundings.project.as_deref());
+        Ok(Self { file, document, before, trusted_root, surroundings })
     }
 
-    /// The settings of a pack that must be in the file.
-    pub fn settings(&self, pack: &str) -> Result<&PackSettings> {
-        self.before.settings(pack).with_context(|| self.before.unknown_pack(pack))
+    /// The settings that the file had for this pack.
+    pub fn settings(&self, pack: &str) -> Result<&PackSettings, Error> {
+        self.before.settings(pack).ok_or_else(|| self.before.unknown_pack(pack))
     }
 
-    /// Enables the pack, with `library` as its path.
-    pub fn add(&mut self, pack: &str, library: &Path) -> Result<()> {
-        let library = library.to_str().context("the pack folder's name is not UTF-8; rename it")?;
-        // Absolute, because clients do not pass on the variables that locate the pack folder.
-        set(self.table(pack)?, "path", library.into());
-        self.set_enabled(pack, true)
+    /// Sets a key of the pack's table, which is created if it is missing.
+    pub fn set(&mut self, pack: &str, key: &str, value: impl Into<Value>) -> Result<()> {
+        let table = self.table(pack)?;
+        let key = spelling(table, key, setting_key).unwrap_or(key.into());
+        toml_edits::set(table, &key, value.into());
+        Ok(())
+    }
+
+    /// Sets a key of a table within the pack's, such as `env`.
+    pub fn set_in(&mut self, pack: &str, table: &str, key: &str, value: Value) -> Result<()> {
+        toml_edits::set(child(self.table(pack)?, table, setting_key)?, key, value);
+        Ok(())
+    }
+
+    pub fn unset(&mut self, pack: &str, key: &str) -> Result<()> {
+        let table = self.table(pack)?;
+        spelling(table, key, setting_key).and_then(|key| table.remove(&key));
+        Ok(())
     }
 
     pub fn set_enabled(&mut self, pack: &str, enabled: bool) -> Result<()> {
         let is_new = self.before.settings(pack).is_none();
         let table = self.table(pack)?;
-        let is_new = is_new && table.is_empty();
         // An empty new table would not be written at all.
-        if !enabled || is_new || spelling(table, "enabled", setting_key).is_some() {
-            set(table, "enabled", enabled.into());
+        if !enabled
+            || is_new && table.is_empty()
+            || spelling(table, "enabled", setting_key).is_some()
+        {
+            self.set(pack, "enabled", enabled)?;
         }
         Ok(())
     }
@@ -72,9 +144,17 @@ impl ConfigEditor {
         Ok(())
     }
 
-    /// Writes the file, and gives its path.
+    /// Writes the file if it is still valid, and gives its path.
     pub fn save(self) -> Result<PathBuf> {
-        self.file.write(&self.document.to_string())?;
+        let text = self.document.to_string();
+        parse::parse(&text, &self.file.path)
+            .context("nothing was changed, as this would follow")?;
+        let text = self.file.write(&text)?;
+        if let Some(root) = &self.trusted_root {
+            let parsed = parse::parse(&text, &self.file.path)?;
+            let fingerprint = Fingerprint::of(root, &text, &parsed, &self.surroundings.env);
+            fingerprint.record(root).context("cannot record the trust; run `packhost trust`")?;
+        }
         Ok(self.file.path)
     }
 
@@ -95,9 +175,4 @@ fn child<'a>(
 ) -> Result<&'a mut dyn TableLike> {
     let key = spelling(table, key, fold).unwrap_or(key.into());
     toml_edits::child(table, &key).with_context(|| format!("`{key}` must be a table"))
-}
-
-fn set(table: &mut dyn TableLike, key: &str, value: Value) {
-    let key = spelling(table, key, setting_key).unwrap_or(key.into());
-    toml_edits::set(table, &key, value);
 }

@@ -1,18 +1,36 @@
-//! plugins.toml: which file is read, and what it says.
+//! plugins.toml: which files are read, and what they say.
+//!
+//! Each file is parsed on its own (`parse`, into a `file::ConfigFile`). A project's file is then
+//! laid over the user's as far as it is trusted (`project`, `trust`, `layer`). Last, each table is
+//! resolved into [`PackSettings`], with defaults and absolute paths (`resolve`).
 
 pub mod edit;
+mod error;
+mod file;
+mod layer;
+mod names;
 mod parse;
+pub mod pin;
+pub mod project;
+mod resolve;
+mod sandbox;
 mod settings;
+pub mod trust;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+pub use error::Error;
+pub use layer::Request;
+pub use names::{check_pack_name, pack_key};
 use packhost_plugin_api::{Env, nearest};
-pub use parse::pack_key;
+pub use sandbox::SandboxSettings;
 pub use settings::PackSettings;
 
+use self::file::ConfigFile;
+use self::project::{ProjectFile, Trust};
+use self::trust::Fingerprint;
 use crate::system::paths;
+use crate::system::surroundings::Surroundings;
 
 pub const VARIABLE: &str = "PACKHOST_CONFIG";
 
@@ -21,10 +39,14 @@ pub const NO_PACKS: &str = "no pack is configured; run `packhost install SOURCE`
 
 #[derive(Default)]
 pub struct Config {
-    /// The file that was read, if there is one, and why that one.
+    /// The file that was read first, if there is one, and why that one.
     pub source: Option<(PathBuf, Origin)>,
-    /// In the file's order.
+    /// The project's file, which lies over it.
+    pub project: Option<ProjectFile>,
+    /// In the files' order.
     pub packs: Vec<(String, PackSettings)>,
+    /// Where to record calls, without links.
+    pub audit_log: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,50 +66,95 @@ impl Origin {
             Self::Shipped => "shipped with packhost",
         }
     }
+
+    /// Whether the file was asked for by name, and so stands alone.
+    pub fn is_named(self) -> bool {
+        matches!(self, Self::Flag | Self::Variable)
+    }
 }
 
 /// The file that `--config` or the variable names.
-pub fn named(flag: Option<&Path>, env: &Env) -> Result<Option<(PathBuf, Origin)>> {
+pub fn named(flag: Option<&Path>, env: &Env) -> Option<(PathBuf, Origin)> {
     let variable = env.get(VARIABLE).map(|path| (Path::new(path), Origin::Variable));
-    let Some((path, origin)) = flag.map(|path| (path, Origin::Flag)).or(variable) else {
-        return Ok(None);
-    };
-    Ok(Some((std::path::absolute(env.expand_home(path))?, origin)))
+    let (path, origin) = flag.map(|path| (path, Origin::Flag)).or(variable)?;
+    let path = env.expand_home(path);
+    Some((std::path::absolute(&path).unwrap_or(path), origin))
 }
 
 impl Config {
-    /// Reads the first of: the named file, the user's, the shipped one. The working directory is
-    /// never searched, because the file names native code to load.
-    pub fn find(flag: Option<&Path>, env: &Env) -> Result<Self> {
+    /// Reads the named file alone; or else the user's or the shipped one, and over it the project's.
+    pub fn load(flag: Option<&Path>, surroundings: &Surroundings) -> Result<Self, Error> {
+        let Surroundings { env, project: folder, .. } = surroundings;
         let user = paths::user_config().ok().filter(|file| file.exists());
-        let source = (named(flag, env)?)
+        let source = named(flag, env)
             .or(user.map(|file| (file, Origin::User)))
             .or_else(|| paths::shipped_config().map(|file| (file, Origin::Shipped)));
-        let Some((file, origin)) = source else { return Ok(Self::default()) };
-        Ok(Self { packs: read(&file, env)?, source: Some((file, origin)) })
+        let mut parsed = match &source {
+            Some((file, _)) => parse::read(file)?,
+            None => ConfigFile::default(),
+        };
+        let is_alone = source.as_ref().is_some_and(|(_, origin)| origin.is_named());
+        let root = folder.as_deref().filter(|_| !is_alone).and_then(project::find_root);
+        let project = root.map(|root| ProjectFile::read(root, &parsed, env)).transpose()?;
+        if let Some(project) = &project {
+            layer::lay_over(&mut parsed, &project.parsed, project.trust == Trust::Given);
+            parsed.packs.iter().try_for_each(parse::check_combination)?;
+        }
+        Ok(Self { source, project, ..Self::resolved(&parsed, env, folder.as_deref()) })
+    }
+
+    fn resolved(parsed: &ConfigFile, env: &Env, project: Option<&Path>) -> Self {
+        let resolve =
+            |table: &file::Table| (table.name.clone(), resolve::resolve(table, env, project));
+        let audit_log = parsed.audit_log.as_ref().and_then(|log| {
+            Some(paths::destination(&resolve::anchor(log, log.value.as_str()?, env)))
+        });
+        Self { packs: parsed.packs.iter().map(resolve).collect(), audit_log, ..Self::default() }
+    }
+
+    /// Every file whose change, creation or removal can change what [`Self::load`] gives. It works
+    /// while one of them is broken.
+    pub fn watched_files(flag: Option<&Path>, surroundings: &Surroundings) -> Vec<PathBuf> {
+        if let Some((file, _)) = named(flag, &surroundings.env) {
+            return vec![file];
+        }
+        let mut files = Vec::from_iter(paths::user_config());
+        files.extend(paths::shipped_config());
+        let Some(folder) = &surroundings.project else { return files };
+        files.extend(project::candidates(folder).into_iter().map(paths::project_config));
+        if let Some(root) = project::find_root(folder) {
+            files.extend(trust::record_file(&root));
+            files.extend(Fingerprint::recorded(&root).iter().flat_map(Fingerprint::paths).cloned());
+        }
+        files
     }
 
     pub fn file(&self) -> Option<&Path> {
         self.source.as_ref().map(|(file, _)| &**file)
     }
 
-    /// Says so if a plugins.toml lies in the working directory and was passed over.
-    pub fn unread_notice(&self) -> Option<String> {
+    /// What the user may expect to apply, and does not.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
         let local = Path::new(paths::CONFIG_FILE);
-        let read = self.file().is_some_and(|file| paths::same_file(file, local));
-        (local.is_file() && !read).then(|| {
+        let is_read = self.file().is_some_and(|file| paths::same_file(file, local))
+            || self
+                .project
+                .as_ref()
+                .is_some_and(|project| paths::same_file(&project.file(), local));
+        let unread = (local.is_file() && !is_read).then(|| {
             format!(
                 "./{0} is not read, since it names code to load; pass --config {0} to use it",
                 paths::CONFIG_FILE
             )
-        })
+        });
+        unread.into_iter().chain(self.project.as_ref().and_then(ProjectFile::notice))
     }
 
     /// All packs, or those in `only`.
-    pub fn select(&self, only: &[String]) -> Result<Vec<(String, PackSettings)>> {
+    pub fn select(&self, only: &[String]) -> Result<Vec<(String, PackSettings)>, Error> {
         let only: Vec<_> = only.iter().map(|name| pack_key(name)).collect();
         if let Some(unknown) = only.iter().find(|name| self.settings(name).is_none()) {
-            bail!("{}", self.unknown_pack(unknown));
+            return Err(self.unknown_pack(unknown));
         }
         let chosen = self.packs.iter().filter(|(name, _)| only.is_empty() || only.contains(name));
         Ok(chosen.cloned().collect())
@@ -97,31 +164,20 @@ impl Config {
         self.packs.iter().find(|(name, _)| name == pack).map(|(_, settings)| settings)
     }
 
-    pub fn unknown_pack(&self, pack: &str) -> String {
-        match nearest(pack, self.packs.iter().map(|(name, _)| &**name)) {
-            Some(nearest) => format!("no pack `{pack}` is configured; did you mean `{nearest}`?"),
-            None => format!("no pack `{pack}` is configured; `packhost list` shows those that are"),
-        }
+    pub fn unknown_pack(&self, pack: &str) -> Error {
+        let mut waiting = self.project.iter().flat_map(ProjectFile::waiting);
+        let advice = match nearest(pack, self.packs.iter().map(|(name, _)| &**name)) {
+            _ if waiting.any(|request| request.pack.as_deref() == Some(pack)) => {
+                "the project's file has it, and waits for `packhost trust`".into()
+            }
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => "`packhost list` shows those that are".into(),
+        };
+        Error::UnknownPack { pack: pack.into(), advice }
     }
 }
 
 /// The packs of one file.
-pub fn read(file: &Path, env: &Env) -> Result<Vec<(String, PackSettings)>> {
-    let text = std::fs::read_to_string(file).map_err(|error| {
-        let remedy = match error.kind() {
-            ErrorKind::InvalidData => "save it as UTF-8",
-            _ => "name a plugins.toml that you can read",
-        };
-        anyhow!("cannot read {} ({error}); {remedy}", file.display())
-    })?;
-    parse::packs(&text, file, env)
-}
-
-/// A pack's name becomes part of file names.
-pub fn check_pack_name(name: &str) -> Result<(), String> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(allowed) {
-        return Ok(());
-    }
-    Err(format!("`{name}` is no pack name; start with a letter, and use a-z, 0-9 and hyphens"))
+pub fn read(file: &Path, env: &Env) -> Result<Vec<(String, PackSettings)>, Error> {
+    Ok(Config::resolved(&parse::read(file)?, env, None).packs)
 }

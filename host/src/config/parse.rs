@@ -2,142 +2,181 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Error, Result, anyhow};
-use packhost_plugin_api::{Env, nearest};
 use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeString, DeTable, DeValue, ValueDeserializer};
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use super::error::{Error, Place};
+use super::file::{ConfigFile, Setting, Table};
+use super::names::{check_pack_name, pack_key, setting_key, unknown_key};
+use super::pin::is_https;
+use super::sandbox::SandboxSettings;
 use super::settings::{KEYS, PackSettings};
-use crate::system::text_file::line_at;
 
 /// The newest `format` that this host reads. A file without the key is format 1.
 const FORMAT: i64 = 1;
 
-/// A pack's name, however it was typed.
-pub fn pack_key(name: &str) -> String {
-    name.trim().to_lowercase().replace('_', "-")
+/// Keys that make no sense together.
+const EXCLUSIVE: [(&str, &str); 6] = [
+    ("command", "path"),
+    ("command", "source"),
+    ("command", "config"),
+    ("source", "path"),
+    ("sha256", "rev"),
+    ("sha256", "tag"),
+];
+
+/// Keys that make no sense without one of some others.
+const DEPENDENT: [(&str, &[&str]); 5] = [
+    ("source", &["rev", "sha256"]),
+    ("rev", &["source"]),
+    ("sha256", &["source"]),
+    ("tag", &["source"]),
+    ("libraries", &["rev"]),
+];
+
+type Node<'a> = Spanned<DeValue<'a>>;
+
+pub(super) fn read(file: &Path) -> Result<ConfigFile, Error> {
+    parse(&std::fs::read_to_string(file).map_err(|error| Error::unreadable(file, &error))?, file)
 }
 
-/// What spellings of one key have in common: `timeout_s`, `timeout-s` and `TimeoutS` are one.
-pub(super) fn setting_key(key: &str) -> String {
-    key.to_lowercase().replace(['_', '-'], "")
-}
-
-pub(super) fn unknown_key<'a>(key: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    match (nearest(key, known.clone()), known.collect::<Vec<_>>().join(", ")) {
-        (Some(nearest), _) => format!("unknown key `{key}`; did you mean `{nearest}`?"),
-        (None, all) if all.is_empty() => format!("unknown key `{key}`; there are none here"),
-        (None, all) => format!("unknown key `{key}`; the keys here are {all}"),
-    }
-}
-
-pub(super) fn packs(text: &str, file: &Path, env: &Env) -> Result<Vec<(String, PackSettings)>> {
-    let source = Source { text, file };
+pub(super) fn parse(text: &str, file: &Path) -> Result<ConfigFile, Error> {
+    let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let source = Source { text, file: file.into(), line_ends };
     let root = DeTable::parse(text).map_err(|error| source.toml_error(&error))?;
-    let mut root = source.respell(root.into_inner(), &["format", "packs"])?;
+    let mut root = source.respell(root.into_inner(), &["format", "audit_log", "packs"])?;
     if let Some(format) = root.remove("format") {
         let span = format.span();
         if !(1..=FORMAT).contains(&source.read::<i64>(format)?) {
-            let problem = format!("this packhost reads format {FORMAT}; upgrade it");
-            return Err(source.error(span, &problem));
+            return Err(
+                source.error(span, format!("this packhost reads format {FORMAT}; upgrade it"))
+            );
         }
     }
-    let Some(tables) = root.remove("packs") else { return Ok(Vec::new()) };
-    let mut packs: Vec<(String, PackSettings)> = Vec::new();
+    let mut parsed = ConfigFile::default();
+    if let Some(log) = root.remove("audit_log") {
+        if log.get_ref().as_str().is_none_or(|path| path.trim().is_empty()) {
+            return Err(source.error(log.span(), "`audit_log` must be a file's path, in quotes"));
+        }
+        let place = source.place(log.span());
+        let value = source.read(log)?;
+        parsed.audit_log = Some(Setting { key: "audit_log", member: None, value, place });
+    }
+    let Some(tables) = root.remove("packs") else { return Ok(parsed) };
     for (typed, table) in source.table(tables, "`packs`")? {
         let name = pack_key(typed.get_ref());
-        if let Err(problem) = super::check_pack_name(&name) {
-            return Err(source.error(typed.span(), &problem));
+        check_pack_name(&name).map_err(|problem| source.error(typed.span(), problem))?;
+        if parsed.table(&name).is_some() {
+            return Err(source.error(typed.span(), format!("`{name}` is here twice; keep one")));
         }
-        if packs.iter().any(|(earlier, _)| *earlier == name) {
-            return Err(source.error(typed.span(), &format!("`{name}` is here twice; keep one")));
-        }
-        let mut settings = source.settings(table, &name)?;
-        let folder = file.parent().unwrap_or(file);
-        settings.path = settings.path.map(|path| folder.join(env.expand_home(&path)));
-        packs.push((name, settings));
+        let settings = source.settings(table, &name)?;
+        let table = Table { name, place: source.place(typed.span()), settings };
+        check_combination(&table)?;
+        parsed.packs.push(table);
     }
-    Ok(packs)
+    Ok(parsed)
+}
+
+/// Checks what no key shows alone. Layering can bring keys together too.
+pub(super) fn check_combination(table: &Table) -> Result<(), Error> {
+    let refuse = |key: &str, problem: String| {
+        let place = table.get(key).map_or(&table.place, |setting| &setting.place).clone();
+        Err(Error::Invalid { place, problem })
+    };
+    let has = |key: &str| table.get(key).is_some();
+    if let Some((key, other)) = EXCLUSIVE.into_iter().find(|(key, other)| has(key) && has(other)) {
+        return refuse(other, format!("{} has `{key}`, so it takes no `{other}`", table.name));
+    }
+    for (key, needs) in DEPENDENT {
+        if has(key) && !needs.iter().any(|other| has(other)) {
+            let needs = needs.join("` or `");
+            return refuse(key, format!("`{key}` needs `{needs}`; `packhost install` writes them"));
+        }
+    }
+    let source = table.get("source").and_then(|source| source.value.as_str());
+    if has("sha256") && !source.is_some_and(is_https) {
+        return refuse("source", "with `sha256`, `source` must start with https://".into());
+    }
+    if has("command") && table.get("isolate").is_some_and(|s| s.value.as_bool() == Some(false)) {
+        return refuse("isolate", "a `command` is a process of its own; take `isolate` out".into());
+    }
+    Ok(())
 }
 
 struct Source<'a> {
     text: &'a str,
-    file: &'a Path,
+    file: Arc<Path>,
+    line_ends: Vec<usize>,
 }
 
 impl<'a> Source<'a> {
-    fn settings(&self, value: Spanned<DeValue<'a>>, name: &str) -> Result<PackSettings> {
-        let span = value.span();
-        let table = self.table(value, &format!("`packs.{name}`"))?;
-        let mut table = self.respell(table, &KEYS.map(|(key, _)| key))?;
-        let config = table.remove("config").map(|config| self.table(config, "`config`"));
-        if let Some(DeValue::Table(variables)) = table.get_mut("env").map(Spanned::get_mut) {
-            // `FLAG = 1` can only mean the text as typed.
-            for (_, value) in variables.iter_mut() {
-                if let DeValue::Integer(_) | DeValue::Float(_) | DeValue::Boolean(_) =
-                    value.get_ref()
-                {
-                    *value.get_mut() = DeValue::String(self.text[value.span()].into());
-                }
+    fn settings(&self, node: Node<'a>, pack: &str) -> Result<Vec<Setting>, Error> {
+        let known: Vec<_> = KEYS.iter().map(|(key, _)| *key).collect();
+        let mut settings = Vec::new();
+        for (key, mut node) in
+            self.respell(self.table(node, &format!("`packs.{pack}`"))?, &known)?
+        {
+            let &(name, takes) =
+                KEYS.iter().find(|(name, _)| name == key.get_ref()).expect("respelt above");
+            if let ("sandbox", DeValue::Table(table)) = (name, node.get_mut()) {
+                *table = self.respell(std::mem::take(table), &SandboxSettings::KEYS)?;
             }
-        }
-        for (key, value) in &table {
-            self.check_setting(key, value)?;
-        }
-        let mut settings: PackSettings = self.read(Spanned::new(span, DeValue::Table(table)))?;
-        for (key, value) in config.transpose()?.into_iter().flatten() {
-            settings.config_places.insert(key.get_ref().to_string(), self.place(key.span()));
-            settings.config.insert(key.into_inner().into(), to_json(self.read(value)?));
+            let parts = match node.get_ref() {
+                DeValue::Table(members) if matches!(name, "env" | "config") => (members.iter())
+                    .map(|(key, node)| (Some(key.get_ref().to_string()), key.span(), node.clone()))
+                    .collect(),
+                _ => vec![(None, key.span(), node)],
+            };
+            for (member, span, node) in parts {
+                let value = match node.get_ref() {
+                    // `FLAG = 1` can only mean the text as typed.
+                    DeValue::Integer(_) | DeValue::Float(_) | DeValue::Boolean(_)
+                        if name == "env" =>
+                    {
+                        self.text[node.span()].into()
+                    }
+                    _ => self.read(node)?,
+                };
+                let setting = Setting { key: name, member, value, place: self.place(span.clone()) };
+                // serde's message would not name the key, and would quote the value: a secret, perhaps.
+                if !is_valid(&setting) {
+                    return Err(self.error(span, format!("`{name}` must be {takes}")));
+                }
+                settings.push(setting);
+            }
         }
         Ok(settings)
     }
 
-    /// Says what the key takes. serde's message would not name the key, and would quote its value,
-    /// which may be a secret.
-    fn check_setting(
-        &self,
-        key: &Spanned<DeString<'a>>,
-        value: &Spanned<DeValue<'a>>,
-    ) -> Result<()> {
-        let alone = DeValue::Table([(key.clone(), value.clone())].into_iter().collect());
-        let alone = ValueDeserializer::from(Spanned::new(value.span(), alone));
-        let span = match PackSettings::deserialize(alone) {
-            Ok(settings) if settings.is_in_range() => return Ok(()),
-            Ok(_) => value.span(),
-            Err(error) => error.span().unwrap_or(value.span()),
-        };
-        let (name, takes) = KEYS.iter().find(|(name, _)| name == key.get_ref()).expect("respelt");
-        Err(self.error(span, &format!("`{name}` must be {takes}")))
-    }
-
     /// Gives each key its spelling in `known`, and refuses any other.
-    fn respell(&self, table: DeTable<'a>, known: &[&'static str]) -> Result<DeTable<'a>> {
+    fn respell(&self, table: DeTable<'a>, known: &[&'static str]) -> Result<DeTable<'a>, Error> {
         let mut respelt = DeTable::new();
         for (key, value) in table {
             let (span, typed) = (key.span(), key.get_ref());
             let Some(name) = known.iter().find(|name| setting_key(name) == setting_key(typed))
             else {
-                return Err(self.error(span, &unknown_key(typed, known.iter().copied())));
+                return Err(self.error(span, unknown_key(typed, known.iter().copied())));
             };
             if respelt.insert(Spanned::new(span.clone(), (*name).into()), value).is_some() {
-                return Err(self.error(span, &format!("`{name}` is set twice; keep one")));
+                return Err(self.error(span, format!("`{name}` is set twice; keep one")));
             }
         }
         Ok(respelt)
     }
 
-    fn table(&self, value: Spanned<DeValue<'a>>, what: &str) -> Result<DeTable<'a>> {
-        let span = value.span();
-        match value.into_inner() {
+    fn table(&self, node: Node<'a>, what: &str) -> Result<DeTable<'a>, Error> {
+        let span = node.span();
+        match node.into_inner() {
             DeValue::Table(table) => Ok(table),
-            _ => Err(self.error(span, &format!("{what} must be a table, in [brackets]"))),
+            _ => Err(self.error(span, format!("{what} must be a table, in [brackets]"))),
         }
     }
 
-    fn read<T: Deserialize<'a>>(&self, value: Spanned<DeValue<'a>>) -> Result<T> {
-        T::deserialize(ValueDeserializer::from(value)).map_err(|error| self.toml_error(&error))
+    fn read<T: Deserialize<'a>>(&self, node: Node<'a>) -> Result<T, Error> {
+        T::deserialize(ValueDeserializer::from(node)).map_err(|error| self.toml_error(&error))
     }
 
     /// Leaves out the line's text, which toml would quote and which may hold a secret.
@@ -145,24 +184,22 @@ impl<'a> Source<'a> {
         self.error(error.span().unwrap_or_default(), error.message().trim())
     }
 
-    fn error(&self, span: Range<usize>, problem: &str) -> Error {
-        anyhow!("{}: {problem}", self.place(span))
+    fn error(&self, span: Range<usize>, problem: impl Into<String>) -> Error {
+        Error::Invalid { place: self.place(span), problem: problem.into() }
     }
 
-    fn place(&self, span: Range<usize>) -> String {
-        format!("{}:{}", self.file.display(), line_at(self.text, span.start))
+    fn place(&self, span: Range<usize>) -> Place {
+        let line = self.line_ends.partition_point(|end| *end < span.start) + 1;
+        Place { file: self.file.clone(), line }
     }
 }
 
-/// By hand, because serde would write a date as a private wrapper object.
-fn to_json(value: toml::Value) -> serde_json::Value {
-    match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) => number.into(),
-        toml::Value::Boolean(switch) => switch.into(),
-        toml::Value::Datetime(date) => date.to_string().into(),
-        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
-        toml::Value::Table(table) => table.into_iter().map(|(key, v)| (key, to_json(v))).collect(),
-    }
+fn is_valid(Setting { key, member, value, .. }: &Setting) -> bool {
+    let whole = match member {
+        // Only the pack knows what these take.
+        Some(_) if *key == "config" => return true,
+        Some(member) => toml::Table::from_iter([(member.clone(), value.clone())]).into(),
+        None => value.clone(),
+    };
+    PackSettings::default().set(key, whole)
 }

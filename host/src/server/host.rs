@@ -92,7 +92,7 @@ impl Packs {
         context: CallContext,
     ) -> String {
         let pack = &self.started[tool.pack];
-        let limit = pack.settings.timeout();
+        let limit = pack.settings.timeout_or(None);
         let cancel_if_abandoned = context.cancellation.clone().drop_guard();
         let link = CallLink {
             packs: Arc::downgrade(self),

@@ -83,8 +83,8 @@ impl Mount {
         let path = match (&linked, &settings.path) {
             (Some(_), _) => None,
             (None, Some(path)) if path.is_file() => Some(path.clone()),
-            (None, Some(path)) => {
-                return Err(format!("there is no file {}; correct `path`", path.display()));
+            (None, Some(_)) => {
+                return Err(settings.missing_library());
             }
             (None, None) => Some(library::find(&name)?),
         };
@@ -160,7 +160,7 @@ impl LoadedPack {
                 "the project, config or cache folder's name is not UTF-8; rename it".into(),
             ));
         }
-        let config = self.settings.config_for(&self.manifest.config_schema)?;
+        let config = self.settings.config_for(&self.manifest.config_schema, &surroundings.env)?;
         let starting = self.runner.request(method::START, encode(&Start { config, setup }));
         within_deadline("start", starting).await?;
         Ok(self)

@@ -1,6 +1,7 @@
 //! The operating system: folders, files, the environment, processes and the log. Nothing here
 //! depends on the rest of the host.
 
+pub mod digest;
 pub mod logging;
 pub mod paths;
 pub mod process;

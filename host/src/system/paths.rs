@@ -1,13 +1,17 @@
 //! Where packhost's own files lie.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 
 pub const CONFIG_FILE: &str = "plugins.toml";
+const PROJECT_FOLDER: &str = ".packhost";
+
+/// As many links as Linux follows in one path.
+const MAX_LINKS: usize = 40;
 
 /// Resolved once, through links: the libraries lie beside the real file, and an upgrade may
 /// replace it while we run.
@@ -51,9 +55,38 @@ pub fn user_config() -> Result<PathBuf> {
     Ok(user_dirs()?.config_dir().join("packhost").join(CONFIG_FILE))
 }
 
-/// Where `packhost install` puts libraries.
+/// The plugins.toml that a team commits to the project at `root`.
+pub fn project_config(root: &Path) -> PathBuf {
+    root.join(PROJECT_FOLDER).join(CONFIG_FILE)
+}
+
+/// The project whose own plugins.toml `file` is, if it is one.
+pub fn project_of(file: &Path) -> Option<&Path> {
+    file.ends_with(project_config(Path::new(""))).then(|| file.ancestors().nth(2))?
+}
+
+/// Clients start servers in the root or the home folder when they have no project.
+pub fn can_be_project(folder: &Path) -> bool {
+    folder.parent().is_some() && !home().is_ok_and(|home| same_file(&home, folder))
+}
+
+pub fn data_dir() -> Result<PathBuf> {
+    Ok(user_dirs()?.data_dir().join("packhost"))
+}
+
+/// Where installed libraries are looked up by name.
 pub fn user_library_dir() -> Result<PathBuf> {
-    Ok(user_dirs()?.data_dir().join("packhost").join("packs"))
+    Ok(data_dir()?.join("packs"))
+}
+
+/// Where all installed builds of a pack lie side by side.
+pub fn versions_dir(pack: &str) -> Result<PathBuf> {
+    Ok(data_dir()?.join("versions").join(pack))
+}
+
+/// The build of `pack` that has this checksum or commit.
+pub fn stored_library(pack: &str, id: &str) -> Result<PathBuf> {
+    Ok(versions_dir(pack)?.join(id).join(library_name(pack)))
 }
 
 pub fn cache_dir() -> Result<PathBuf> {
@@ -75,4 +108,48 @@ pub fn pack_name(library: &Path) -> Option<String> {
 /// Whether both paths exist and lead to one file.
 pub fn same_file(one: &Path, other: &Path) -> bool {
     dunce::canonicalize(one).is_ok_and(|one| dunce::canonicalize(other).is_ok_and(|o| o == one))
+}
+
+/// Where an absolute path leads through its links. Unlike with `canonicalize`, nothing need be there.
+pub fn destination(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| walk(path, MAX_LINKS))
+}
+
+/// The path without `.` and `..`, as if it held no link.
+pub fn without_dots(path: &Path) -> PathBuf {
+    walk(path, 0)
+}
+
+fn walk(path: &Path, mut links_left: usize) -> PathBuf {
+    let (mut done, mut rest) = (PathBuf::new(), path.to_path_buf());
+    loop {
+        let mut parts = rest.components();
+        match parts.next() {
+            None => return done,
+            Some(Component::CurDir) => {}
+            Some(Component::ParentDir) => drop(done.pop()),
+            Some(part) => done.push(part),
+        }
+        rest = parts.as_path().to_path_buf();
+        if links_left > 0
+            && let Ok(target) = done.read_link()
+        {
+            links_left -= 1;
+            done.pop();
+            rest = target.join(rest);
+        }
+    }
+}
+
+/// Whether it is a file that the system would run.
+pub fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    let may_run =
+        |file: &std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0;
+    #[cfg(not(unix))]
+    let may_run = |_: &std::fs::Metadata| {
+        let ending = path.extension().unwrap_or_default();
+        ["exe", "com", "cmd", "bat"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    };
+    path.metadata().is_ok_and(|file| file.is_file() && may_run(&file))
 }

@@ -33,10 +33,9 @@ impl Surroundings {
             env.set("HOME", home.to_string_lossy());
         }
         let here = std::env::current_dir().ok();
-        let is_home = |folder: &Path| home.as_ref().is_some_and(|h| paths::same_file(h, folder));
         Self {
             env,
-            project: here.clone().filter(|here| here.parent().is_some() && !is_home(here)),
+            project: here.clone().filter(|here| paths::can_be_project(here)),
             config_dir: here.unwrap_or_default(),
             // Never a shared folder such as /tmp, where another user could plant a cache.
             cache_dir: paths::cache_dir()

@@ -16,11 +16,13 @@ pub struct TextFile {
 impl TextFile {
     /// A file that does not exist reads as empty.
     pub fn read(path: &Path) -> Result<Self> {
+        // A repository can hold a link to a device, which would never end.
+        ensure!(!path.exists() || path.is_file(), "{} is not a plain file", path.display());
         let original = match std::fs::read_to_string(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             text => Some(text.with_context(|| format!("cannot read {} as UTF-8", path.display()))?),
         };
-        Ok(Self { path: path.into(), original })
+        Ok(Self { original, ..Self::empty(path) })
     }
 
     pub fn empty(path: &Path) -> Self {
@@ -52,21 +54,22 @@ impl TextFile {
         )
     }
 
-    /// Replaces the file atomically, unless it has changed since it was read.
-    pub fn write(&self, text: &str) -> Result<()> {
+    /// Replaces the file atomically, unless it has changed since it was read: editors and clients
+    /// take no lock. Gives the text as it was written.
+    pub fn write(&self, text: &str) -> Result<String> {
         let had_bom = self.original.as_ref().is_some_and(|text| text.starts_with(BOM));
         let text = if self.is_crlf() { text.replace('\n', "\r\n") } else { text.into() };
         let failed = || format!("cannot write {}", self.path.display());
-        std::fs::create_dir_all(self.path.parent().unwrap_or(&self.path)).with_context(failed)?;
         let bytes = [if had_bom { BOM } else { "" }, &text].concat();
-        let staged = atomic_write::stage(&self.path, bytes).with_context(failed)?;
+        let staged = atomic_write::stage(&self.path, &bytes).with_context(failed)?;
         let unchanged = Self::read(&self.path)?.original == self.original;
         ensure!(
             unchanged,
             "{} was changed by another program just now; try again",
             self.path.display()
         );
-        staged.replace().with_context(failed)
+        staged.replace().with_context(failed)?;
+        Ok(bytes)
     }
 
     fn is_crlf(&self) -> bool {
@@ -80,6 +83,15 @@ pub fn without_bom(text: &str) -> &str {
 }
 
 /// The number of the line that holds the byte at `offset`.
-pub fn line_at(text: &str, offset: usize) -> usize {
+fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+/// Text from a stranger, with escapes for all that could hide or rewrite lines on a terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    text.chars().map(escape).collect()
 }

@@ -24,8 +24,9 @@ pub fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
-/// Ends the header lines that are to go. TOML allows it nowhere.
-const DOOMED: &str = "\0";
+/// toml_edit cannot remove a table and keep the comments above it. So the table is emptied, its
+/// header line gets this mark, which TOML allows nowhere, and marked lines are dropped from the text.
+const REMOVE_MARK: &str = "\0";
 
 /// The document's text without the table `parent.key`.
 pub fn without(mut document: DocumentMut, parent: &str, key: &str) -> String {
@@ -34,7 +35,7 @@ pub fn without(mut document: DocumentMut, parent: &str, key: &str) -> String {
     {
         parent.remove(key);
     }
-    document.to_string().split_inclusive('\n').filter(|line| !line.contains(DOOMED)).collect()
+    document.to_string().split_inclusive('\n').filter(|line| !line.contains(REMOVE_MARK)).collect()
 }
 
 /// Empties the tables in `item` and marks their headers; false if it is no such table. Removing
@@ -51,7 +52,7 @@ fn reduce_to_headers(item: &mut Item) -> bool {
         // Only a paragraph of its own that touches the header is about this table.
         let lines: Vec<_> = above.split_inclusive('\n').filter(|l| l.ends_with('\n')).collect();
         let own = lines.iter().rposition(|line| line.trim().is_empty()).unwrap_or(lines.len());
-        *table.decor_mut() = Decor::new(lines[..own].concat(), DOOMED);
+        *table.decor_mut() = Decor::new(lines[..own].concat(), REMOVE_MARK);
     }
     true
 }

@@ -10,6 +10,7 @@ mod install;
 mod isolation;
 mod loading;
 mod protocol;
+mod trust;
 
 use packhost_tests::Sandbox;
 

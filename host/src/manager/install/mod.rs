@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
-use crate::config::edit::ConfigEditor;
+use crate::config::edit::{ConfigEditor, Target};
 use crate::config::{Config, Origin, check_pack_name, pack_key};
 use crate::system::paths;
 use crate::{Mount, PackSettings, Surroundings};
@@ -39,7 +39,7 @@ pub struct Request<'a> {
 pub async fn install(request: Request<'_>, surroundings: &Surroundings) -> Result<Vec<String>> {
     let Request { source, sha256, config } = request;
     // A broken file should show before a long build, not after.
-    ConfigEditor::open(config, &surroundings.env)?;
+    ConfigEditor::open(&Target::choose(config, false, surroundings)?, surroundings)?;
     ensure!(
         sha256.is_none() || source.is_file(),
         "--sha256 checks a built library, and {} is not a file",
@@ -62,11 +62,13 @@ pub async fn install(request: Request<'_>, surroundings: &Surroundings) -> Resul
         );
     }
 
-    let mut editor = ConfigEditor::open(config, &surroundings.env)?;
+    let mut editor =
+        ConfigEditor::open(&Target::choose(config, false, surroundings)?, surroundings)?;
     let mut lines = Vec::new();
     for Proven { name, version, copy } in proven {
         let target = folder.join(paths::library_name(&name));
-        editor.add(&name, &target)?;
+        editor.set(&name, "path", target.to_string_lossy().as_ref())?;
+        editor.set_enabled(&name, true)?;
         // By renaming: writing over a loaded library would crash a running host.
         copy.persist(&target).with_context(|| format!("cannot write {}", target.display()))?;
         lines.push(format!("installed {name} {version} as {}", target.display()));
@@ -82,7 +84,8 @@ pub fn remove(
     config: Option<&Path>,
     surroundings: &Surroundings,
 ) -> Result<Vec<String>> {
-    let mut editor = ConfigEditor::open(config, &surroundings.env)?;
+    let mut editor =
+        ConfigEditor::open(&Target::choose(config, false, surroundings)?, surroundings)?;
     let installed = paths::user_library_dir()?.join(paths::library_name(pack));
     let is_installed = |name: &str, settings: &PackSettings| match &settings.path {
         Some(path) => paths::same_file(path, &installed),
@@ -91,7 +94,7 @@ pub fn remove(
     let was_installed = is_installed(pack, editor.settings(pack)?);
     editor.remove(pack)?;
     let mut lines = vec![format!("removed {pack} from {}", editor.save()?.display())];
-    let in_force = Config::find(None, &surroundings.env).unwrap_or_default();
+    let in_force = Config::load(None, surroundings).unwrap_or_default();
     // The shipped file names packs that it expects beside the executable.
     let user = in_force.source.as_ref().filter(|(_, origin)| *origin != Origin::Shipped);
     let user = user.filter(|_| in_force.packs.iter().any(|(name, s)| is_installed(name, s)));

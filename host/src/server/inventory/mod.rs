@@ -8,7 +8,6 @@ use std::sync::Arc;
 use packhost_plugin_api::host::{lint, published_name};
 use packhost_plugin_api::{ToolSpec, nearest};
 use serde_json::{Map, Value};
-use wildmatch::WildMatch;
 
 use crate::server::mount::{LoadedPack, Unavailable, gate_reason};
 
@@ -58,7 +57,7 @@ impl Inventory {
 
     fn add(&mut self, packs: &[LoadedPack], index: usize, spec: &ToolSpec) {
         let pack = &packs[index];
-        let name = prefixed(&pack.settings.prefix, &spec.name);
+        let name = pack.settings.prefixed(&spec.name);
         let holder = self.by_name.get(&name).map(|holder| &packs[holder.pack]);
         let skip = (withheld(pack, spec).map(Unavailable::Off))
             .or_else(|| lint::fatal(&name, spec).map(Unavailable::Broken))
@@ -107,26 +106,13 @@ impl Inventory {
     }
 }
 
-fn prefixed(prefix: &str, name: &str) -> String {
-    match published_name(prefix).to_lowercase().trim_end_matches('_') {
-        "" => name.into(),
-        prefix => format!("{prefix}_{name}"),
-    }
-}
-
-/// Whether a pattern of `allow` or `deny` names the tool, with or without its prefix.
-fn names(pattern: &str, pack: &LoadedPack, spec: &ToolSpec) -> bool {
-    let pattern = WildMatch::new(&published_name(pattern.trim()).to_lowercase());
-    pattern.matches(&spec.name) || pattern.matches(&prefixed(&pack.settings.prefix, &spec.name))
-}
-
 /// A mistyped `deny` would leave its tool on. A wildcard may be meant for tools yet to come.
 fn typos(pack: &LoadedPack) -> impl Iterator<Item = String> {
     let (settings, tools) = (&pack.settings, &pack.manifest.tools);
     let allowed = settings.allow.iter().flatten().map(|name| ("allow", name));
     let all = allowed.chain(settings.deny.iter().map(|name| ("deny", name)));
     all.filter(|(_, name)| !name.contains(['*', '?']))
-        .filter(|(_, name)| !tools.iter().any(|spec| names(name, pack, spec)))
+        .filter(|(_, name)| !tools.iter().any(|spec| settings.names(name, &spec.name)))
         .map(|(key, name)| {
             let remedy = nearest(name, tools.iter().map(|spec| &*spec.name))
                 .map_or("take it out".into(), |nearest| format!("did you mean `{nearest}`?"));
@@ -139,15 +125,7 @@ fn typos(pack: &LoadedPack) -> impl Iterator<Item = String> {
 
 /// Why the user's settings or environment leave the tool out, if they do.
 fn withheld(pack: &LoadedPack, spec: &ToolSpec) -> Option<String> {
-    let settings = &pack.settings;
-    let matches = |patterns: &[String]| patterns.iter().any(|text| names(text, pack, spec));
-    let setting = if settings.allow.as_deref().is_some_and(|allow| !matches(allow)) {
-        "not in `allow`"
-    } else if matches(&settings.deny) {
-        "in `deny`"
-    } else if settings.read_only && !spec.annotations.read_only {
-        "not read-only, and `read_only` is set"
-    } else {
+    let Some(setting) = pack.settings.withholds(&spec.name, spec.annotations.read_only) else {
         return spec.gate.as_ref()?.unmet(&pack.env).map(|needs| gate_reason(&needs));
     };
     Some(format!("{setting} under [packs.{}]", pack.name))
@@ -156,10 +134,8 @@ fn withheld(pack: &LoadedPack, spec: &ToolSpec) -> Option<String> {
 /// Offers a prefix if all the pack's names stay valid with it; a `deny` always works.
 fn collision(holder: &LoadedPack, pack: &LoadedPack, name: &str) -> String {
     let prefix = format!("{}_", published_name(&pack.name));
-    let fits = |spec: &ToolSpec| lint::fatal(&prefixed(&prefix, &spec.name), spec).is_none();
-    let setting = if pack.manifest.tools.iter().all(fits)
-        && prefixed(&prefix, "") != prefixed(&pack.settings.prefix, "")
-    {
+    let fits = |spec: &ToolSpec| lint::fatal(&format!("{prefix}{}", spec.name), spec).is_none();
+    let setting = if pack.manifest.tools.iter().all(fits) && prefix != pack.settings.prefixed("") {
         format!("prefix = {prefix:?}")
     } else {
         let denied: Vec<_> = pack.settings.deny.iter().map(String::as_str).chain([name]).collect();
