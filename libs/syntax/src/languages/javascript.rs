@@ -1,0 +1,184 @@
+//! JavaScript and TypeScript, whose grammars share their names for nodes.
+
+use tree_sitter::Node;
+
+use crate::collect::{Collector, Grammar};
+use crate::symbols::Kind;
+use crate::tree::{children, descend, field, fields, kind_above};
+
+pub static JAVASCRIPT: Grammar = grammar(|| tree_sitter_javascript::LANGUAGE.into());
+pub static TYPESCRIPT: Grammar = grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into());
+pub static TSX: Grammar = grammar(|| tree_sitter_typescript::LANGUAGE_TSX.into());
+
+#[rustfmt::skip]
+const INTRODUCERS: &[&str] = &[
+    "function", "class", "const", "let", "var", "interface", "type", "enum", "namespace", "module",
+    "async", "static", "get", "set", "public", "private", "protected", "readonly", "abstract",
+    "override", "declare", "accessor",
+];
+
+const fn grammar(language: fn() -> tree_sitter::Language) -> Grammar {
+    Grammar { introducers: INTRODUCERS, ..Grammar::new(language, visit, may_be_unknown) }
+}
+
+fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
+    let is_member = || {
+        matches!(kind_above(ancestors, 1), "class_body" | "interface_body")
+            || kind_above(ancestors, 2) == "type_alias_declaration"
+    };
+    let kind = match node.kind() {
+        "function_declaration"
+        | "generator_function_declaration"
+        | "function_signature"
+        | "function_expression"
+        | "generator_function" => Kind::Function,
+        "method_definition" | "method_signature" | "abstract_method_signature" => Kind::Method,
+        "class_declaration" | "abstract_class_declaration" | "class" => Kind::Class,
+        "interface_declaration" => Kind::Interface,
+        "type_alias_declaration" => Kind::Type,
+        "enum_declaration" => {
+            found.define(Kind::Enum, node)?;
+            let body = field(node, "body")?;
+            for member in children(body) {
+                let name = field(member, "name").unwrap_or(member);
+                found.define_as(Kind::Variant, name, (member, member), None);
+            }
+            return Some(());
+        }
+        "internal_module" | "module" => Kind::Module,
+        "field_definition" | "public_field_definition" | "property_signature" if is_member() => {
+            let name = field(node, "name").or_else(|| field(node, "property"))?;
+            return bind(found, name, node, field(node, "value"), Some(Kind::Field));
+        }
+        "pair" => return bind(found, field(node, "key")?, node, field(node, "value"), None),
+        "variable_declarator" => return variable(found, node, ancestors),
+        "assignment_expression" => return assignment(found, node, ancestors),
+        "call_expression" if is_require(found, node) => return found.import(node),
+        "call_expression" => return found.call(descend(field(node, "function")?, last_part)),
+        "new_expression" => return found.call(descend(field(node, "constructor")?, last_part)),
+        "decorator" => return found.call(descend(node.named_child(0)?, last_part)),
+        "jsx_opening_element" | "jsx_self_closing_element" => {
+            let name = descend(field(node, "name")?, last_part);
+            // A tag in lower case is HTML, and any other is a component.
+            return found.text(name).starts_with(char::is_uppercase).then(|| found.call(name))?;
+        }
+        "import_statement" => return found.import(node),
+        "export_statement" => return field(node, "source").and_then(|_| found.import(node)),
+        _ => return None,
+    };
+    let first =
+        if kind_above(ancestors, 1) == "export_statement" { *ancestors.last()? } else { node };
+    let name = field(node, "name")?;
+    // `const parse = function parse() {}` is one definition.
+    let is_named_twice = ancestors.last().is_some_and(|parent| {
+        let target = ["name", "left", "key"].iter().find_map(|name| field(*parent, name));
+        target.is_some_and(|target| found.text(descend(target, last_part)) == found.text(name))
+    });
+    (!is_named_twice).then(|| found.define_as(kind, name, (first, node), field(node, "body")))?
+}
+
+fn last_part(node: Node) -> Option<Node> {
+    match node.kind() {
+        "member_expression" => field(node, "property"),
+        // With type arguments, the grammar reads `await f<T>()` as a call of `await f`.
+        "parenthesized_expression"
+        | "non_null_expression"
+        | "await_expression"
+        | "instantiation_expression"
+        | "unary_expression" => node.named_child(0),
+        _ => None,
+    }
+}
+
+fn is_require(found: &Collector, node: Node) -> bool {
+    node.kind() == "call_expression"
+        && field(node, "function")
+            .is_some_and(|name| matches!(found.text(name), "require" | "import"))
+}
+
+/// Notes a name that is given a function or a class. With any other value it is a definition only
+/// if `otherwise` gives it a kind.
+fn bind(
+    found: &mut Collector,
+    name: Node,
+    whole: Node,
+    value: Option<Node>,
+    otherwise: Option<Kind>,
+) -> Option<()> {
+    let unwrap =
+        |node: Node<'_>| matches!(node.kind(), "parenthesized_expression" | "as_expression");
+    let value =
+        value.map(|value| descend(value, |node| node.named_child(0).filter(|_| unwrap(node))));
+    let (kind, body) = match value.map(|value| (value.kind(), field(value, "body"))) {
+        Some(("arrow_function" | "function_expression" | "generator_function", body)) => {
+            (Kind::Function, body)
+        }
+        Some(("class", body)) => (Kind::Class, body),
+        _ => (otherwise?, None),
+    };
+    found.define_as(kind, name, (whole, whole), body)
+}
+
+fn variable<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
+    let (name, value) = (field(node, "name")?, field(node, "value"));
+    let source = value.map(|value| {
+        descend(value, |node| match node.kind() {
+            "member_expression" | "await_expression" => node.named_child(0),
+            _ => None,
+        })
+    });
+    if source.is_some_and(|source| is_require(found, source)) {
+        return found.import(node);
+    }
+    let is_global =
+        matches!(kind_above(ancestors, 2), "program" | "export_statement" | "ambient_declaration")
+            || matches!(
+                kind_above(ancestors, 3),
+                "internal_module" | "module" | "ambient_declaration"
+            );
+    let statement = ancestors.last().filter(|statement| statement.named_child_count() == 1);
+    let names = match name.kind() {
+        "object_pattern" | "array_pattern" => children(name),
+        _ => vec![name],
+    };
+    for name in names {
+        let name = fields(name, "value").pop().unwrap_or(name);
+        bind(found, name, *statement.unwrap_or(&node), value, is_global.then_some(Kind::Variable));
+    }
+    Some(())
+}
+
+/// Reads `Cart.prototype.total = function () {}` and `exports.limit = 3`.
+fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
+    let left = field(node, "left")?;
+    let name = descend(left, last_part);
+    let object = field(left, "object").map_or("", |object| found.text(object));
+    let is_export = matches!(object, "exports" | "module.exports");
+    let value = field(node, "right")?;
+    // `exports.parse = parse` passes on what is defined elsewhere.
+    let is_new = is_export && kind_above(ancestors, 2) == "program" && value.child_count() > 0;
+    bind(found, name, node, Some(value), is_new.then_some(Kind::Variable))?;
+    let class = object.strip_suffix(".prototype");
+    let owner = class.unwrap_or(object).rsplit('.').next()?;
+    if !is_export && !matches!(owner, "" | "this" | "module") {
+        found.belongs_to(owner, class.is_some());
+    }
+    Some(())
+}
+
+/// Variance marks, newer imports and exports, and `accessor` and `using` declarations.
+fn may_be_unknown(lines: &str) -> bool {
+    const SIGNS: [&str; 10] = [
+        "<in ",
+        "<out ",
+        ", out ",
+        "export type *",
+        "import defer ",
+        "import source ",
+        " with {",
+        " assert {",
+        "accessor ",
+        "using ",
+    ];
+    SIGNS.iter().any(|sign| lines.contains(sign)) || lines.contains("import(")
+}
