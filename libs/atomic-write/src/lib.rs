@@ -3,12 +3,23 @@
 //! The new bytes go to a uniquely named file beside the target, are synced, and take the target's
 //! place in one rename. A reader, or a crash, meets the old file or the new one and never a mix.
 //! Missing parent directories are created.
+//!
+//! A rename needs only the right to write to the directory, and makes a new file. So that it acts
+//! as a write in place would, a read-only file is refused, and the owner and mode are kept.
+//!
+//! To change a file without losing another process's change, hold a [`Lock`] from reading it to
+//! replacing it.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
+mod lock;
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use tempfile::TempPath;
+use tempfile::{PathPersistError, TempPath};
+
+pub use lock::Lock;
 
 /// How the name of a file that is still being written starts. Only a killed process leaves one.
 pub const STAGING_PREFIX: &str = ".packhost-staged-";
@@ -16,28 +27,39 @@ pub const STAGING_PREFIX: &str = ".packhost-staged-";
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
-/// Writes `path`, keeping the mode of an existing file. A symbolic link stays a link: the file
-/// that it names is the one replaced.
+/// The pauses between tries at a file that another program holds open. They add up to 2.5 s.
+const RETRY_PAUSES_MS: [u64; 9] = [5, 10, 20, 40, 80, 160, 320, 640, 1280];
+
+/// Writes `path`, keeping the owner and mode of an existing file. A symbolic link stays a link:
+/// the file that it names is the one replaced.
 pub fn replace(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     stage(path, bytes)?.replace()
 }
 
 /// Like [`replace`], but on Unix only the owner can read the file, from its first byte on.
 pub fn replace_private(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    let target = follow_links(path.as_ref())?;
-    Staged::new(target, bytes.as_ref(), 0o600, None)?.replace()
+    stage_private(path, bytes)?.replace()
 }
 
 /// Does the slow, fallible part of [`replace`] and leaves the target as it is, so that a caller
 /// can prepare several files, or take a last look at the target, before anything changes.
 pub fn stage(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<Staged> {
-    let target = follow_links(path.as_ref())?;
-    match fs::metadata(&target) {
-        Ok(old) => Staged::new(target, bytes.as_ref(), 0o600, Some(old.permissions())),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Staged::new(target, bytes.as_ref(), 0o666, None)
+    Staged::new(path.as_ref(), bytes.as_ref(), false)
+}
+
+/// Like [`stage`], with the mode of [`replace_private`].
+pub fn stage_private(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<Staged> {
+    Staged::new(path.as_ref(), bytes.as_ref(), true)
+}
+
+/// Removes what killed writers had staged in a directory. Call it only under the [`Lock`] that
+/// all who write there take, or it removes their work too.
+pub fn remove_leftovers(directory: impl AsRef<Path>) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes()) {
+            // One that cannot be removed harms nothing.
+            let _ = fs::remove_file(entry.path());
         }
-        Err(error) => Err(error),
     }
 }
 
@@ -50,40 +72,99 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Creates the file with `mode` less the umask, then gives it the `kept` permissions exactly.
-    fn new(
-        target: PathBuf,
-        bytes: &[u8],
-        #[cfg_attr(not(unix), allow(unused_variables))] mode: u32,
-        kept: Option<Permissions>,
-    ) -> io::Result<Self> {
-        let directory = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fn new(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<Self> {
+        let target = follow_links(path)?;
+        let old = replaceable(&target)?;
+        let directory = target.parent().ok_or(ErrorKind::IsADirectory)?;
         fs::create_dir_all(directory)?;
         let mut builder = tempfile::Builder::new();
         builder.prefix(STAGING_PREFIX);
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        {
+            // The old file may be private, so its successor is until it gets the old mode.
+            let mode = if is_private || old.is_some() { 0o600 } else { 0o666 };
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        }
         let mut file = builder.tempfile_in(directory)?;
         file.write_all(bytes)?;
-        if let Some(permissions) = kept {
-            file.as_file().set_permissions(permissions)?;
+        if let Some(old) = old {
+            // The owner comes first, as changing it clears the set-user-ID bit.
+            #[cfg(unix)]
+            keep_owner(file.as_file(), &old)?;
+            if !is_private {
+                file.as_file().set_permissions(old.permissions())?;
+            }
         }
         file.as_file().sync_all()?;
-        let file = file.into_temp_path();
-        Ok(Self { file, target })
+        Ok(Self { file: file.into_temp_path(), target })
     }
 
     /// Puts the content in place, over any file that is there.
     pub fn replace(self) -> io::Result<()> {
-        self.file.persist(&self.target)?;
-        Ok(())
+        self.place(|file, target| file.persist(target))
     }
 
     /// Puts the content in place, or fails with `AlreadyExists` if a file is there.
     pub fn create(self) -> io::Result<()> {
-        self.file.persist_noclobber(&self.target)?;
-        Ok(())
+        self.place(|file, target| file.persist_noclobber(target))
     }
+
+    fn place(self, rename: fn(TempPath, &Path) -> Result<(), PathPersistError>) -> io::Result<()> {
+        let Self { mut file, target } = self;
+        for pause in RETRY_PAUSES_MS {
+            match rename(file, &target) {
+                Err(failure) if is_held_open(&failure.error) => file = failure.path,
+                outcome => return Ok(outcome?),
+            }
+            std::thread::sleep(Duration::from_millis(pause));
+        }
+        Ok(rename(file, &target)?)
+    }
+}
+
+/// Windows renames no file, and over none, that a virus scanner or an indexer has open. It then
+/// gives ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION or ERROR_LOCK_VIOLATION.
+fn is_held_open(error: &io::Error) -> bool {
+    cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33))
+}
+
+/// The file at `target`, if there is one. It is an error if this user may not write to it.
+fn replaceable(target: &Path) -> io::Result<Option<Metadata>> {
+    let old = match fs::metadata(target) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        old => old?,
+    };
+    if !old.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    // The mode speaks for root, who can open anything. Opening speaks for owners and ACLs.
+    let is_denied = || {
+        let opened = File::options().write(true).open(target);
+        opened.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    };
+    if old.permissions().readonly() || is_denied() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    Ok(Some(old))
+}
+
+#[cfg(unix)]
+fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let new = file.metadata()?;
+    let owner = (new.uid() != old.uid()).then_some(old.uid());
+    let group = (new.gid() != old.gid()).then_some(old.gid());
+    if owner.or(group).is_none() || fchown(file, owner, group).is_ok() {
+        return Ok(());
+    }
+    // A user may own a file of a group that they are not in. Nobody gains or loses by another
+    // group if the group has just the rights that everyone has.
+    if owner.is_none() && (old.mode() >> 3) & 0o7 == old.mode() & 0o7 {
+        return Ok(());
+    }
+    let cause = "the file belongs to another user or group, and replacing it would change that";
+    Err(io::Error::new(ErrorKind::PermissionDenied, cause))
 }
 
 /// The file that `path` names in the end. Unlike `canonicalize`, it need not exist.
