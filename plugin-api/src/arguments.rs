@@ -27,6 +27,10 @@ pub(crate) struct Problem(String);
 
 impl Problem {
     pub fn into_error(self, subject: &str, schema: &Map<String, Value>) -> Error {
+        Error::arguments(self.message(subject, schema))
+    }
+
+    pub fn message(self, subject: &str, schema: &Map<String, Value>) -> String {
         let field = |name: &String| match is_required(schema, name) {
             true => format!("{name} (required)"),
             false => name.clone(),
@@ -34,7 +38,7 @@ impl Problem {
         let fields: Vec<_> =
             properties(schema).into_iter().flat_map(Map::keys).map(field).collect();
         let takes = if fields.is_empty() { "nothing".into() } else { fields.join(", ") };
-        Error::arguments(format!("Invalid {subject}: {}. It takes: {takes}.", self.0))
+        format!("Invalid {subject}: {}. It takes: {takes}.", self.0)
     }
 }
 
@@ -43,29 +47,27 @@ pub(crate) fn parse<T: DeserializeOwned>(
     schema: &Map<String, Value>,
     unknown: Unknown,
 ) -> Result<T, Problem> {
-    // Strings are never mended, so a long one need not be passed over twice.
-    let is_string = |field: &Value| field["type"] == "string";
-    if unknown == Unknown::Ignore
-        && json.starts_with('{')
-        && properties(schema).is_some_and(|fields| fields.values().all(is_string))
-    {
-        if let Ok(value) = serde_json::from_str(json) {
-            return Ok(value);
-        }
-    }
     let Ok(Members(members)) = serde_json::from_str(json) else {
         return Err(Problem("expected a JSON object".into()));
     };
     if unknown == Unknown::Refuse {
         refuse_unknown(&members, schema)?;
     }
-    let mended = mend_members(&members, schema);
-    let json = mended.as_deref().unwrap_or(json);
+    let coerced = coerce_members(&members, schema);
+    let json = coerced.as_deref().unwrap_or(json);
     // Tracking the path costs time, so it is done only once something is known to be wrong.
     serde_json::from_str(json).or_else(|_| {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
             .map_err(|error| describe(&error))
     })
+}
+
+/// Applies the same forgiveness to arguments that are passed on as JSON.
+pub fn coerce_arguments(json: &str, schema: &Map<String, Value>) -> String {
+    let members = serde_json::from_str::<Members>(json).ok();
+    members
+        .and_then(|Members(members)| coerce_members(&members, schema))
+        .unwrap_or_else(|| json.into())
 }
 
 fn refuse_unknown(members: &[Member], schema: &Map<String, Value>) -> Result<(), Problem> {
@@ -109,16 +111,16 @@ fn plain_words(expected: &str) -> &str {
     }
 }
 
-/// Gives the mended text, or `None` if `json` needs nothing.
-fn mend(json: &str, schema: &Value) -> Option<String> {
+/// Gives the coerced text, or `None` if `json` needs nothing.
+fn coerce(json: &str, schema: &Value) -> Option<String> {
     let schema = schema.as_object()?;
     match (json.as_bytes().first()?, schema.get("type")?.as_str()?) {
         (_, "string") => None,
         (b'"', kind) => unquote(json, kind, schema),
         (b'{', "object") if properties(schema).is_some() || map_values(schema).is_some() => {
-            mend_members(&serde_json::from_str::<Members>(json).ok()?.0, schema)
+            coerce_members(&serde_json::from_str::<Members>(json).ok()?.0, schema)
         }
-        (b'[', "array") => mend_items(json, schema.get("items")?),
+        (b'[', "array") => coerce_items(json, schema.get("items")?),
         (b'0'..=b'9' | b'-', "integer") => {
             let (whole, fraction) = json.split_once('.')?;
             fraction.bytes().all(|digit| digit == b'0').then(|| whole.into())
@@ -140,31 +142,35 @@ fn unquote(json: &str, kind: &str, schema: &Map<String, Value>) -> Option<String
             | (b't' | b'f', "boolean")
             | (b'0'..=b'9' | b'-', "integer" | "number")
     );
-    fits.then(|| mend(inner, &Value::Object(schema.clone())).unwrap_or_else(|| inner.into()))
+    fits.then(|| coerce(inner, &Value::Object(schema.clone())).unwrap_or_else(|| inner.into()))
 }
 
-fn mend_items(json: &str, schema: &Value) -> Option<String> {
+fn coerce_items(json: &str, schema: &Value) -> Option<String> {
     if schema["type"] == "string" {
         return None;
     }
     let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-    let mended: Vec<_> = items.iter().map(|item| mend(item.get(), schema)).collect();
-    mended.iter().any(Option::is_some).then(|| {
-        let texts = mended.iter().zip(&items).map(|(new, old)| new.as_deref().unwrap_or(old.get()));
+    let coerced: Vec<_> = items.iter().map(|item| coerce(item.get(), schema)).collect();
+    coerced.iter().any(Option::is_some).then(|| {
+        let texts =
+            coerced.iter().zip(&items).map(|(new, old)| new.as_deref().unwrap_or(old.get()));
         format!("[{}]", texts.collect::<Vec<_>>().join(","))
     })
 }
 
-fn mend_members(members: &[Member], schema: &Map<String, Value>) -> Option<String> {
+fn coerce_members(members: &[Member], schema: &Map<String, Value>) -> Option<String> {
     let declared = |name: &str| properties(schema)?.get(name);
     let absent = |(name, value): &Member| {
-        value.get() == "null" && declared(name).is_some() && !is_required(schema, name)
+        value.get() == "null"
+            && !is_required(schema, name)
+            && declared(name).is_some_and(|field| !admits_null(field))
     };
-    let mend_member =
-        |(name, value): &Member| mend(value.get(), declared(name).or_else(|| map_values(schema))?);
-    let mended: Vec<_> = members.iter().map(mend_member).collect();
-    (mended.iter().any(Option::is_some) || members.iter().any(absent)).then(|| {
-        let kept = members.iter().zip(&mended).filter(|(member, _)| !absent(member));
+    let coerce_member = |(name, value): &Member| {
+        coerce(value.get(), declared(name).or_else(|| map_values(schema))?)
+    };
+    let coerced: Vec<_> = members.iter().map(coerce_member).collect();
+    (coerced.iter().any(Option::is_some) || members.iter().any(absent)).then(|| {
+        let kept = members.iter().zip(&coerced).filter(|(member, _)| !absent(member));
         let texts = kept.map(|((name, old), new)| {
             format!("{}:{}", Value::from(&**name), new.as_deref().unwrap_or(old.get()))
         });
@@ -172,11 +178,18 @@ fn mend_members(members: &[Member], schema: &Map<String, Value>) -> Option<Strin
     })
 }
 
-/// The schema of a map's values. An untyped value is published as an object but may be any JSON,
-/// so text there must stay text.
+/// The schema of a map's values.
 fn map_values(schema: &Map<String, Value>) -> Option<&Value> {
-    let is_typed = |values: &&Value| values["type"] != "object" || values["properties"].is_object();
-    schema.get("additionalProperties").filter(|values| values.is_object()).filter(is_typed)
+    schema.get("additionalProperties").filter(|values| values.is_object())
+}
+
+/// Whether `null` is a value of its own here. A pack's schemas never say so; a server's may.
+fn admits_null(schema: &Value) -> bool {
+    let options = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
+    schema["type"] == "null"
+        || schema["nullable"] == true
+        || options("type").any(|kind| kind == "null")
+        || options("anyOf").chain(options("oneOf")).any(admits_null)
 }
 
 type Member<'a> = (String, &'a RawValue);

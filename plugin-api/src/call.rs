@@ -14,10 +14,13 @@ use crate::{Error, Reply, Result, Session, Setup};
 /// Lets a tool report from its inner loop without flooding the client.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Answers a request, given as JSON, for the resource or prompt that `Spec` describes.
+pub(crate) type Handler<S, Spec> = dyn Fn(&Spec, &S, &str, &Call) -> Result<Reply> + Send + Sync;
+
 /// One call of a tool. A clone stays usable on other threads, and after the reply.
 #[derive(Clone)]
 pub struct Call {
-    host: Arc<dyn HostLink>,
+    pub(crate) host: Arc<dyn HostLink>,
     setup: Arc<Setup>,
     sessions: Arc<SessionStore>,
     last_progress: Arc<Mutex<Option<Instant>>>,

@@ -31,9 +31,11 @@
 //! # assert_eq!(reply.first_text(), "Hello, Ada!");
 //! ```
 //!
-//! - [`Pack`] and [`Tool`] declare what there is; [`Gate`] says when a tool is listed.
+//! - [`Pack`], [`Tool`], [`Resource`], [`Prompt`] and [`Skill`] declare what there is; [`Gate`]
+//!   says when it is listed.
 //! - [`Setup`] is what a pack starts with, and [`Call`] is what a running tool can ask for.
-//! - A tool returns anything serialisable, or a [`Reply`] to choose the blocks itself.
+//! - A tool returns anything serialisable, or a [`Reply`] to choose the [`Content`] itself.
+//! - [`text`] has helpers for clipping, paging and spelling hints.
 //! - [`Harness`] runs a pack in a unit test, through the same dispatch as the host.
 //!
 //! Keep state in the value that `start` returns, never in globals: a host may run several
@@ -45,31 +47,51 @@
 #[doc(hidden)]
 pub mod abi;
 mod arguments;
+mod ask;
 mod call;
+mod content;
+mod error;
+mod example;
+mod executor;
 mod gate;
 mod harness;
 #[doc(hidden)]
 pub mod host;
 mod log;
+mod needs;
 mod pack;
+mod prompt;
 mod reply;
+mod resource;
 mod runtime;
 mod schema;
 mod session;
 mod setup;
+mod skill;
 mod sync;
 pub mod text;
 mod tool;
+mod uri_template;
 
+pub use ask::Asked;
 pub use call::{Call, Progress};
+pub use content::{Body, Content};
+pub use error::{Error, Fault, FaultKind, Result};
+pub use example::Example;
 pub use gate::Gate;
 pub use harness::{Harness, HarnessBuilder};
-pub use host::manifest::{Annotations, Manifest, ToolSpec};
+pub use host::manifest::{
+    Annotations, Manifest, PromptArgument, PromptSpec, ResourceSpec, ToolSpec,
+};
+pub use needs::Needs;
 pub use pack::{Check, Pack};
-pub use reply::{Error, Fault, FaultKind, IntoReply, Reply, Result};
+pub use prompt::{Message, Prompt};
+pub use reply::{IntoReply, MAX_REPLY_BYTES, Reply};
+pub use resource::Resource;
 pub use serde_json::{self, json};
 pub use session::Session;
 pub use setup::{ConfigPath, Env, NoConfig, Setup};
+pub use skill::Skill;
 #[doc(hidden)]
 pub use text::nearest;
 pub use tool::Tool;

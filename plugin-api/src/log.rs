@@ -1,7 +1,7 @@
 //! Carries a library's `tracing` events to the host. Each library has its own dispatcher and
 //! panic hook, so without this its events would vanish.
 
-use std::backtrace::Backtrace;
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::fmt::{Debug, Write};
 
 use tracing::field::Field;
@@ -20,7 +20,12 @@ pub(crate) fn forward_to(host: impl HostLink + 'static) {
         std::panic::set_hook(Box::new(|panic| {
             let place = panic.location().map(ToString::to_string).unwrap_or_default();
             tracing::error!("panic at {place}");
-            tracing::debug!("{}", Backtrace::force_capture());
+            let asked_for = Backtrace::capture();
+            if asked_for.status() == BacktraceStatus::Captured {
+                tracing::error!("{asked_for}");
+            } else {
+                tracing::debug!("{}", Backtrace::force_capture());
+            }
         }));
     }
 }

@@ -7,16 +7,21 @@ use serde_json::{Map, Value};
 
 use crate::arguments::{self, Unknown};
 use crate::tool::AnyTool;
-use crate::{ConfigPath, Fault, Manifest, Reply, Result, Setup, Tool, host, schema};
+use crate::{
+    ConfigPath, Fault, Gate, Manifest, Needs, Prompt, Reply, Resource, Result, Setup, Skill, Tool,
+    host, schema,
+};
 
 type Start<S> = dyn Fn(Map<String, Value>, &Setup) -> Result<S> + Send + Sync;
 
 /// A set of tools that share a state `S`.
 pub struct Pack<S> {
-    /// All but the tools, which hold their own specs.
+    /// All but the tools, resources and prompts, which hold their own specs.
     manifest: Manifest,
     pub(crate) start: Box<Start<S>>,
     pub(crate) tools: Vec<Box<dyn AnyTool<S>>>,
+    pub(crate) resources: Vec<Resource<S>>,
+    pub(crate) prompts: Vec<Prompt<S>>,
     pub(crate) unknown_arguments: Unknown,
     pub(crate) error_shape: fn(&Fault) -> Reply,
     pub(crate) checks: fn(&S) -> Vec<Check>,
@@ -49,8 +54,10 @@ impl<S: 'static> Pack<S> {
                 start(config, setup)
             }),
             tools: Vec::new(),
+            resources: Vec::new(),
+            prompts: Vec::new(),
             unknown_arguments: Unknown::Refuse,
-            error_shape: |fault| Reply::text(&fault.message),
+            error_shape: Fault::plain,
             checks: |_| Vec::new(),
             on_shutdown: |_| (),
         }
@@ -58,10 +65,38 @@ impl<S: 'static> Pack<S> {
 
     /// Adds a tool. Tools are listed in the order in which they are added.
     pub fn tool<A: DeserializeOwned + 'static>(mut self, tool: Tool<S, A>) -> Self {
-        for variable in tool.spec.gate.iter().flat_map(|gate| gate.variables()) {
-            self = self.reads_env(variable);
-        }
+        self = self.reads_gate(tool.spec.gate.as_ref());
         self.tools.push(Box::new(tool));
+        self
+    }
+
+    /// Adds a resource. A fixed address is tried before any template, and templates in order.
+    pub fn resource(mut self, resource: Resource<S>) -> Self {
+        self = self.reads_gate(resource.spec.gate.as_ref());
+        self.resources.push(resource);
+        self
+    }
+
+    /// Adds a prompt.
+    pub fn prompt(mut self, prompt: Prompt<S>) -> Self {
+        self = self.reads_gate(prompt.spec.gate.as_ref());
+        self.prompts.push(prompt);
+        self
+    }
+
+    fn reads_gate(self, gate: Option<&Gate>) -> Self {
+        gate.into_iter().flat_map(Gate::variables).fold(self, Self::reads_env)
+    }
+
+    /// Adds a skill.
+    pub fn skill(mut self, skill: Skill) -> Self {
+        self.manifest.skills.push(skill);
+        self
+    }
+
+    /// Declares all that the pack needs, so that it can be installed into a sandbox.
+    pub fn needs(mut self, needs: Needs) -> Self {
+        self.manifest.needs = Some(needs);
         self
     }
 
@@ -121,8 +156,12 @@ impl<S: 'static> Pack<S> {
 
     /// What the pack says of itself.
     pub fn manifest(&self) -> Manifest {
-        let tools = self.tools.iter().map(|tool| tool.spec().clone()).collect();
-        Manifest { tools, ..self.manifest.clone() }
+        Manifest {
+            tools: self.tools.iter().map(|tool| tool.spec().clone()).collect(),
+            resources: self.resources.iter().map(|resource| resource.spec.clone()).collect(),
+            prompts: self.prompts.iter().map(|prompt| prompt.spec.clone()).collect(),
+            ..self.manifest.clone()
+        }
     }
 }
 

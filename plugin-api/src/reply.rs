@@ -1,25 +1,26 @@
 //! What a tool gives back.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::host;
+use crate::{Content, host};
 
-/// What tools and `start` return.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+/// The most that one reply may hold, with all its forms and with images in base64. A larger one
+/// becomes an error, since the TypeScript client drops the connection at 10 MiB.
+pub const MAX_REPLY_BYTES: usize = 8 << 20;
 
-/// A tool's answer: text blocks, and perhaps structured content.
+/// A tool's answer: blocks of text or other [`Content`], and perhaps structured content.
 #[derive(Clone, Debug)]
-pub struct Reply(Content);
+pub struct Reply(Parts);
 
 /// `Reply` itself is not `Serialize`, which lets [`IntoReply`] tell it from a typed result.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Content {
+struct Parts {
     texts: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attachments: Vec<Attachment>,
     #[serde(skip_serializing_if = "Option::is_none")]
     structured: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,12 +29,22 @@ struct Content {
     error: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     failing: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    bad_arguments: bool,
+}
+
+/// A block that is not text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Attachment {
+    /// How many text blocks come before it.
+    after: usize,
+    block: Content,
 }
 
 impl Reply {
     /// One block of plain text or Markdown.
     pub fn text(text: impl Into<String>) -> Self {
-        Self(Content { texts: vec![text.into()], ..Content::default() })
+        Self(Parts { texts: vec![text.into()], ..Parts::default() })
     }
 
     /// One block of compact JSON.
@@ -45,7 +56,33 @@ impl Reply {
     pub fn structured(value: &impl Serialize) -> Self {
         let json = to_json(value);
         let texts = vec![json.get().into()];
-        Self(Content { texts, structured: Some(json), ..Content::default() })
+        Self(Parts { texts, structured: Some(json), ..Parts::default() })
+    }
+
+    /// These blocks, in this order.
+    pub fn content(blocks: impl IntoIterator<Item = Content>) -> Self {
+        blocks.into_iter().fold(Self(Parts::default()), Self::and)
+    }
+
+    /// Structured content alone, as a resource or prompt is answered.
+    #[doc(hidden)]
+    pub fn bare(value: &impl Serialize) -> Self {
+        Self::content([]).with_structured(value)
+    }
+
+    /// Adds a block, such as an image.
+    ///
+    /// ```
+    /// # use packhost_plugin_api::{Content, Reply};
+    /// # let png = [0u8];
+    /// let reply = Reply::text("Sales by month.").and(Content::image(png, "image/png"));
+    /// ```
+    pub fn and(mut self, block: Content) -> Self {
+        match block.as_text().filter(|_| block.kind() == "text") {
+            Some(text) => self.0.texts.push(text.into()),
+            None => self.0.attachments.push(Attachment { after: self.0.texts.len(), block }),
+        }
+        self
     }
 
     /// Adds a text block.
@@ -91,6 +128,25 @@ impl Reply {
         &self.0.texts
     }
 
+    /// The blocks that are not text: images, sounds, resources and links.
+    pub fn attachments(&self) -> impl Iterator<Item = &Content> {
+        self.0.attachments.iter().map(|attachment| &attachment.block)
+    }
+
+    /// Every block, in order.
+    pub fn into_content(self) -> Vec<Content> {
+        let mut attachments = self.0.attachments.into_iter().peekable();
+        let mut blocks = Vec::new();
+        for (index, text) in self.0.texts.into_iter().enumerate() {
+            while let Some(earlier) = attachments.next_if(|next| next.after <= index) {
+                blocks.push(earlier.block);
+            }
+            blocks.push(Content::text(text));
+        }
+        blocks.extend(attachments.map(|attachment| attachment.block));
+        blocks
+    }
+
     /// The first text block.
     pub fn first_text(&self) -> &str {
         self.0.texts.first().map_or("", String::as_str)
@@ -122,7 +178,29 @@ impl Reply {
         self.0.failing
     }
 
-    /// The reply as it goes to a reader: text alone, in the reading form if there is one.
+    /// Whether it is an error that the caller can mend by changing the arguments.
+    pub fn is_bad_arguments(&self) -> bool {
+        self.0.bad_arguments
+    }
+
+    /// Marks an error of the pack's own shape as the fault of the arguments, for the audit log.
+    pub fn bad_arguments_if(mut self, bad: bool) -> Self {
+        self.0.bad_arguments = bad;
+        self
+    }
+
+    /// Rewrites the text of every form. What `rewrite` does to JSON must leave it JSON.
+    #[doc(hidden)]
+    pub fn map_texts(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        for text in self.0.texts.iter_mut().chain(&mut self.0.reading) {
+            *text = rewrite(text);
+        }
+        self.0.structured = (self.0.structured)
+            .map(|json| RawValue::from_string(rewrite(json.get())).unwrap_or(json));
+        self
+    }
+
+    /// The reply as it goes to a reader: no structured content, and the reading form if there is one.
     #[doc(hidden)]
     pub fn into_reading_form(mut self) -> Self {
         let structured = self.0.structured.take();
@@ -178,91 +256,4 @@ impl<T: Serialize> IntoReply for T {
         let reply = Reply::json(&self);
         serde_json::from_str::<String>(reply.first_text()).map_or(reply, Reply::text)
     }
-}
-
-/// Why a tool or a start failed. `?` converts any standard error, and a [`Reply`] converts into
-/// an error that is sent as it is.
-#[derive(Debug)]
-pub struct Error(Repr);
-
-#[derive(Debug)]
-enum Repr {
-    Fault(Fault),
-    Reply(Reply),
-}
-
-impl Error {
-    /// An error whose text should name the cause and the next step.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self::fault(FaultKind::Failed, message)
-    }
-
-    /// An error that the caller can mend by changing the arguments.
-    pub fn arguments(message: impl Into<String>) -> Self {
-        Self::fault(FaultKind::Arguments, message)
-    }
-
-    pub(crate) fn fault(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self(Repr::Fault(Fault { kind, tool: String::new(), message: message.into() }))
-    }
-
-    pub(crate) fn shaped(self, tool: &str, shape: &dyn Fn(&Fault) -> Reply) -> Reply {
-        let reply = match self.0 {
-            Repr::Fault(fault) => shape(&Fault { tool: tool.into(), ..fault }),
-            Repr::Reply(reply) => reply,
-        };
-        reply.into_error()
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Repr::Fault(fault) => f.write_str(&fault.message),
-            Repr::Reply(reply) => f.write_str(reply.first_text()),
-        }
-    }
-}
-
-impl From<Reply> for Error {
-    fn from(reply: Reply) -> Self {
-        Self(Repr::Reply(reply))
-    }
-}
-
-impl<E: std::error::Error> From<E> for Error {
-    fn from(error: E) -> Self {
-        let mut message = error.to_string();
-        for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-            let cause = cause.to_string();
-            if !message.contains(&cause) {
-                message = format!("{message}: {cause}");
-            }
-        }
-        Self::new(message)
-    }
-}
-
-/// An error on its way to [`Pack::error_shape`](crate::Pack::error_shape).
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fault {
-    /// What went wrong.
-    pub kind: FaultKind,
-    /// The tool that was called.
-    pub tool: String,
-    /// The cause and the next step.
-    pub message: String,
-}
-
-/// The kinds of [`Fault`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FaultKind {
-    /// The arguments do not fit, or a relative path has no project to start from.
-    Arguments,
-    /// The tool returned an error.
-    Failed,
-    /// The tool panicked.
-    Panicked,
 }

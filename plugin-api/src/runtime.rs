@@ -3,10 +3,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use serde_json::{Map, Value};
+
 use crate::host::{self, Answer, Endpoint, HostLink, Start, method};
 use crate::session::SessionStore;
 use crate::tool::Invocation;
-use crate::{Call, Error, FaultKind, Pack, Setup};
+use crate::{Call, Error, Fault, FaultKind, Gate, Pack, Prompt, Reply, Resource, Setup};
 
 pub(crate) struct Runtime<S> {
     pack: Pack<S>,
@@ -15,6 +17,8 @@ pub(crate) struct Runtime<S> {
 
 struct Started<S> {
     state: S,
+    /// The settings as they were given, for gates.
+    config: Map<String, Value>,
     setup: Arc<Setup>,
     sessions: Arc<SessionStore>,
 }
@@ -30,6 +34,12 @@ impl<S: 'static> Runtime<S> {
         }
         if let Some(tool) = name.strip_prefix(method::CALL) {
             return self.call(tool, json, false, host);
+        }
+        if let Some(resource) = name.strip_prefix(method::RESOURCE) {
+            return self.read_resource(resource, json, host);
+        }
+        if let Some(prompt) = name.strip_prefix(method::PROMPT) {
+            return self.get_prompt(prompt, json, host);
         }
         match name {
             method::MANIFEST => Ok(host::encode(&self.pack.manifest())),
@@ -48,9 +58,13 @@ impl<S: 'static> Runtime<S> {
     }
 
     fn start(&self, Start { config, setup }: Start) -> Answer {
-        let state = (self.pack.start)(config, &setup).map_err(|error| error.to_string())?;
-        match self.started.set(Started { state, setup: Arc::new(setup), sessions: Arc::default() })
-        {
+        let state = (self.pack.start)(config.clone(), &setup).map_err(|error| error.to_string())?;
+        match self.started.set(Started {
+            state,
+            config,
+            setup: Arc::new(setup),
+            sessions: Arc::default(),
+        }) {
             Ok(()) => Ok("null".into()),
             Err(_) => Err("the pack was started twice".into()),
         }
@@ -67,26 +81,61 @@ impl<S: 'static> Runtime<S> {
         only_if_quick: bool,
         host: Arc<dyn HostLink>,
     ) -> Answer {
-        let Started { state, setup, sessions } = self.started()?;
         let tool = self.pack.tools.iter().find(|tool| tool.spec().name == name);
         let tool = tool.ok_or_else(|| format!("the pack has no tool `{name}`"))?;
-        if let Some(needs) = tool.spec().gate.as_ref().and_then(|gate| gate.unmet(&setup.env)) {
+        let request = Invocation { arguments, unknown: self.pack.unknown_arguments, only_if_quick };
+        let gate = tool.spec().gate.as_ref();
+        self.run(name, gate, self.pack.error_shape, host, |state, call| {
+            tool.invoke(state, &request, call)
+        })
+    }
+
+    fn read_resource(&self, name: &str, json: &str, host: Arc<dyn HostLink>) -> Answer {
+        let resource = self.pack.resources.iter().find(|resource| resource.spec.name == name);
+        let Resource { spec, read } =
+            resource.ok_or_else(|| format!("the pack has no resource `{name}`"))?;
+        self.run(name, spec.gate.as_ref(), Fault::plain, host, |state, call| {
+            read(spec, state, json, call).map(Some)
+        })
+    }
+
+    fn get_prompt(&self, name: &str, json: &str, host: Arc<dyn HostLink>) -> Answer {
+        let prompt = self.pack.prompts.iter().find(|prompt| prompt.spec.name == name);
+        let Prompt { spec, write } =
+            prompt.ok_or_else(|| format!("the pack has no prompt `{name}`"))?;
+        self.run(name, spec.gate.as_ref(), Fault::plain, host, |state, call| {
+            write(spec, state, json, call).map(Some)
+        })
+    }
+
+    /// Runs the author's code for a tool, resource or prompt. `work` gives `None` if it would
+    /// block where it must not.
+    fn run(
+        &self,
+        name: &str,
+        gate: Option<&Gate>,
+        error_shape: fn(&Fault) -> Reply,
+        host: Arc<dyn HostLink>,
+        work: impl FnOnce(&S, &Call) -> Result<Option<Reply>, Error>,
+    ) -> Answer {
+        let Started { state, config, setup, sessions } = self.started()?;
+        if let Some(needs) = gate.and_then(|gate| gate.unmet(&setup.env, config)) {
             return Err(format!("`{name}` is not listed: it needs {needs}"));
         }
-        let request = Invocation { arguments, unknown: self.pack.unknown_arguments, only_if_quick };
         let call = Call::new(host, setup.clone(), sessions.clone());
-        let outcome = catch_panic(|| tool.invoke(state, &request, &call)).unwrap_or_else(|panic| {
+        let outcome = catch_panic(|| work(state, &call)).unwrap_or_else(|panic| {
             let message = format!(
                 "{name} panicked: {panic:.500}. This is a bug in its pack; please report it. \
                  Other calls still work."
             );
             Err(Error::fault(FaultKind::Panicked, message))
         });
-        Ok(match outcome {
+        let reply = match outcome {
             Ok(Some(reply)) => reply.encode(),
             Ok(None) => method::WOULD_BLOCK.into(),
-            Err(error) => error.shaped(name, &self.pack.error_shape).encode(),
-        })
+            Err(error) => error.shaped(name, &error_shape).encode(),
+        };
+        Ok(host::oversized(name, reply.len()).map_or(reply, |error| error.encode()))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Declaring a tool.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::host::published_name;
-use crate::{Call, Gate, IntoReply, Reply, Result, ToolSpec, arguments, schema};
+use crate::{Call, Example, Gate, IntoReply, Reply, Result, ToolSpec, arguments, executor, schema};
 
 type Run<S, A> = dyn Fn(&S, A, &Call, bool) -> Result<Reply> + Send + Sync;
 
@@ -26,11 +27,7 @@ impl<S, A: DeserializeOwned + JsonSchema> Tool<S, A> {
         name: &str,
         function: impl Fn(&S, A, &Call) -> Result<R> + Send + Sync + 'static,
     ) -> Self {
-        let mut input_schema = schema::for_input::<A>();
-        let description = match input_schema.shift_remove("description") {
-            Some(Value::String(text)) => text,
-            _ => String::new(),
-        };
+        let (description, input_schema) = schema::described::<A>();
         Self {
             spec: ToolSpec {
                 name: published_name(name),
@@ -43,6 +40,31 @@ impl<S, A: DeserializeOwned + JsonSchema> Tool<S, A> {
             }),
             quick: None,
         }
+    }
+
+    /// As [`new`](Self::new), for an `async fn`. Cancellation drops it at its next `.await`.
+    ///
+    /// Each call has a thread of its own, so the future need not be `Send` and may block. No
+    /// runtime is involved unless this crate's `tokio` feature is on, which puts it inside one.
+    pub fn new_async<R: IntoReply>(
+        name: &str,
+        function: impl AsyncFn(&S, A, &Call) -> Result<R> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, move |state, args, call| {
+            executor::block_on(call, || function(state, args, call))
+        })
+    }
+
+    /// Gives it a timeout other than the host's default. An operator's `timeout_s` still wins.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.spec.timeout_ms = Some(timeout.as_millis().try_into().unwrap_or(u64::MAX));
+        self
+    }
+
+    /// Adds an example for `--help` and for tests. Models are not shown it.
+    pub fn example(mut self, example: Example) -> Self {
+        self.spec.examples.push(example);
+        self
     }
 
     /// Replaces the description, for one that is built from constants.
@@ -89,10 +111,7 @@ impl<S, A: DeserializeOwned + JsonSchema> Tool<S, A> {
 
     /// Lists it only while `gate`, and any gate given before, is open.
     pub fn gate(mut self, gate: Gate) -> Self {
-        self.spec.gate = Some(match self.spec.gate.take() {
-            Some(earlier) => Gate::all([earlier, gate]),
-            None => gate,
-        });
+        gate.add_to(&mut self.spec.gate);
         self
     }
 

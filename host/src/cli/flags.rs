@@ -153,6 +153,8 @@ fn typed(text: String, schema: &Value) -> Result<Value> {
         "boolean" => word.to_lowercase().parse::<bool>().ok().map(Value::from),
         "integer" => word.parse().ok().and_then(Number::from_i128).map(Value::Number),
         "number" => word.parse().ok().map(Value::Number),
+        // A free-form argument keeps its strings, so this is the only place that can parse it.
+        "" => Some(serde_json::from_str(word).unwrap_or_else(|_| text.as_str().into())),
         // The pack parses JSON text itself, which keeps its digits and duplicate keys.
         _ => Some(word.into()),
     };

@@ -10,9 +10,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::Pack;
+pub use crate::arguments::coerce_arguments;
 use crate::runtime::Runtime;
-pub use crate::schema::{conform, lint};
+pub use crate::schema::{conform, lint, portable_input};
+use crate::{Pack, Reply};
+
+pub use crate::reply::MAX_REPLY_BYTES;
 
 /// JSON text, or a sentence that says why the request failed.
 pub type Answer = Result<String, String>;
@@ -46,6 +49,12 @@ pub mod method {
     pub const TRY_CALL: &str = "try/";
     /// What `TRY_CALL` gives when the call needs a worker thread.
     pub const WOULD_BLOCK: &str = "null";
+    /// To a pack, followed by a resource's name, with a `ReadResource`. Gives a `Reply` that is an
+    /// error, or whose structured content is MCP's `ReadResourceResult`.
+    pub const RESOURCE: &str = "resource/";
+    /// To a pack, followed by a prompt's name, with its arguments. Gives a `Reply` that is an
+    /// error, or whose structured content is MCP's `GetPromptResult`.
+    pub const PROMPT: &str = "prompt/";
     /// To a started pack. Gives a list of `Check`.
     pub const CHECKS: &str = "checks";
     /// To a pack, with the id of a session whose client has left.
@@ -61,6 +70,8 @@ pub mod method {
     pub const IS_LISTED: &str = "is_listed";
     /// To the host, with a `Progress`.
     pub const PROGRESS: &str = "progress";
+    /// To the host, with a `Question`. Gives a `UserAnswer`, perhaps after minutes.
+    pub const ASK: &str = "ask";
     /// To the host. Gives the most verbose level that it prints, as a string.
     pub const LOG_LEVEL: &str = "log_level";
     /// To the host, with a `LogRecord`.
@@ -98,6 +109,65 @@ pub struct ToolCall {
     pub name: String,
     /// A JSON object.
     pub arguments: Box<RawValue>,
+}
+
+/// A request for a resource.
+#[derive(Serialize, Deserialize)]
+pub struct ReadResource {
+    /// The address that the client gave.
+    pub uri: String,
+}
+
+/// A tool's question to the user.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    /// What to show.
+    pub message: String,
+    /// The form to fill in, as MCP's `requestedSchema`. One without fields asks for a yes or no.
+    pub schema: serde_json::Map<String, serde_json::Value>,
+}
+
+/// What came of a [`Question`]. MCP's `ElicitResult` parses as one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UserAnswer {
+    /// What the user did.
+    pub action: Action,
+    /// The filled-in form, if they accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
+impl UserAnswer {
+    /// The answer when nobody can be asked.
+    pub fn unavailable() -> Self {
+        Self { action: Action::Unavailable, content: None }
+    }
+}
+
+/// What a user did with a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// Agreed, and filled in the form.
+    Accept,
+    /// Said no.
+    Decline,
+    /// Closed it.
+    Cancel,
+    /// Was not asked.
+    #[serde(other)]
+    Unavailable,
+}
+
+/// The error that takes the place of an encoded reply of `bytes`, if that is too large to send.
+pub fn oversized(name: &str, bytes: usize) -> Option<Reply> {
+    (bytes > MAX_REPLY_BYTES).then(|| {
+        Reply::text(format!(
+            "{name} ran, but its result of {bytes} bytes is over the limit of {MAX_REPLY_BYTES} \
+             and was not sent. Anything that it changed stays changed. Ask for less at a time."
+        ))
+        .into_error()
+    })
 }
 
 /// The spelling under which a tool is listed. Cursor rejects dots, so `a.b` is `a_b`.

@@ -24,12 +24,36 @@ pub fn pack(manifest: &Manifest) -> Vec<String> {
             ));
         }
     }
+    for skill in &manifest.skills {
+        problems.extend(skill.problem().map(|problem| format!("skill {}: {problem}", skill.name)));
+    }
+    let resources = manifest.resources.iter().map(|spec| (&spec.name, &spec.description));
+    let prompts = manifest.prompts.iter().map(|spec| (&spec.name, &spec.description));
+    problems.extend(named("resource", resources.collect()));
+    problems.extend(named("prompt", prompts.collect()));
+    for spec in manifest.resources.iter().filter(|spec| !spec.uri.contains(':')) {
+        problems.push(format!("resource {}: start its address with a scheme", spec.name));
+    }
     for (index, spec) in manifest.tools.iter().enumerate() {
         let mut found: Vec<_> = fatal(&spec.name, spec).into_iter().chain(tool(spec)).collect();
         if manifest.tools[..index].iter().any(|earlier| earlier.name == spec.name) {
             found.push("two tools have this name; rename one".into());
         }
         problems.extend(found.iter().map(|problem| format!("{}: {problem}", spec.name)));
+    }
+    problems
+}
+
+/// The problems of resources or prompts, given each one's name and description.
+fn named(kind: &str, items: Vec<(&String, &String)>) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (index, (name, description)) in items.iter().enumerate() {
+        if description.is_empty() {
+            problems.push(format!("{kind} {name}: describe it in a doc comment on its struct"));
+        }
+        if items[..index].iter().any(|(earlier, _)| earlier == name) {
+            problems.push(format!("{kind} {name}: two have this name; rename one"));
+        }
     }
     problems
 }
@@ -79,7 +103,9 @@ fn schema(node: &Object, path: &str, problems: &mut Vec<String>) {
     if !list(node, "type").is_empty() {
         report("some clients refuse a list of types; declare one");
     }
-    let combined = ["anyOf", "oneOf", "allOf"].iter().any(|keyword| node.contains_key(*keyword));
+    // A choice among plain types is the one way to say "any value"; one among shapes is trouble.
+    let combined = ["oneOf", "allOf"].iter().any(|keyword| node.contains_key(*keyword))
+        || list(node, "anyOf").iter().any(|variant| variant.get("properties").is_some());
     if combined && path.starts_with("input") {
         report("alternatives travel badly; declare one type with #[schemars(with = \"…\")]");
     }

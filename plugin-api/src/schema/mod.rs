@@ -17,6 +17,20 @@ pub(crate) fn for_input<T: JsonSchema>() -> Object {
     generate::<T>(SchemaSettings::draft2020_12().for_deserialize(), Role::Input)
 }
 
+/// The doc comment of `T`, and the rest of its input schema.
+pub(crate) fn described<T: JsonSchema>() -> (String, Object) {
+    let mut schema = for_input::<T>();
+    match schema.shift_remove("description") {
+        Some(Value::String(description)) => (description, schema),
+        _ => (String::new(), schema),
+    }
+}
+
+/// Rewrites an input schema from elsewhere, which has no `$ref`, as a pack's own would be.
+pub fn portable_input(schema: Value) -> Object {
+    portable::root(schema, Role::Input)
+}
+
 /// The schema of what `T` serialises to.
 pub(crate) fn for_output<T: JsonSchema>() -> Object {
     generate::<T>(SchemaSettings::draft2020_12().for_serialize(), Role::Output)

@@ -13,11 +13,12 @@ pub(super) enum Role {
 
 /// Model APIs demand an object with `properties`, and no combinator, at the root.
 pub(super) fn root(schema: Value, role: Role) -> Object {
-    let mut schema = rewrite(schema, role, false);
+    let mut schema = if let Value::Object(schema) = schema { schema } else { Object::new() };
+    schema.entry("type").or_insert("object".into());
+    let mut schema = rewrite(schema.into(), role, false);
     if let Some(Value::Array(variants)) = schema.shift_remove("anyOf") {
         merge_variants(&mut schema, variants.iter().filter_map(Value::as_object).collect());
     }
-    schema.entry("type").or_insert("object".into());
     schema.entry("properties").or_insert(json!({}));
     schema
 }
@@ -29,6 +30,17 @@ fn rewrite(schema: Value, role: Role, keep_null: bool) -> Object {
         return rewrite(json!({}), role, keep_null);
     };
     let nullable = take_null(&mut schema);
+    if let Some(Value::Array(kinds)) = schema.get("type").filter(|kind| kind.is_array()).cloned() {
+        schema.shift_remove("type");
+        let items = schema.shift_remove("items");
+        let variant = |kind: &Value| match (kind.as_str(), &items) {
+            (Some("array"), Some(items)) => json!({"type": kind, "items": items}),
+            _ => json!({"type": kind}),
+        };
+        if !kinds.is_empty() {
+            schema.entry("anyOf").or_insert(kinds.iter().map(variant).collect());
+        }
+    }
     // What is left of an `Option` is the type itself, under the field's own description.
     if let [Value::Object(inner)] = list(&schema, "anyOf") {
         let mut unwrapped = inner.clone();
@@ -157,6 +169,18 @@ fn merge_variants(schema: &mut Object, variants: Vec<&Object>) {
     schema.extend([("properties".into(), members.into()), ("required".into(), needed)]);
 }
 
+/// Every type, spelt out: Gemini rejects a value with no type, and other clients send one as a
+/// string. VS Code refuses an array without `items`.
+fn any_json() -> Value {
+    json!([
+        {"type": "string"},
+        {"type": "number"},
+        {"type": "boolean"},
+        {"type": "object"},
+        {"type": "array", "items": {}},
+    ])
+}
+
 fn tidy_keywords(schema: &mut Object, role: Role) {
     schema.shift_remove("title");
     if let Some(only) = schema.shift_remove("const") {
@@ -176,10 +200,17 @@ fn tidy_keywords(schema: &mut Object, role: Role) {
     if role == Role::Output || schema.get("default").is_some_and(|value| obvious.contains(value)) {
         schema.shift_remove("default");
     }
-    let typed = ["type", "anyOf", "$ref"].iter().any(|keyword| schema.contains_key(*keyword));
+    if !list(schema, "enum").is_empty() && list(schema, "enum").iter().all(Value::is_string) {
+        schema.entry("type").or_insert("string".into());
+    }
+    if schema.contains_key("properties") {
+        schema.entry("type").or_insert("object".into());
+    }
+    let typed = ["type", "anyOf", "allOf", "enum", "$ref"]
+        .iter()
+        .any(|keyword| schema.contains_key(*keyword));
     match role {
-        // Clients send an untyped value as a string. serde still takes any JSON there.
-        Role::Input if !typed => drop(schema.insert("type".into(), "object".into())),
+        Role::Input if !typed => drop(schema.insert("anyOf".into(), any_json())),
         Role::Output if !typed => schema.clear(),
         _ => {}
     }

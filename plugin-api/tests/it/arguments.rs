@@ -114,3 +114,30 @@ fn a_config_path_in_a_map_arrives_absolute() {
     });
     Harness::with(pack).config_dir("/conf").config(json!({"roots": {"a": "b"}})).start();
 }
+
+#[test]
+fn a_free_form_value_keeps_its_strings_and_may_be_a_scalar() {
+    /// Echoes.
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Query {
+        params: Vec<serde_json::Value>,
+        one: serde_json::Value,
+    }
+    let pack = Harness::start(echoing::<Query>());
+    pack.assert_portable();
+    let sent = json!({"params": [r#"{ "b": 1.0 }"#, "5", 2, true, [[1]], {"a": 1}], "one": "[]"});
+    assert_eq!(pack.ok("echo", &sent), sent);
+}
+
+#[test]
+#[should_panic(expected = "arguments.id must be of type string")]
+fn the_harness_holds_accepted_arguments_to_the_published_schema() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Narrow {
+        #[schemars(with = "String")]
+        id: serde_json::Value,
+    }
+    let pack = Harness::start(echoing::<Narrow>());
+    assert!(!pack.call_unchecked("echo", json!({"id": 2})).is_error());
+    pack.call("echo", json!({"id": 2}));
+}

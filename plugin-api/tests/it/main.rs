@@ -1,7 +1,12 @@
 //! The API as an author meets it, through the harness.
 
 mod arguments;
+mod asking;
+mod async_tools;
+mod declarations;
 mod life_cycle;
+mod replies;
+mod resources;
 mod schemas;
 mod sessions;
 mod text;

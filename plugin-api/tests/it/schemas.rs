@@ -44,7 +44,10 @@ fn input_schemas_avoid_what_clients_refuse() {
         "count": {"type": "integer"},
         "effort": {"type": "string", "enum": ["low", "high"],
                    "description": "How hard. low: Quick. high: Thorough."},
-        "anything": {"type": "object"},
+        "anything": {"anyOf": [
+            {"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"},
+            {"type": "array", "items": {}},
+        ]},
         "pairs": {"type": "array", "items": pair},
         "nested": {"type": "object", "properties": {"title": {"type": "object"}}, "required": ["title"]},
     }});
@@ -96,4 +99,21 @@ fn the_harness_names_each_unportable_thing() {
     for expected in ["a name must be", "doc comment", ".read_only()", "$ref"] {
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn a_schema_from_elsewhere_is_made_portable_too() {
+    let foreign = json!({"properties": {
+        "id": {"type": ["string", "integer", "null"], "title": "Id"},
+        "mode": {"enum": ["a", "b"]},
+        "place": {"properties": {"x": {"type": "number", "format": "double"}}},
+        "tags": {"type": "array", "items": {"type": "string"}},
+    }});
+    let expected = json!({"type": "object", "properties": {
+        "id": {"anyOf": [{"type": "string"}, {"type": "integer"}]},
+        "mode": {"type": "string", "enum": ["a", "b"]},
+        "place": {"type": "object", "properties": {"x": {"type": "number"}}},
+        "tags": {"type": "array", "items": {"type": "string"}},
+    }});
+    assert_eq!(json!(packhost_plugin_api::host::portable_input(foreign)), expected);
 }

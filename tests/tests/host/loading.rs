@@ -40,8 +40,8 @@ fn patched(from: &str, to: &str) -> Vec<u8> {
 #[test]
 fn a_wrong_library_is_refused_in_one_line_while_the_others_serve() {
     for (bytes, told) in [
-        (patched("1.0.0", "2.0.0"), &["API 2.0.0", "host's 1.0.0"][..]),
-        (patched("1.0.0", "1.9.0"), &["API 1.9.0", "host's 1.0.0", "upgrade packhost"]),
+        (patched("1.0.0", "2.0.0"), &["API 2.0.0", "host's 1.1.0"][..]),
+        (patched("1.0.0", "1.9.0"), &["API 1.9.0", "host's 1.1.0", "upgrade packhost"]),
         (patched("packhost-plugin-api", "packhost-plugin-apx"), &["layout differs", "rebuild"]),
         (patched("PACKHOST_PACK_V1", "PACKHOST_PACK_V0"), &["is not a tool pack"]),
         (b"junk".to_vec(), &["cannot open the library"]),

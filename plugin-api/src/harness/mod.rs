@@ -1,18 +1,21 @@
 //! Runs a pack inside a test, through the same dispatch and argument handling as the host.
 
-use std::collections::BTreeMap;
+mod host;
+
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 
-use crate::host::{self, Answer, Endpoint, HostLink, Start, ToolCall, conform, lint, method};
+use self::host::TestHost;
+use crate::host::{
+    Action, Answer, Endpoint, ReadResource, Start, UserAnswer, coerce_arguments, conform, decode,
+    encode, endpoint, lint, method, published_name,
+};
 use crate::sync::lock;
-use crate::{Check, Manifest, Pack, Progress, Reply, Setup};
-
-type OtherTool = dyn Fn(Value) -> Reply + Send + Sync;
+use crate::{Asked, Body, Check, Manifest, Message, Pack, Progress, Reply, Setup, ToolSpec};
 
 /// A started pack. It sees only the environment that the test gives it.
 ///
@@ -33,7 +36,7 @@ type OtherTool = dyn Fn(Value) -> Reply + Send + Sync;
 pub struct Harness {
     pack: Arc<dyn Endpoint>,
     manifest: Manifest,
-    setup: Setup,
+    start: Start,
     host: Arc<TestHost>,
 }
 
@@ -55,7 +58,7 @@ impl Harness {
         let scratch = std::env::temp_dir().join(format!("packhost-test-{}", std::process::id()));
         let setup = Setup { config_dir: scratch.clone(), cache_dir: scratch, ..Setup::default() };
         HarnessBuilder {
-            pack: host::endpoint(pack),
+            pack: endpoint(pack),
             start: Start { config: Default::default(), setup },
             host: TestHost::default(),
         }
@@ -64,18 +67,11 @@ impl Harness {
     /// Plays a second client of the same running pack. It has its own [`Session`](crate::Session),
     /// cancellation and progress.
     pub fn new_session(&self) -> Self {
-        static LAST_SESSION: AtomicU64 = AtomicU64::new(0);
-        let host = TestHost {
-            session: LAST_SESSION.fetch_add(1, Ordering::Relaxed) + 1,
-            denied: self.host.denied.clone(),
-            other_tools: self.host.other_tools.clone(),
-            ..TestHost::default()
-        };
         Self {
             pack: self.pack.clone(),
             manifest: self.manifest.clone(),
-            setup: self.setup.clone(),
-            host: Arc::new(host),
+            start: self.start.clone(),
+            host: Arc::new(self.host.new_session()),
         }
     }
 
@@ -84,25 +80,51 @@ impl Harness {
         &self.manifest
     }
 
-    /// The names of the tools whose gates are open.
+    /// The names of the tools that are listed.
     pub fn tools(&self) -> Vec<&str> {
-        let tools = self.manifest.tools.iter();
-        let open =
-            tools.filter(|tool| tool.gate.iter().all(|g| g.unmet(&self.setup.env).is_none()));
-        open.filter(|tool| !self.host.denied.contains(&tool.name)).map(|tool| &*tool.name).collect()
+        self.listed().map(|tool| &*tool.name).collect()
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &ToolSpec> {
+        let Start { config, setup } = &self.start;
+        self.manifest.tools.iter().filter(|tool| {
+            !self.host.denied.contains(&tool.name)
+                && tool.gate.iter().all(|gate| gate.unmet(&setup.env, config).is_none())
+        })
+    }
+
+    fn spec(&self, tool: &str) -> Option<&ToolSpec> {
+        self.manifest.tools.iter().find(|spec| spec.name == published_name(tool))
     }
 
     /// Calls a tool with a `json!` value or JSON text.
     ///
     /// # Panics
-    /// If the tool is not listed, or the reply breaks its `outputSchema`.
+    /// If the tool is not listed, if the reply breaks its `outputSchema`, or if the tool took
+    /// arguments that its published schema rules out. Some clients refuse to send those.
     #[track_caller]
     pub fn call(&self, tool: &str, arguments: impl Display) -> Reply {
-        let tool = host::published_name(tool);
-        let answer = self.request(&format!("{}{tool}", method::CALL), &arguments.to_string());
-        let reply = answer.and_then(|json| Reply::decode(&json)).expect("the call was not made");
-        let spec = self.manifest.tools.iter().find(|spec| spec.name == tool);
-        if let Some(schema) = spec.and_then(|spec| spec.output_schema.as_ref()) {
+        let arguments = arguments.to_string();
+        let reply = self.call_unchecked(tool, &arguments);
+        if let Some(spec) = self.spec(tool).filter(|_| !reply.is_error()) {
+            let sent = decode(&coerce_arguments(&arguments, &spec.input_schema));
+            let broken =
+                sent.map(|sent| conform::violations(&sent, &spec.input_schema, "arguments"));
+            let broken = broken.unwrap_or_default();
+            assert!(
+                broken.is_empty(),
+                "{tool} took arguments that its schema rules out: {broken:?}. Publish a type that \
+                 admits them, or use `call_unchecked` if the tool forgives them on purpose."
+            );
+        }
+        reply
+    }
+
+    /// As [`call`](Self::call), for arguments that are outside the schema on purpose.
+    #[track_caller]
+    pub fn call_unchecked(&self, tool: &str, arguments: impl Display) -> Reply {
+        let reply = self.invoke(method::CALL, tool, &arguments.to_string());
+        if let Some(schema) = self.spec(tool).and_then(|spec| spec.output_schema.as_ref()) {
             let broken = match reply.structured_json() {
                 Some(_) => conform::violations(&reply.value(), schema, "result"),
                 None if reply.is_error() => Vec::new(),
@@ -129,6 +151,45 @@ impl Harness {
         reply.first_text().into()
     }
 
+    /// Reads a resource, or gives the text of its error.
+    ///
+    /// # Panics
+    /// If no listed resource has such an address.
+    #[track_caller]
+    pub fn read(&self, uri: &str) -> Result<Body, String> {
+        let found = self.manifest.resource_at(uri).expect("no resource has this address");
+        let request = encode(&ReadResource { uri: uri.into() });
+        let result = success(self.invoke(method::RESOURCE, &found.name, &request))?;
+        Body::from_contents(&result["contents"][0]).ok_or("the resource has no contents".into())
+    }
+
+    /// Gets a prompt's messages, or the text of its error.
+    ///
+    /// # Panics
+    /// If the prompt is not listed.
+    #[track_caller]
+    pub fn prompt(&self, name: &str, arguments: impl Display) -> Result<Vec<Message>, String> {
+        let result = success(self.invoke(method::PROMPT, name, &arguments.to_string()))?;
+        decode(&result["messages"].to_string())
+    }
+
+    /// Queues the user's answer to the next question: `Asked::Accepted(json!({}))` for a yes. With
+    /// none queued, the harness plays a client that cannot ask.
+    pub fn will_answer(&self, answer: Asked<Value>) {
+        let (action, content) = match answer {
+            Asked::Accepted(content) => (Action::Accept, content.as_object().cloned()),
+            Asked::Declined => (Action::Decline, None),
+            Asked::Cancelled => (Action::Cancel, None),
+            Asked::Unavailable => (Action::Unavailable, None),
+        };
+        lock(&self.host.answers).push_back(UserAnswer { action, content });
+    }
+
+    /// The questions put to the user so far.
+    pub fn questions(&self) -> Vec<String> {
+        lock(&self.host.questions).clone()
+    }
+
     /// Makes running and later calls see cancellation, or stop seeing it.
     pub fn set_cancelled(&self, cancelled: bool) {
         self.host.cancelled.store(cancelled, Ordering::Relaxed);
@@ -142,9 +203,7 @@ impl Harness {
     /// The pack's lines for `packhost doctor`.
     #[track_caller]
     pub fn checks(&self) -> Vec<Check> {
-        self.request(method::CHECKS, "")
-            .and_then(|json| host::decode(&json))
-            .expect("checks failed")
+        self.request(method::CHECKS, "").and_then(|json| decode(&json)).expect("checks failed")
     }
 
     /// Panics if a name, schema or annotation would trouble a real client.
@@ -154,14 +213,46 @@ impl Harness {
         assert!(problems.is_empty(), "not portable:\n{}", problems.join("\n"));
     }
 
-    fn request(&self, method: &str, json: &str) -> Answer {
-        self.pack.request(method, json, self.host.clone())
+    /// Runs the [examples](crate::Tool::example) of every listed tool, in order. It panics if one
+    /// fails or gives another result, or if there is none.
+    #[track_caller]
+    pub fn assert_examples(&self) {
+        assert!(
+            self.listed().any(|tool| !tool.examples.is_empty()),
+            "no listed tool has an example"
+        );
+        for tool in self.listed() {
+            for example in &tool.examples {
+                let actual = self.ok(&tool.name, &example.arguments);
+                assert!(
+                    example.admits(&actual),
+                    "the example \"{}\" of {} is wrong.\nIt states {:#}\nThe tool gives {actual:#}",
+                    example.description,
+                    tool.name,
+                    example.result.as_ref().unwrap_or(&Value::Null),
+                );
+            }
+        }
     }
+
+    #[track_caller]
+    fn invoke(&self, kind: &str, name: &str, json: &str) -> Reply {
+        let answer = self.request(&format!("{kind}{}", published_name(name)), json);
+        answer.and_then(|json| Reply::decode(&json)).expect("the call was not made")
+    }
+
+    fn request(&self, method: &str, json: &str) -> Answer {
+        self.host.send(&*self.pack, method, json)
+    }
+}
+
+fn success(reply: Reply) -> Result<Value, String> {
+    if reply.is_error() { Err(reply.first_text().into()) } else { Ok(reply.value()) }
 }
 
 impl Drop for Harness {
     fn drop(&mut self) {
-        let _ = self.request(method::END_SESSION, &self.host.session_id());
+        let _ = self.request(method::END_SESSION, &self.host.encoded_session());
         if Arc::strong_count(&self.pack) == 1 {
             let _ = self.request(method::SHUTDOWN, "");
         }
@@ -203,7 +294,7 @@ impl HarnessBuilder {
 
     /// Plays an operator who has put one of the pack's tools in `deny`.
     pub fn deny(mut self, tool: &str) -> Self {
-        self.host.denied.push(host::published_name(tool));
+        self.host.denied.push(published_name(tool));
         self
     }
 
@@ -227,45 +318,8 @@ impl HarnessBuilder {
     pub fn try_start(self) -> Result<Harness, String> {
         let Self { pack, start, host } = self;
         let host = Arc::new(host);
-        let manifest = host::decode(&pack.request(method::MANIFEST, "", host.clone())?)?;
-        pack.request(method::START, &host::encode(&start), host.clone())?;
-        Ok(Harness { pack: pack.into(), manifest, setup: start.setup, host })
-    }
-}
-
-#[derive(Default)]
-struct TestHost {
-    session: u64,
-    denied: Vec<String>,
-    cancelled: AtomicBool,
-    progress: Mutex<Vec<Progress>>,
-    other_tools: BTreeMap<String, Arc<OtherTool>>,
-}
-
-impl TestHost {
-    fn session_id(&self) -> String {
-        host::encode(&self.session.to_string())
-    }
-}
-
-impl HostLink for TestHost {
-    fn request(&self, name: &str, json: &str) -> Answer {
-        match name {
-            method::CANCELLED => Ok(self.cancelled.load(Ordering::Relaxed).to_string()),
-            method::SESSION => Ok(self.session_id()),
-            method::IS_LISTED => Ok((!self.denied.contains(&host::decode(json)?)).to_string()),
-            method::PROGRESS => {
-                lock(&self.progress).push(host::decode(json)?);
-                Ok("null".into())
-            }
-            method::OTHER_TOOLS => Ok(host::encode(&self.other_tools.keys().collect::<Vec<_>>())),
-            method::CALL_TOOL => {
-                let ToolCall { name, arguments } = host::decode(json)?;
-                let tool = self.other_tools.get(&host::published_name(&name));
-                let tool = tool.ok_or_else(|| format!("no other pack lists a tool `{name}`"))?;
-                Ok(tool(host::decode(arguments.get())?).encode())
-            }
-            _ => Err(format!("the harness does not know the request `{name}`")),
-        }
+        let manifest = decode(&host.send(&*pack, method::MANIFEST, "")?)?;
+        host.send(&*pack, method::START, &encode(&start))?;
+        Ok(Harness { pack: pack.into(), manifest, start, host })
     }
 }
