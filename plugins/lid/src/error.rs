@@ -36,6 +36,8 @@ pub enum Error {
     SpecId(String),
     #[error("invalid argument: path '{0:.200}' {1}")]
     Path(String, &'static str),
+    #[error("invalid argument: path '{0:.200}' {1}")]
+    Unread(String, repo_files::PathError),
     #[error("invalid argument: {0}")]
     Argument(String),
     #[error("edit refused: {0}. Nothing was changed")]

@@ -85,8 +85,10 @@ fn pack_finds_code(_: &Catalog) -> Checked {
         filter: Filter::default(),
         focus_files: &[],
     };
-    let pack = Repos::default()
-        .with(&folder.path().canonicalize()?, |repo| repo.context_pack(&request))?;
+    let pack =
+        Repos::default().with(&folder.path().canonicalize()?, repo_files::NEVER, |repo| {
+            repo.context_pack(&request)
+        })?;
     ensure(
         pack.included_files == ["retry.py".into()],
         "the pack holds the matching file and no secret",

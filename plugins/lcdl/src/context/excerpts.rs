@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use repo_files::Redacted;
 use text_rank::{Bm25, identifiers};
 
 use super::outline::{self, Line};
@@ -42,28 +43,24 @@ struct Section<'a> {
     definition: Option<(usize, &'a str)>,
 }
 
-/// A file in blocks, which leave out its private keys.
+/// A file in blocks, which leave out its withheld lines.
 pub struct Excerpts<'a> {
     pub blocks: Vec<Block>,
-    pub has_private_key: bool,
     sections: Vec<Section<'a>>,
 }
 
 impl<'a> Excerpts<'a> {
     /// No block of several lines is longer than `max_bytes`.
-    pub fn new(file: &RankedFile, text: &'a str, weights: &[f32], max_bytes: usize) -> Self {
+    pub fn new(file: &RankedFile, text: &'a Redacted, weights: &[f32], max_bytes: usize) -> Self {
         let (mut kinds, mut offsets) = (Vec::new(), vec![0]);
         for (line, kind) in outline::lines(&file.document.path, text) {
             offsets.push(offsets[kinds.len()] + line.len());
             kinds.push(kind);
         }
-        let mut is_key = vec![false; kinds.len()];
-        for key in repo_files::secrets::private_keys(text) {
-            let first = offsets.partition_point(|offset| *offset <= key.start) - 1;
-            let lines = first..offsets.partition_point(|offset| *offset < key.end);
-            is_key[lines.clone()].fill(true);
-            // A line that ends in `=` looks like a definition, whose name a reason would quote.
-            kinds[lines].fill(Line::Other);
+        let mut is_withheld = vec![false; kinds.len()];
+        for lines in text.withheld() {
+            is_withheld[lines.clone()].fill(true);
+            kinds[lines.clone()].fill(Line::Other);
         }
         let sections = sections(&kinds);
         let (mut blocks, mut section_of) = (Vec::new(), Vec::new());
@@ -71,12 +68,12 @@ impl<'a> Excerpts<'a> {
             let mut start = section.lines.start;
             for end in section.lines.start + 1..=section.lines.end {
                 let is_cut = end == section.lines.end
-                    || is_key[end - 1]
-                    || is_key[end]
+                    || is_withheld[end - 1]
+                    || is_withheld[end]
                     || end - start >= BLOCK_LINES.end
                     || offsets[end + 1] - offsets[start] > max_bytes
                     || end - start >= BLOCK_LINES.start && is_seam(kinds[end - 1], kinds[end]);
-                if is_cut && !is_key[start] {
+                if is_cut && !is_withheld[start] {
                     blocks.push(Block {
                         lines: start..end,
                         bytes: offsets[start]..offsets[end],
@@ -87,7 +84,7 @@ impl<'a> Excerpts<'a> {
                 start = if is_cut { end } else { start };
             }
         }
-        let mut excerpts = Self { blocks, sections, has_private_key: is_key.contains(&true) };
+        let mut excerpts = Self { blocks, sections };
         excerpts.weigh(file, weights, &kinds, &section_of);
         excerpts
     }

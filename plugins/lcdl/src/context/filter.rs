@@ -1,11 +1,11 @@
 //! Narrows a ranking to some of the files.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobSet, GlobSetBuilder};
+use repo_files::paths;
 
 use super::Role;
 use super::segment::Document;
 use crate::error::{Error, Result};
-use crate::unit::normalize;
 
 const MAX_GLOBS: usize = 200;
 
@@ -38,7 +38,7 @@ impl Filter {
 }
 
 fn compile(argument: &str, globs: &[String]) -> Result<GlobSet> {
-    let invalid = |cause: globset::Error| {
+    let invalid = |cause: String| {
         Error::invalid_arguments(format!(
             "{argument}: {cause}. Use globs such as \"src/**\" or \"*.py\"."
         ))
@@ -52,14 +52,14 @@ fn compile(argument: &str, globs: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for written in globs.iter().filter(|glob| !glob.trim().is_empty()) {
         let is_anchored = written.trim().trim_end_matches(['/', '\\']).contains(['/', '\\']);
-        let glob = match normalize(written) {
+        let glob = match paths::tidy(written) {
             glob if glob.is_empty() => "**".to_owned(),
             glob if is_anchored => glob,
             glob => format!("**/{glob}"),
         };
         for pattern in [format!("{glob}/**"), glob].iter().rev() {
-            set.add(GlobBuilder::new(pattern).literal_separator(true).build().map_err(invalid)?);
+            set.add(paths::glob(pattern).map_err(invalid)?);
         }
     }
-    set.build().map_err(invalid)
+    set.build().map_err(|cause| invalid(cause.to_string()))
 }

@@ -1,11 +1,10 @@
 //! The words of a repository's files, as segments that come and go with its edits.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use repo_files::Opener;
+use repo_files::{Cancel, PathError, Root};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -24,24 +23,24 @@ pub enum Exclusion {
     SecretName,
     /// Only the lines of the key are left out.
     PrivateKey,
+    /// Only the lines that hold a token or a password are left out.
+    SecretValue,
     Unreadable,
     TooLarge,
     NotUtf8,
     Binary,
 }
 
-/// Reads a file's text, unless it is one that no pack may hold.
-pub fn read<'b>(
-    opener: &Opener,
+/// Reads a file's raw text, unless it is one that no pack may hold.
+pub(super) fn read<'b>(
+    root: &Root,
     path: &str,
     buffer: &'b mut Vec<u8>,
 ) -> Result<&'b str, Exclusion> {
-    // In full, since the root itself may be a folder such as `.aws`.
-    if repo_files::secrets::is_secret(&opener.root().join(path).to_string_lossy()) {
-        return Err(Exclusion::SecretName);
-    }
-    match opener.read(path, MAX_FILE_BYTES, buffer) {
-        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Err(Exclusion::TooLarge),
+    match root.raw_listed(path, MAX_FILE_BYTES, buffer) {
+        Err(PathError::Secret) => Err(Exclusion::SecretName),
+        Err(PathError::TooLarge(_)) => Err(Exclusion::TooLarge),
+        Err(PathError::NameNotUtf8) => Err(Exclusion::NotUtf8),
         Err(_) => Err(Exclusion::Unreadable),
         Ok([0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => Err(Exclusion::NotUtf8),
         Ok(bytes) if memchr::memchr(0, bytes).is_some() => Err(Exclusion::Binary),
@@ -58,17 +57,21 @@ pub struct Index {
     /// The id of each segment's first document, and one past the last id.
     bases: Vec<DocumentId>,
     pub excluded: BTreeSet<(Exclusion, Arc<str>)>,
+    /// The files that a cancelled update did not come to.
+    pub postponed: Vec<Arc<str>>,
     pub live_files: usize,
     pub average_length: f32,
 }
 
 impl Index {
-    /// Forgets the changed files, and reads again those that `size_of` still knows.
+    /// Forgets the changed files, and reads again those that `size_of` still knows. If it is
+    /// cancelled, what it has indexed stays and the rest is postponed.
     pub fn update(
         &mut self,
-        opener: &Opener,
+        root: &Root,
         mut changed: Vec<Arc<str>>,
         size_of: impl Fn(&str) -> Option<u64>,
+        cancel: Cancel,
     ) {
         if !self.bases.is_empty() {
             self.forget(&changed);
@@ -77,25 +80,28 @@ impl Index {
         let files: Vec<_> =
             changed.into_iter().filter_map(|path| Some((size_of(&path)?, path))).collect();
         let build = |(builder, buffer): &mut (Builder, Vec<u8>), batch: &[(u64, Arc<str>)]| {
-            let mut excluded = Vec::new();
-            for (_, path) in batch {
-                match read(opener, path, buffer) {
-                    Ok(text) => builder.add(path.clone(), text),
-                    Err(reason) => excluded.push((reason, path.clone())),
+            let (mut excluded, mut waiting) = (Vec::new(), batch.iter().map(|(_, path)| path));
+            if !cancel() {
+                for path in &mut waiting {
+                    match read(root, path, buffer) {
+                        Ok(text) => builder.add(path.clone(), text),
+                        Err(reason) => excluded.push((reason, path.clone())),
+                    }
                 }
             }
-            (builder.finish(), excluded)
+            (builder.finish(), excluded, waiting.cloned().collect::<Vec<_>>())
         };
         let built: Vec<_> = match batches(&files)[..] {
             [batch] => vec![build(&mut Default::default(), batch)],
             // Unlike a split range, a bridge gives each thread one builder for all its batches.
-            ref batches => {
+            ref batches => repo_files::parallel(|| {
                 batches.iter().copied().par_bridge().map_init(Default::default, build).collect()
-            }
+            }),
         };
-        for (segment, excluded) in built {
+        for (segment, excluded, postponed) in built {
             self.segments.extend((!segment.documents.is_empty()).then_some(segment));
             self.excluded.extend(excluded);
+            self.postponed.extend(postponed);
         }
         self.bases = vec![0];
         for segment in &self.segments {

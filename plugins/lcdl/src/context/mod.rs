@@ -27,5 +27,6 @@ pub use imports::Imports;
 pub use pack::{BUDGETS, ContextPack, DEFAULT_BUDGET, Request};
 pub use query::{MAX_TASK_BYTES, Query};
 pub use repo::{Repo, Repos};
-pub use role::{Role, subject};
+pub use repo_files::roles::Role;
+pub use role::subject;
 pub use runners::Suite;

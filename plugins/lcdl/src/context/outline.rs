@@ -3,7 +3,8 @@
 //! This goes by the shapes that languages share, not by grammars. A miss costs some ranking
 //! quality and nothing else, and no language is unsupported.
 
-use super::role::{Role, stem_and_extension};
+use repo_files::paths::stem_and_extension;
+use repo_files::roles::Role;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line<'a> {

@@ -1,9 +1,9 @@
 //! Fills a budget with the blocks that are worth most for their size.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
 use std::sync::Arc;
 
+use repo_files::{Redacted, Root, paths, secrets};
 use serde::Serialize;
 
 use super::excerpts::{Block, Excerpts};
@@ -12,7 +12,6 @@ use super::rank::{self, RankedFile};
 use super::segment::{name_term, term_key};
 use super::{Filter, Query, Repo, Role, Suite};
 use crate::error::{Code, Error, Result};
-use crate::unit::normalize;
 
 pub const DEFAULT_BUDGET: usize = 24_000;
 pub const BUDGETS: RangeInclusive<usize> = 256..=2_000_000;
@@ -60,7 +59,7 @@ pub struct Item {
     pub kind: ItemKind,
     pub start_line: usize,
     pub end_line: usize,
-    pub content: String,
+    pub content: Redacted,
     pub reason: String,
 }
 
@@ -91,20 +90,26 @@ pub struct Stats {
 
 impl Repo {
     pub fn context_pack(&self, request: &Request) -> Result<ContextPack> {
-        let query = Query::new(request.task);
-        let (focus, mut excluded_files) = self.find_focus(request.focus_files)?;
+        let (query, root) = (Query::new(request.task), self.open()?);
+        let (focus, mut excluded_files) = self.find_focus(&root, request.focus_files)?;
         let ranking = rank::rank(&self.index, &query, &request.filter, &focus);
 
-        let opener = self.opener()?;
-        let mut buffer = Vec::new();
-        let opened: Vec<(&RankedFile, String)> = (ranking.files.iter())
+        let (mut buffer, mut withheld) = (Vec::new(), Vec::new());
+        let opened: Vec<(&RankedFile, Redacted)> = (ranking.files.iter())
             .take_while(|file| file.score >= MIN_SCORE)
             .take(focus.len() + (request.budget / BYTES_PER_FILE).max(3))
             .filter_map(|file| {
-                Some((
-                    file,
-                    index::read(&opener, &file.document.path, &mut buffer).ok()?.to_owned(),
-                ))
+                let path = &file.document.path;
+                let raw = index::read(&root, path, &mut buffer).ok()?;
+                let text = Redacted::file(path, raw);
+                if !text.withheld().is_empty() {
+                    let reason = match secrets::has_private_key(raw) {
+                        true => Exclusion::PrivateKey,
+                        false => Exclusion::SecretValue,
+                    };
+                    withheld.push((path.clone(), reason));
+                }
+                Some((file, text))
             })
             .collect();
         let cut: Vec<Excerpts> = opened
@@ -130,7 +135,7 @@ impl Repo {
                 .collect();
             for run in blocks.chunk_by(|a, b| a.lines.end == b.lines.start) {
                 let (first, last) = (run[0], run[run.len() - 1]);
-                let content = &text[first.bytes.start..last.bytes.end];
+                let content = text.excerpt(first.bytes.start..last.bytes.end);
                 items.push(Item {
                     path: path.clone(),
                     kind: if content.len() == text.len() {
@@ -140,7 +145,7 @@ impl Repo {
                     },
                     start_line: first.lines.start + 1,
                     end_line: last.lines.end,
-                    content: content.to_owned(),
+                    content,
                     reason: excerpts.reason(
                         file,
                         &query,
@@ -149,9 +154,8 @@ impl Repo {
                     ),
                 });
             }
-            excluded_files
-                .extend(excerpts.has_private_key.then(|| (path.clone(), Exclusion::PrivateKey)));
         }
+        excluded_files.append(&mut withheld);
 
         // Nobody wonders why an image is missing.
         let notable =
@@ -186,7 +190,11 @@ impl Repo {
     }
 
     /// Returns the focus files that can be packed, and the reasons why the others cannot.
-    fn find_focus(&self, paths: &[String]) -> Result<(Vec<DocumentId>, Vec<Excluded>)> {
+    fn find_focus(
+        &self,
+        root: &Root,
+        paths: &[String],
+    ) -> Result<(Vec<DocumentId>, Vec<Excluded>)> {
         if paths.len() > MAX_FOCUS_FILES {
             let message = format!(
                 "focus_files has {} paths. Give at most {MAX_FOCUS_FILES}, or use include.",
@@ -207,7 +215,7 @@ impl Repo {
                 self.index.excluded.iter().find(|(_, other)| **other == *path)
             {
                 excluded.push((path.clone(), *reason));
-            } else if repo_files::secrets::is_secret(&path) {
+            } else if root.is_secret(&path) {
                 excluded.push((path.into(), Exclusion::SecretName));
             } else {
                 let advice = match namesakes.iter().map(|(_, path)| path).min() {
@@ -227,12 +235,8 @@ impl Repo {
 
     /// Spells a path from the root, also if it is given in full.
     pub fn relative(&self, path: &str) -> String {
-        let from_root =
-            |path: &Path| Some(normalize(path.strip_prefix(self.root()).ok()?.to_str()?));
-        let written = Path::new(path.trim());
-        // The root is canonical, and the caller may know it by a link, as with `/tmp` on macOS.
-        let resolved = || from_root(&written.is_absolute().then(|| written.canonicalize().ok())??);
-        from_root(written).or_else(resolved).unwrap_or_else(|| normalize(path))
+        let inside = self.open().ok().and_then(|root| root.relative(path.trim()).ok());
+        inside.unwrap_or_else(|| paths::tidy(path))
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
+use repo_files::paths::stem_and_extension;
+use repo_files::roles::Origin;
+
 use super::index::{DocumentId, Index};
-use super::role::{Standing, stem_and_extension};
 use super::runners::is_manifest;
 use super::segment::{name_term, term_key};
 use super::{Query, Role};
@@ -42,7 +44,7 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
             let parts = || mention.path.rsplit('/').zip(document.path.rsplit('/'));
             let shared = parts().take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
             // Of files that fit equally, fixtures and copies are not the ones meant.
-            let is_main = document.role != Role::Test && document.standing == Standing::Maintained;
+            let is_main = document.role != Role::Test && document.origin == Origin::Maintained;
             // Modules repeat the project's settings files, and the topmost is the project's own.
             let depth =
                 if document.role == Role::Config { document.path.matches('/').count() } else { 0 };

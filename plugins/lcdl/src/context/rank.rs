@@ -3,12 +3,13 @@
 //! Every file is scored by its words, its path and the names it defines. Those on a shortlist are
 //! then scored by how close together the words stand, and lend a little to the files they name.
 
+use repo_files::roles::Origin;
 use text_rank::{Bm25, idf};
 
 use super::index::{DocumentId, Index};
 use super::pins::{self, Pin};
 use super::proximity::{self, Match};
-use super::role::{Standing, subject};
+use super::role::subject;
 use super::segment::{Document, Field, term_key};
 use super::{Filter, Query, Role};
 
@@ -135,12 +136,12 @@ fn prior(query: &Query, document: &Document) -> f32 {
         None if document.role == Role::Source => 1.0,
         None => SIDELINE,
     };
-    match document.standing {
+    match document.origin {
         // An empty `__init__.py` has a telling name and nothing to change.
         _ if document.length == 0 => 1e-6,
-        Standing::Maintained => by_role,
-        Standing::Peripheral => by_role * SIDELINE,
-        Standing::MachineMade => 1e-6,
+        Origin::Maintained => by_role,
+        Origin::Peripheral => by_role * SIDELINE,
+        Origin::MachineMade => 1e-6,
     }
 }
 
@@ -227,7 +228,7 @@ fn lend_scores(index: &Index, ids: &[DocumentId], files: &mut [RankedFile]) {
         f32::from(named_in[named].contains(&files[holder].id)) / (others as f32).sqrt()
     };
     let gain = |(at, file): (usize, &RankedFile)| {
-        if file.document.role != Role::Source || file.document.standing != Standing::Maintained {
+        if file.document.role != Role::Source || file.document.origin != Origin::Maintained {
             return 0.0;
         }
         let from_lender = |lender: usize| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use parking_lot::Mutex;
-use repo_files::{File, Opener, Reader, Roots, Tree};
+use repo_files::{Cancel, File, PathError, Reader, Redacted, Root, Roots, Tree};
 
 use super::index::{self, Index};
 use super::runners::is_manifest;
@@ -24,10 +24,15 @@ impl Default for Repos {
 
 impl Repos {
     /// Runs `work` on the repository at a canonical path, as it stands now.
-    pub fn with<T>(&self, root: &Path, work: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
+    pub fn with<T>(
+        &self,
+        root: &Path,
+        cancel: Cancel,
+        work: impl FnOnce(&Repo) -> Result<T>,
+    ) -> Result<T> {
         let repo = self.0.open(root, || Mutex::new(Repo::new(root)));
-        let mut repo = repo.lock();
-        repo.refresh()?;
+        let mut repo = repo_files::lock(&repo, cancel).ok_or_else(cancelled)?;
+        repo.refresh(cancel)?;
         work(&repo)
     }
 
@@ -47,19 +52,14 @@ impl Repo {
         Self { tree: Tree::new(root, Sizes), index: Index::default() }
     }
 
-    fn refresh(&mut self) -> Result<()> {
+    fn refresh(&mut self, cancel: Cancel) -> Result<()> {
         // Opened first: once the tree has reported its changes, nothing may keep them from the index.
-        let opener = self.opener()?;
-        let changes = self.tree.refresh().map_err(|error| {
-            let code = match error {
-                repo_files::Error::Unreadable { .. } => Code::IoError,
-                repo_files::Error::TooLarge { .. } => Code::InvalidArguments,
-            };
-            Error::new(code, format!("Cannot index the repository: {error}."))
-        })?;
+        let root = self.open()?;
+        let changes = self.tree.refresh(cancel).map_err(cannot_index)?;
         let mut changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
         // A read can fail for a passing reason, such as too many open files.
         changed.extend(self.index.unreadable().cloned());
+        changed.append(&mut self.index.postponed);
         changed.sort_unstable();
         changed.dedup();
         if changed.is_empty() {
@@ -75,12 +75,12 @@ impl Repo {
             );
             return Err(Error::invalid_arguments(message));
         }
-        self.index.update(&opener, changed, |path| self.tree.get(path).copied());
-        Ok(())
+        self.index.update(&root, changed, |path| self.tree.get(path).copied(), cancel);
+        if self.index.postponed.is_empty() { Ok(()) } else { Err(cancelled()) }
     }
 
-    pub(super) fn opener(&self) -> Result<Opener> {
-        Opener::new(self.root()).map_err(|cause| Error::io("open", self.root(), &cause))
+    pub fn open(&self) -> Result<Root> {
+        Root::open(self.root()).map_err(cannot_index)
     }
 
     pub fn root(&self) -> &Path {
@@ -98,9 +98,9 @@ impl Repo {
     }
 
     /// Returns a file's text, if a pack could hold it.
-    pub fn text(&self, path: &str) -> Option<String> {
-        let opener = self.opener().ok().filter(|_| self.contains(path))?;
-        index::read(&opener, path, &mut Vec::new()).ok().map(String::from)
+    pub fn text(&self, path: &str) -> Option<Redacted> {
+        let root = self.open().ok().filter(|_| self.contains(path))?;
+        index::read(&root, path, &mut Vec::new()).ok().map(|text| Redacted::file(path, text))
     }
 
     /// Returns the files of some roles that suit a query best, with scores from 1 down.
@@ -110,6 +110,19 @@ impl Repo {
     }
 }
 
+fn cannot_index(error: repo_files::Error) -> Error {
+    let code = match error {
+        repo_files::Error::Unreadable { .. } | repo_files::Error::Cancelled => Code::IoError,
+        repo_files::Error::TooLarge { .. } => Code::InvalidArguments,
+        repo_files::Error::TooBroad { .. } => Code::PathNotAllowed,
+    };
+    Error::new(code, format!("Cannot index the repository: {error}."))
+}
+
+fn cancelled() -> Error {
+    cannot_index(repo_files::Error::Cancelled)
+}
+
 /// Keeps sizes only, since the index reads the files in batches of its own.
 struct Sizes;
 
@@ -117,16 +130,20 @@ impl Reader for Sizes {
     type Value = u64;
 
     fn read(&self, file: &mut File) -> Option<u64> {
-        file.size().ok()
+        match file.size() {
+            // Kept, so that packs list it as left out.
+            Err(PathError::NameNotUtf8) => Some(0),
+            size => size.ok(),
+        }
     }
 
-    fn skips_folder(&self, root: &Path, folder: &str) -> bool {
+    fn is_output(&self, root: &Path, folder: &str) -> bool {
         let (parent, name) = repo_files::split(folder);
         match name {
             "__pycache__" | ".venv" | "venv" | "node_modules" | ".tox" | ".pytest_cache"
             | ".mypy_cache" | ".ruff_cache" => true,
             // Away from a manifest these are often real modules.
-            "build" | "dist" | "reports" | "target" => {
+            "build" | "dist" | "target" => {
                 let mut siblings = root.join(parent).read_dir().into_iter().flatten().flatten();
                 parent.is_empty()
                     || siblings.any(|entry| entry.file_name().to_str().is_some_and(is_manifest))

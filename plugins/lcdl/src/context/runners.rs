@@ -1,7 +1,8 @@
 //! Infers from manifests the commands that run a project's tests. Nothing here runs them.
 
+use repo_files::paths::stem_and_extension;
+
 use super::Repo;
-use super::role::stem_and_extension;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Runner {

@@ -7,11 +7,12 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use repo_files::paths::stem_and_extension;
+use repo_files::roles::{Origin, Role};
 use rustc_hash::FxBuildHasher;
 use text_rank::{TermId, Vocabulary};
 
 use super::outline::{self, Line};
-use super::role::{Role, Standing, stem_and_extension};
 
 /// Files in a segment and lines in a file, as the bits of a [`Place`] allow.
 pub const MAX_FILES: usize = 1 << 10;
@@ -35,7 +36,7 @@ pub fn name_term(path: &str) -> String {
 pub struct Document {
     pub path: Arc<str>,
     pub role: Role,
-    pub standing: Standing,
+    pub origin: Origin,
     /// False once the file has changed or gone.
     pub is_live: bool,
     /// How many terms its name has.
@@ -195,7 +196,7 @@ impl Builder {
         self.text_bytes += text.len();
         self.documents.push(Document {
             role,
-            standing: Standing::of(&path, text, lines),
+            origin: Origin::of(&path, text, lines),
             path,
             is_live: true,
             name_length: name_length.min(255) as u8,

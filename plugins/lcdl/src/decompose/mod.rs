@@ -86,7 +86,7 @@ pub fn decompose(task: &str, max_units: usize, project: &Project) -> Result<Plan
         acceptance_criteria.extend(checkable_criteria(step, scope, &verification_commands));
         let is_open_ended = |path: &String| {
             path.contains('*')
-                || !wording::looks_like_file(path)
+                || !repo_files::roles::names_file(path)
                     && !project.repo.is_some_and(|repo| repo.contains(path))
         };
         units.push(PatchUnit {

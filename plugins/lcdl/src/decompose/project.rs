@@ -140,7 +140,12 @@ impl<'a> Project<'a> {
         };
         Imports::of(
             path,
-            &self.repo.and_then(|repo| repo.text(path)).or_else(packed).unwrap_or_default(),
+            &self
+                .repo
+                .and_then(|repo| repo.text(path))
+                .map(repo_files::Redacted::into_string)
+                .or_else(packed)
+                .unwrap_or_default(),
         )
     }
 

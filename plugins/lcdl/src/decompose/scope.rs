@@ -1,9 +1,10 @@
 //! Decides which files a unit may touch, and which it may not.
 
+use repo_files::roles::names_file;
+
 use super::clauses::words;
 use super::project::Project;
 use super::steps::{Ban, Step};
-use super::wording::looks_like_file;
 use crate::context::{Role, mentions, subject};
 use crate::unit::{FileRule, Refusal, UnitKind, normalize};
 
@@ -93,7 +94,7 @@ impl Scope {
             let is_glob = mention.path.contains('*')
                 && mention.path.contains(['/', '.'])
                 && !mention.path.starts_with("**");
-            let is_path = looks_like_file(&mention.path)
+            let is_path = names_file(&mention.path)
                 || mention.path.ends_with('/')
                 || mention.path.starts_with('.') && repo_files::secrets::is_secret(&mention.path);
             if found.is_none() && (!is_path && !is_glob || mention.path.starts_with("//")) {
@@ -145,7 +146,7 @@ impl Scope {
         // New code has to be wired into what exists, while a new test or page stands alone.
         let settles = |path: &String| {
             role.map_or(!scope.new.contains(path), |role| {
-                Role::of(path) == role || !looks_like_file(path)
+                Role::of(path) == role || !names_file(path)
             })
         };
         if !scope.allowed.iter().any(settles) {

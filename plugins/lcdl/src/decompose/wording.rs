@@ -1,5 +1,6 @@
 //! Reads one clause: whether it is an order, a ban or a requirement, and what kind of work it asks for.
 
+use repo_files::roles::names_file;
 use rustc_hash::FxHashSet;
 use text_rank::{TermId, Vocabulary};
 
@@ -50,33 +51,6 @@ const PREPOSITIONS: &[&str] = &[
     "for", "in", "to", "of", "on", "that", "which", "so", "from", "about", "when", "with", "at", "by",
     "into", "under", "after", "before", "covering", "describing", "using",
 ];
-
-#[rustfmt::skip]
-const EXTENSIONS: &[&str] = &[
-    "adoc", "c", "cc", "cfg", "cjs", "conf", "cpp", "cs", "css", "csv", "dart", "env", "ex", "exs", "go",
-    "gradle", "graphql", "h", "hpp", "html", "ini", "java", "js", "json", "jsx", "kt", "lock", "lua", "md",
-    "mdx", "mjs", "php", "proto", "py", "pyi", "rb", "rs", "rst", "scala", "scss", "sh", "sql", "svelte",
-    "swift", "tf", "toml", "ts", "tsx", "txt", "vue", "xml", "yaml", "yml", "zig",
-];
-
-/// Tells a file's path from other words with dots or slashes, such as `os.path` and `and/or`.
-pub fn looks_like_file(path: &str) -> bool {
-    let name = repo_files::split(path).1;
-    let is_address = path.split_once('/').is_some_and(|(host, _)| {
-        [".com", ".org", ".io", ".net"].iter().any(|ending| host.ends_with(ending))
-    });
-    let is_product = ["Node.js", "Next.js", "Vue.js", "node.js"].contains(&path);
-    match name.rsplit_once('.') {
-        Some((_, extension)) => {
-            !is_product
-                && !is_address
-                && (EXTENSIONS.contains(&extension)
-                    || path.contains('/')
-                    || name.ends_with("ignore"))
-        }
-        None => name.ends_with("file") && name.starts_with(char::is_uppercase),
-    }
-}
 
 pub fn terms(text: &str, vocabulary: &mut Vocabulary) -> FxHashSet<TermId> {
     let mut terms = FxHashSet::default();
@@ -199,7 +173,7 @@ pub fn passive_ban(words: &[Word]) -> Option<(std::ops::Range<usize>, std::ops::
     let is_path = |word: &Word| {
         mentions(word.0)
             .iter()
-            .any(|mention| looks_like_file(&mention.path) || mention.path.ends_with('/'))
+            .any(|mention| names_file(&mention.path) || mention.path.ends_with('/'))
     };
     // "The output of a.py must not change" is about behaviour, and bans no file.
     let is_part = |word: &&Word| is_path(word) || word.is_any(&["and", "the", "file", "files"]);
@@ -237,10 +211,8 @@ pub fn kind(words: &[Word]) -> UnitKind {
                 | ""
         )
     };
-    let noun = object
-        .iter()
-        .rev()
-        .find(|word| !is_qualifier(word) && !looks_like_file(word.trim_matches('`')));
+    let noun =
+        object.iter().rev().find(|word| !is_qualifier(word) && !names_file(word.trim_matches('`')));
     let named = |word: &str| match word {
         "test" | "tests" | "pytest" | "unittest" | "testcase" => Some(UnitKind::Tests),
         "doc" | "docs" | "documentation" | "readme" | "changelog" | "guide" | "tutorial" => {
@@ -270,7 +242,7 @@ pub fn kind(words: &[Word]) -> UnitKind {
         let mut paths = words
             .iter()
             .flat_map(|word| mentions(word.0))
-            .filter(|mention| looks_like_file(&mention.path));
+            .filter(|mention| names_file(&mention.path));
         paths.next().map(|mention| match Role::of(&mention.path) {
             Role::Test => UnitKind::Tests,
             Role::Docs => UnitKind::Docs,

@@ -38,7 +38,7 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<ContextPack> {
         focus_files: &args.focus_files.unwrap_or_default(),
     };
     let root = state.repo_path(call, args.repo_path.as_deref().unwrap_or("."))?;
-    state.repos.with(&root, |repo| repo.context_pack(&request))
+    state.repos.with(&root, &|| call.is_cancelled(), |repo| repo.context_pack(&request))
 }
 
 pub(super) fn check_task(argument: &str, task: &str) -> Result<()> {

@@ -39,7 +39,9 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Plan> {
     };
     let plan = |project: Project| decompose(&args.task_description, max_units, &project);
     match root {
-        Some(root) => state.repos.with(&root, |repo| plan(Project::new(Some(repo), &pack))),
+        Some(root) => state
+            .repos
+            .with(&root, &|| call.is_cancelled(), |repo| plan(Project::new(Some(repo), &pack))),
         None => plan(Project::new(None, &pack)),
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use memchr::{memchr_iter, memmem};
 use rayon::prelude::*;
 use regex::bytes::Regex;
-use repo_files::Opener;
 
 use super::Plan;
 use super::scaffold::check_prefix;
@@ -28,9 +27,9 @@ pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
     let files = project.files.scans.iter();
     let files = files.filter(|(path, scan)| renaming.may_bear_on(path, scan) && is_searched(path));
     let paths: Vec<_> = files.map(|(path, _)| path).collect();
-    let opener = Opener::new(project.root.path()).map_err(Error::io("."))?;
+    let opener = project.root.open()?;
     let rewrite = |buffer: &mut Vec<u8>, path: &'_ &Arc<str>| {
-        let rewritten = match opener.read(path, MAX_FILE_BYTES, buffer) {
+        let rewritten = match opener.raw_listed(path, MAX_FILE_BYTES, buffer) {
             Ok(bytes) if view.tree.contains(path) => Ok(renaming.rewrite(path, bytes)),
             _ => project.root.read(path).map(|bytes| renaming.rewrite(path, &bytes?)),
         };

@@ -3,24 +3,17 @@
 use std::ops::Range;
 
 use memchr::{memchr, memmem, memrchr};
+use repo_files::roles::{self, FileType};
 use serde::Serialize;
 
 use super::paths::extension;
 use super::text::words;
 
+/// These show citations as examples, even in a folder of tests.
 const PROSE: [&str; 8] = ["md", "markdown", "mdc", "mdx", "qmd", "tex", "yaml", "yml"];
 /// Notes for people and agents, which often show a citation as an example.
 const PROSE_NAMES: [&str; 7] =
     [".clinerules", ".cursorrules", ".windsurfrules", "CHANGELOG", "NOTES", "README", "TODO"];
-const DATA: [&str; 19] = [
-    "adoc", "cfg", "csv", "diff", "ini", "json", "json5", "jsonc", "jsonl", "lock", "log", "org",
-    "patch", "rst", "svg", "toml", "tsv", "txt", "xml",
-];
-const TEST_FOLDERS: [&str; 6] =
-    ["__tests__", "cypress", "e2e", "test_cases", "test-cases", "testcases"];
-const TEST_INFIXES: [&str; 6] = [".test.", ".spec.", "_test.", ".cy.", ".e2e.", ".e2e-spec."];
-const TEST_ENDINGS: [&str; 7] =
-    ["_spec.rb", "_spec.lua", "Spec.groovy", "Spec.hs", "Spec.scala", ".bats", ".feature"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,35 +38,19 @@ impl Kind {
                 Self::Other
             };
         }
-        if folder.split('/').any(|part| TEST_FOLDERS.contains(&part) || ends_in_test(part))
-            || is_test_file(name)
-        {
+        if roles::is_test(path) {
             return Self::Test;
         }
-        if is_among(&DATA) { Self::Other } else { Self::Code }
+        match FileType::of(path) {
+            FileType::Prose | FileType::Config | FileType::Data => Self::Other,
+            _ => Self::Code,
+        }
     }
 
     /// Whether the citation claims to implement or verify the spec.
     pub fn is_claim(self) -> bool {
         matches!(self, Self::Code | Self::Test)
     }
-}
-
-fn is_test_file(name: &str) -> bool {
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    ends_in_test(stem)
-        || TEST_INFIXES.iter().any(|part| name.contains(part))
-        || ["test_", "test-"].iter().any(|start| name.starts_with(start))
-        || TEST_ENDINGS.iter().any(|end| name.ends_with(end))
-        || name == "conftest.py"
-}
-
-/// `tests`, `AppTests` and `unit_test` do; `latest` does not.
-fn ends_in_test(name: &str) -> bool {
-    let name = name.strip_suffix(['s', 'S']).unwrap_or(name);
-    name.ends_with("Test")
-        || name == "TEST"
-        || name.strip_suffix("test").is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
 }
 
 /// The `#[cfg(test)]` and `#[test]` items of Rust source, in order, with the comments above them.

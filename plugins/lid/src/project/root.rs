@@ -1,21 +1,16 @@
-//! A project's folder. Every path that a caller or a document names is resolved here, so that none
-//! leads out of it or to a secret.
+//! A project's folder. `repo_files` decides where a path may lead and what text may be shown.
 
-use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use repo_files::Opener;
+use repo_files::{PathError, Raw, Redacted};
 
 use crate::error::{Error, Result};
-use crate::format::paths::{self, INDEX};
+use crate::format::paths::INDEX;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
-const OUTSIDE: &str = "leads out of the project. Name a file inside it";
-const SECRET: &str = "may hold secrets, so no tool opens it. Rename it if it holds none";
-
-/// A canonical folder.
+/// A canonical folder. It is opened anew for each use, since a project outlives a call and its
+/// folder may be replaced in between.
 #[derive(Clone)]
 pub struct Root(PathBuf);
 
@@ -39,111 +34,58 @@ impl Root {
         Self(dunce::canonicalize(path).unwrap_or_else(|_| path.into()))
     }
 
+    pub fn open(&self) -> Result<repo_files::Root> {
+        repo_files::Root::open(&self.0).map_err(Error::Tree)
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
 
     /// The absolute path, as results show it.
     pub fn show(&self, path: &str) -> String {
-        self.0.join(path).to_string_lossy().into_owned()
+        repo_files::paths::show(&self.0, path)
     }
 
     /// A caller's path as one from the root. It may be absolute, as the paths in results are.
     pub fn relative(&self, given: &str) -> Result<String> {
-        if given.split(['/', '\\']).any(|part| part == "..") {
-            return Err(Error::Path(given.into(), "must not contain '..'. Give it from the root"));
-        }
-        // The caller may know the root by a path that goes through a link.
-        let full = Path::new(given);
-        let is_root = |folder: &&Path| {
-            full.is_absolute() && dunce::canonicalize(folder).is_ok_and(|real| real == self.0)
-        };
-        let inside =
-            full.ancestors().find(is_root).and_then(|root| full.strip_prefix(root).ok()?.to_str());
-        paths::normalize("", inside.unwrap_or(given))
-            .ok_or_else(|| Error::Path(given.into(), OUTSIDE))
+        self.open()?.relative(given).map_err(refusal(given))
     }
 
     /// Where `path` really is, from the root, once links are followed. It need not exist.
     pub fn follow(&self, path: &str) -> Result<String> {
-        let real = self.real(path)?;
-        match repo_files::secrets::is_secret(path) || repo_files::secrets::is_secret(&real) {
-            true => Err(Error::Path(path.into(), SECRET)),
-            false => Ok(real),
-        }
-    }
-
-    fn real(&self, path: &str) -> Result<String> {
-        let outside = || Error::Path(path.into(), OUTSIDE);
-        let mut existing = path;
-        let real = loop {
-            let full = self.0.join(existing);
-            match dunce::canonicalize(&full) {
-                Ok(real) => break real,
-                Err(_) if full.is_symlink() => {
-                    return Err(Error::Path(path.into(), "is behind a broken link. Mend the link"));
-                }
-                Err(error) if error.kind() == ErrorKind::NotFound && !existing.is_empty() => {
-                    existing = paths::folder(existing);
-                }
-                Err(error) => return Err(Error::Io(path.into(), error)),
-            }
-        };
-        let inside = real.strip_prefix(&self.0).ok().and_then(Path::to_str).ok_or_else(outside)?;
-        let inside = inside.replace(std::path::MAIN_SEPARATOR, "/");
-        paths::normalize(&inside, path[existing.len()..].trim_start_matches('/'))
-            .ok_or_else(outside)
+        self.open()?.resolve(path).map_err(refusal(path))
     }
 
     /// Whether anything has this name. A link counts wherever it points, and is not followed.
     pub fn has(&self, path: &str) -> bool {
-        self.0.join(path).symlink_metadata().is_ok()
+        // Most paths that are asked about are absent, which one system call tells.
+        self.0.join(path).symlink_metadata().is_ok() && self.open().is_ok_and(|root| root.has(path))
     }
 
-    /// A file's bytes, or `None` if there is no such file.
+    /// A file's raw bytes, or `None` if there is no such file.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let (real, mut bytes) = (self.follow(path)?, Vec::new());
-        // The opener refuses a link or a pipe that has taken the file's place since.
-        let read = |opener: Opener| opener.read(&real, MAX_FILE_BYTES, &mut bytes).map(drop);
-        match Opener::new(&self.0).and_then(read) {
-            Ok(()) => Ok(Some(bytes)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                Err(Error::Io(path.into(), io::Error::other("larger than the limit of 16 MiB")))
-            }
-            Err(error) => Err(Error::Io(path.into(), error)),
+        match self.open()?.raw(path, MAX_FILE_BYTES) {
+            Err(error) if error.is_not_found() => Ok(None),
+            read => read.map(Raw::into_exposed).map(Some).map_err(refusal(path)),
         }
     }
 
-    /// A file's text, to be shown: private keys are left out, and lines keep their numbers.
-    pub fn read_to_show(&self, path: &str) -> Result<String> {
-        let bytes =
-            self.read(path)?.ok_or_else(|| Error::Io(path.into(), ErrorKind::NotFound.into()))?;
-        if bytes.contains(&0) {
-            return Err(Error::Path(path.into(), "is binary or UTF-16. Name a UTF-8 text file"));
-        }
-        let mut text = String::from_utf8_lossy(&bytes).into_owned();
-        for key in repo_files::secrets::private_keys(&text).into_iter().rev() {
-            let line_ends = "\n".repeat(text[key.clone()].matches('\n').count());
-            text.replace_range(key, &format!("[private key left out]{line_ends}"));
-        }
-        Ok(text)
+    /// A file's text, to be shown. Lines keep their numbers.
+    pub fn read_to_show(&self, path: &str) -> Result<Redacted> {
+        self.open()?.text(path, MAX_FILE_BYTES).map_err(refusal(path))
     }
 
     /// The files at any depth in `folder`, whatever the ignore files say. Links to folders within
     /// it are not entered.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        self.follow(folder)?;
-        let (mut waiting, mut files) = (vec![folder.to_owned()], Vec::new());
-        while let Some(folder) = waiting.pop() {
-            for entry in fs::read_dir(self.0.join(&folder)).map_err(Error::io(&folder))?.flatten() {
-                let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
-                match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    true => waiting.push(path),
-                    false => files.push(path),
-                }
-            }
-        }
-        Ok(files)
+        self.open()?.list(folder).map_err(refusal(folder))
+    }
+}
+
+fn refusal(path: &str) -> impl FnOnce(PathError) -> Error {
+    move |error| match error {
+        PathError::Io(error) => Error::Io(path.into(), error),
+        error => Error::Unread(path.into(), error),
     }
 }

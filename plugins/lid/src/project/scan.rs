@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memmem};
+use repo_files::PathError;
+use repo_files::roles::FileType;
 
 use super::forecast::Forecast;
 use super::root::{MAX_FILE_BYTES, Root};
@@ -17,13 +19,6 @@ use crate::format::paths::{self, DOC_FOLDERS, INDEX};
 
 /// Lists the files of an edit while it is under way.
 pub const JOURNAL: &str = "docs/arrows/.lid-journal";
-
-/// Not worth opening.
-const BINARY_TYPES: [&str; 36] = [
-    "7z", "a", "avi", "bin", "bmp", "class", "db", "dll", "dylib", "exe", "gif", "gz", "ico",
-    "jar", "jpeg", "jpg", "mov", "mp3", "mp4", "o", "onnx", "otf", "parquet", "pdf", "png", "psd",
-    "pyc", "so", "sqlite", "tar", "ttf", "wasm", "wav", "webp", "woff2", "zip",
-];
 
 #[derive(Default)]
 pub struct Scan {
@@ -93,10 +88,13 @@ fn parse_document(path: &str, bytes: &[u8]) -> Document {
 
 /// Whether a file is one that people write text in, and that tools may open.
 pub fn is_searched(path: &str) -> bool {
-    !(BINARY_TYPES.contains(&paths::extension(path))
-        || path == JOURNAL
-        || paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
-        || repo_files::secrets::is_secret(path))
+    may_hold_text(path) && !repo_files::secrets::is_secret(path)
+}
+
+fn may_hold_text(path: &str) -> bool {
+    FileType::of(path) != FileType::Binary
+        && path != JOURNAL
+        && !paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
 }
 
 pub struct Scanner(pub Arc<Forecast>);
@@ -108,9 +106,8 @@ impl repo_files::Reader for Scanner {
         let path = file.path();
         let is_markdown = paths::markdown_stem(path).is_some();
         let is_doc = DOC_FOLDERS.iter().any(|folder| paths::below(path, folder).is_some());
-        if !is_searched(path) {
-            // A secret among the documents is reported, not passed over.
-            return (is_markdown && is_doc).then(Arc::default);
+        if !may_hold_text(path) {
+            return None;
         }
         let scan = match file.bytes(MAX_FILE_BYTES) {
             Ok(bytes) if is_doc => match self.0.scan_of(path, bytes) {
@@ -118,12 +115,15 @@ impl repo_files::Reader for Scanner {
                 None => Scan::whole(path, bytes),
             },
             Ok(bytes) => Scan::of_citations(path, bytes),
-            Err(error) => match error.kind() {
+            // A secret among the documents is reported, not passed over.
+            Err(PathError::Secret) => return (is_markdown && is_doc).then(Arc::default),
+            Err(PathError::Io(error)) => match error.kind() {
                 // It went or shrank meanwhile, which the next refresh takes in.
                 ErrorKind::NotFound | ErrorKind::UnexpectedEof => return None,
-                ErrorKind::FileTooLarge => Scan::failed("it is larger than 16 MiB".into()),
                 _ => Scan::failed(error.to_string()),
             },
+            Err(PathError::TooLarge(_)) => Scan::failed("it is larger than 16 MiB".into()),
+            Err(error) => Scan::failed(format!("it {error}")),
         };
         let holds_something = !scan.citations.is_empty()
             || !scan.ids.is_empty()

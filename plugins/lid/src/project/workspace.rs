@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_files::Tree;
+use repo_files::{Cancel, Tree};
 
 use super::Project;
 use super::forecast::Forecast;
@@ -39,9 +39,9 @@ impl Workspace {
     }
 
     /// The project with every edit that was made before this call.
-    pub fn refresh(&mut self) -> Result<View<'_>> {
+    pub fn refresh(&mut self, cancel: Cancel) -> Result<View<'_>> {
         self.git.refresh();
-        let is_unchanged = self.tree.refresh().map_err(Error::Tree)?.is_empty();
+        let is_unchanged = self.tree.refresh(cancel).map_err(Error::Tree)?.is_empty();
         let foreseen = self.forecast.take_if_true(self.tree.iter().map(|(_, scan)| scan));
         let is_current = is_unchanged || foreseen.is_some();
         let is_whole = |project: &Project| {

@@ -50,10 +50,12 @@ impl State {
     }
 
     /// Runs `work` on a project that is up to date.
-    fn with<T>(&self, root: &Root, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, root: &Root, call: &Call, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
         let workspace =
             self.workspaces.open(root.path(), || Mutex::new(Workspace::new(root.clone())));
-        work(workspace.lock().refresh()?)
+        let cancel = &|| call.is_cancelled();
+        let workspace = repo_files::lock(&workspace, cancel);
+        work(workspace.ok_or(Error::Tree(repo_files::Error::Cancelled))?.refresh(cancel)?)
     }
 
     fn read(
@@ -62,7 +64,7 @@ impl State {
         call: &Call,
         work: impl FnOnce(View) -> Result<Reply>,
     ) -> Result<Reply> {
-        self.with(&self.settled_root(project_root, call)?, work)
+        self.with(&self.settled_root(project_root, call)?, call, work)
     }
 
     fn settled_root(&self, project_root: Option<&str>, call: &Call) -> Result<Root> {

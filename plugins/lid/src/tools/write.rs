@@ -43,7 +43,7 @@ fn edit(
     let root = state.root(options.project_root.as_deref(), call)?;
     let lock = Lock::take(&root, &|| call.is_cancelled())?;
     let mut result = json!({"action": null, "rediscover_error": null});
-    let (plan, effect) = state.with(&root, |view| {
+    let (plan, effect) = state.with(&root, call, |view| {
         let plan = plan(view, &mut result)?;
         let effect = plan.effect(view)?;
         Ok((plan, effect))
@@ -145,7 +145,7 @@ pub fn init(state: &State, args: Init, call: &Call) -> Result<Reply> {
     let plan = scaffold::init(&root, segment, prefix)?;
     let mut effect = Effect::default();
     if let Some(lock) = &lock {
-        effect.added = state.with(&root, |view| Ok(plan.effect(view)?))?.added;
+        effect.added = state.with(&root, call, |view| Ok(plan.effect(view)?))?.added;
         if !dry_run {
             commit(lock, &plan, call)?;
             state.remember(&root);

@@ -39,7 +39,7 @@ fn a_private_key_inside_a_file_is_left_out() {
     project.write("src/a.py", format!("# @spec CART-001\n{key}\n"));
     for tool in ["lid_read_file", "lid_context"] {
         let shown = project.ok(tool, json!({"path": "src/a.py"})).to_string();
-        assert!(shown.contains("left out") && !shown.contains("hunter2"));
+        assert!(shown.contains("withheld") && !shown.contains("hunter2"));
     }
 }
 

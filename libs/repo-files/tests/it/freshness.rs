@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use repo_files::{Error, File, Reader, Roots, Tree};
+use repo_files::{Error, File, NEVER, Reader, Roots, Tree};
 
 /// Keeps each file's text, and leaves out folders that hold a file named `project`.
 struct Texts;
@@ -31,7 +31,7 @@ fn write(root: &Path, path: &str, text: &str) {
 }
 
 fn paths(tree: &mut Tree<Texts>) -> String {
-    tree.refresh().unwrap();
+    tree.refresh(NEVER).unwrap();
     tree.iter().map(|(path, _)| &**path).collect::<Vec<_>>().join(" ")
 }
 
@@ -77,7 +77,7 @@ fn links_are_not_followed() {
     let (root, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     write(outside.path(), "private", "");
     let mut tree = Tree::new(root.path(), Texts);
-    tree.refresh().unwrap();
+    tree.refresh(NEVER).unwrap();
     std::os::unix::fs::symlink(outside.path(), root.path().join("folder")).unwrap();
     std::os::unix::fs::symlink(outside.path().join("private"), root.path().join("file")).unwrap();
     assert_eq!(paths(&mut tree), "");
@@ -94,7 +94,7 @@ fn a_replaced_or_missing_root_is_noticed() {
     write(top.path(), "a/root/new", "");
     assert_eq!(paths(&mut tree), "new");
     fs::remove_dir_all(top.path().join("a")).unwrap();
-    assert!(matches!(tree.refresh(), Err(Error::Unreadable { .. })));
+    assert!(matches!(tree.refresh(NEVER), Err(Error::Unreadable { .. })));
     write(top.path(), "a/root/newer", "");
     assert_eq!(paths(&mut tree), "newer");
 }
@@ -104,7 +104,7 @@ fn more_events_than_the_kernel_queues_lose_nothing() {
     use std::io::Write;
     let root = tempfile::tempdir().unwrap();
     let mut tree = Tree::new(root.path(), Texts);
-    tree.refresh().unwrap();
+    tree.refresh(NEVER).unwrap();
     // Alternating files keeps the kernel from merging the events.
     let files = ["a", "b"].map(|name| fs::File::create(root.path().join(name)).unwrap());
     for mut file in files.iter().cycle().take(20_000) {
@@ -143,12 +143,12 @@ fn after_any_edits_a_refresh_equals_a_first_reading() {
                         _ => fs::remove_dir_all(folder),
                     };
             }
-            for change in tree.refresh().unwrap() {
+            for change in tree.refresh(NEVER).unwrap() {
                 assert_eq!(replayed.remove(&change.path), change.before);
                 replayed.extend(tree.get(&change.path).map(|text| (change.path, text.clone())));
             }
             let mut first = Tree::new(root.path(), Texts).unwatched();
-            first.refresh().unwrap();
+            first.refresh(NEVER).unwrap();
             assert_eq!(contents(&tree), contents(&first), "round {round}");
             assert_eq!(replayed, contents(&first), "round {round}");
         }

@@ -14,6 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
+use super::mounts::Mounts;
+use crate::paths::join;
+
 /// File systems that others can change behind this kernel's back, by their `statfs` magic: NFS,
 /// SMB, CIFS, SMB2, FUSE (with virtiofs), 9p, Ceph, AFS and VirtualBox shares.
 const SHARED: [u32; 9] = [
@@ -29,15 +32,16 @@ const SHARED: [u32; 9] = [
 ];
 
 /// One folder's watch.
-pub(crate) type WatchId = i32;
+pub(super) type WatchId = i32;
 
-pub(crate) struct Watcher {
+pub(super) struct Watcher {
     queue: OwnedFd,
     root: PathBuf,
     identity: (u64, u64),
     /// A folder that is moved during a walk is met under two paths, with one watch.
     folders: Mutex<FxHashMap<WatchId, Vec<Arc<str>>>>,
     exhausted: AtomicBool,
+    mounts: Mounts,
 }
 
 fn identity(root: &Path) -> Option<(u64, u64)> {
@@ -45,10 +49,14 @@ fn identity(root: &Path) -> Option<(u64, u64)> {
     root.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
+fn is_shared(path: &Path) -> bool {
+    rustix::fs::statfs(path).is_ok_and(|system| SHARED.contains(&(system.f_type as u32)))
+}
+
 impl Watcher {
     /// Returns `None` where events cannot be had or trusted.
-    pub(crate) fn new(root: &Path) -> Option<Self> {
-        if SHARED.contains(&(rustix::fs::statfs(root).ok()?.f_type as u32)) {
+    pub(super) fn new(root: &Path) -> Option<Self> {
+        if is_shared(root) {
             return None;
         }
         Some(Self {
@@ -57,11 +65,12 @@ impl Watcher {
             identity: identity(root)?,
             folders: Mutex::default(),
             exhausted: AtomicBool::new(false),
+            mounts: Mounts::new(root)?,
         })
     }
 
     /// Watches a folder's own entries. Call it before listing them, so that no edit falls between.
-    pub(crate) fn watch(&self, folder: &Arc<str>) -> Option<WatchId> {
+    pub(super) fn watch(&self, folder: &Arc<str>) -> Option<WatchId> {
         let events = WatchFlags::CREATE
             | WatchFlags::DELETE
             | WatchFlags::MODIFY
@@ -85,7 +94,7 @@ impl Watcher {
     }
 
     /// Undoes one call of [`Self::watch`].
-    pub(crate) fn release(&self, id: WatchId, folder: &str) {
+    pub(super) fn release(&self, id: WatchId, folder: &str) {
         let mut folders = self.folders.lock();
         let Some(paths) = folders.get_mut(&id) else { return };
         if let Some(position) = paths.iter().position(|path| **path == *folder) {
@@ -99,16 +108,28 @@ impl Watcher {
     }
 
     /// Says whether some folder went unwatched because the user's watches are used up.
-    pub(crate) fn is_exhausted(&self) -> bool {
+    pub(super) fn is_exhausted(&self) -> bool {
         self.exhausted.load(Ordering::Relaxed)
     }
 
+    /// Returns the mount points at or under which a change may bring no event: single files, and
+    /// folders on a shared file system.
+    pub(super) fn blind_spots(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.mounts.points().filter(|point| !point.is_empty()).filter(|point| {
+            let path = self.root.join(&***point);
+            is_shared(&path) || path.is_file()
+        })
+    }
+
     /// Returns the paths at or under which something has changed since the last call.
-    pub(crate) fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
+    pub(super) fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
         let mut changed = FxHashSet::default();
         // No event tells that a folder above the root was moved and another put in its place.
         if let Some(now) = identity(&self.root).filter(|now| *now != self.identity) {
             self.identity = now;
+            changed.insert("".into());
+        }
+        if self.mounts.take_changed(&self.root) {
             changed.insert("".into());
         }
         let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
@@ -120,10 +141,9 @@ impl Watcher {
                 }
                 Ok(event) => {
                     for folder in self.folders.get_mut().get(&event.wd()).into_iter().flatten() {
-                        changed.extend(match event.file_name() {
-                            Some(name) => name.to_str().ok().map(|name| crate::join(folder, name)),
-                            None => Some(folder.clone()),
-                        });
+                        // A name that is not UTF-8 is found again only by listing its folder.
+                        let name = event.file_name().and_then(|name| name.to_str().ok());
+                        changed.insert(name.map_or(folder.clone(), |name| join(folder, name)));
                     }
                 }
                 Err(Errno::INTR) => {}

@@ -1,0 +1,71 @@
+//! Judges a value by its looks.
+
+/// Says whether a value stands for a secret that is kept elsewhere, or shows where one would go.
+pub(super) fn is_stand_in(value: &str) -> bool {
+    #[rustfmt::skip]
+    const NOTHING: [&str; 16] = [
+        "", "~", "null", "nil", "none", "undefined", "true", "false", "yes", "no", "on", "off",
+        // A workflow's permissions, and a schema's types.
+        "read", "write", "string", "required",
+    ];
+    let lower = value.to_ascii_lowercase();
+    let is_name =
+        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
+    let is_constant = value.contains('_') && is_name(value) && !value.contains(char::is_lowercase);
+    NOTHING.contains(&&*lower)
+        || ["${", "$(", "{{", "#{", "<%", "%("].iter().any(|opener| value.starts_with(opener))
+        || ["[withheld", "...", "***", "xxxx"].iter().any(|mark| lower.starts_with(mark))
+        || [('<', '>'), ('{', '}'), ('[', ']'), ('%', '%'), ('@', '@')].into_iter().any(is_wrapped)
+        || !value.contains(char::is_alphanumeric)
+        || !looks_random(value)
+            && (value.strip_prefix(['$', '%']).is_some_and(is_name)
+                || is_constant
+                || value.starts_with(['/', '<'])
+                || ["./", "~/", "your", "$env:"].iter().any(|start| lower.starts_with(start))
+                || ["${", "{{", "://"].iter().any(|part| value.contains(part)))
+}
+
+/// Says whether a value looks made by a machine.
+///
+/// Random text changes between lower case, upper case, digits and signs at over 40% of its
+/// characters. Names change only between their words.
+pub(super) fn looks_random(value: &str) -> bool {
+    value.len() >= 8 && is_one_word(value) && changes(value) * 4 >= value.len()
+}
+
+/// Says whether a value could be a password that a person chose, or a short random one.
+pub(super) fn looks_chosen(value: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    value.len() >= 7
+        && is_one_word(value)
+        && (has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
+            || changes(value) * 5 >= value.len())
+}
+
+fn is_one_word(value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+fn changes(value: &str) -> usize {
+    #[derive(PartialEq)]
+    enum Class {
+        Lower,
+        Upper,
+        Digit,
+        Sign,
+        Joiner,
+    }
+    let class = |byte: u8| match byte {
+        b'a'..=b'z' => Class::Lower,
+        b'A'..=b'Z' => Class::Upper,
+        b'0'..=b'9' => Class::Digit,
+        b'!' | b'#' | b'$' | b'&' | b'*' | b'+' | b'@' | b'^' => Class::Sign,
+        _ => Class::Joiner,
+    };
+    let is_change = |pair: &&[u8]| match (class(pair[0]), class(pair[1])) {
+        (Class::Upper, Class::Lower) | (Class::Joiner, _) | (_, Class::Joiner) => false,
+        (before, after) => before != after,
+    };
+    value.as_bytes().windows(2).filter(is_change).count()
+}

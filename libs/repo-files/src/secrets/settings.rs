@@ -1,0 +1,366 @@
+//! Finds the literal values of settings such as `password`, `client_secret` and `API_TOKEN`.
+//!
+//! No format is parsed, since the same pair turns up in YAML, JSON, code, commands and logs. From
+//! a key that names a secret, the finder steps over whatever joins it to a value. How much that
+//! value must look like a secret depends on how sure it is that this is a setting: see [`Proof`].
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::literal::{is_stand_in, looks_chosen, looks_random};
+use super::{line_end, run_end, window};
+use crate::paths::{split, stem_and_extension};
+use crate::roles::{self, FileType, Role};
+
+/// Every key of interest holds one of these. Spelling out the cases keeps the search on SIMD.
+#[rustfmt::skip]
+const HINTS: [&str; 26] = [
+    "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN", "_key", "-key",
+    ".key", "Key", "KEY", "ikey", "skey", "tkey", "_auth", "_AUTH", "uthorization", "UTHORIZATION",
+    "earer", "redential", "REDENTIAL", "_PAT",
+];
+
+/// How keys that name a secret end, in lower case and with nothing between their words.
+#[rustfmt::skip]
+const ENDINGS: [&str; 21] = [
+    "password", "passwd", "passphrase", "requirepass", "secret", "token", "apikey", "accesskey",
+    "accountkey", "appkey", "authkey", "encryptionkey", "licensekey", "masterkey", "privatekey",
+    "secretkey", "secretkeybase", "signingkey", "authorization", "bearer", "credentials",
+];
+/// These count only as the last of several words: `DB_PASS`, but neither `bypass` nor `PWD`.
+const LAST_WORDS: [&str; 4] = ["pass", "pwd", "auth", "pat"];
+
+const MAX_KEY_BYTES: usize = 100;
+/// A value is judged by this much of it, which keeps the time linear.
+const JUDGED_BYTES: usize = 256;
+
+/// How a file writes its values.
+#[derive(Clone, Copy, PartialEq)]
+enum Syntax {
+    /// Bare or in quotes.
+    Config,
+    /// In quotes, and most are settings, as in `settings.py`.
+    ConfigCode,
+    /// In quotes. A bare word is a name.
+    Code,
+    /// Prose, logs and scripts, in which anything can stand.
+    Text,
+}
+
+/// What a value must look like to be withheld, from the least to the most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Proof {
+    Literal,
+    Chosen,
+    Random,
+    LongRandom,
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    syntax: Syntax,
+    /// Tests and translations are full of harmless values under such keys.
+    least_proof: Proof,
+}
+
+pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
+    static FINDER: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(HINTS).expect("the table is small"));
+    let finder = Finder::new(path, text);
+    let mut done = 0;
+    for hint in FINDER.find_iter(text) {
+        if hint.start() < done {
+            continue;
+        }
+        let before = text.as_bytes()[done..hint.start()].iter().rev();
+        let start = hint.start() - before.take_while(|byte| is_key_byte(**byte)).count();
+        done = run_end(text, hint.end(), is_key_byte);
+        if let Some(value) = finder.secret_after(start..done) {
+            done = value.end;
+            found.push(value);
+        }
+    }
+    if finder.syntax != Syntax::Code {
+        find_kubernetes_data(text, found);
+    }
+}
+
+fn is_key_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+/// Returns the proof that a key asks of its value, or `None` if it names no secret.
+fn proof_for(key: &str) -> Option<Proof> {
+    let key = key.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+    let mut letters = key.to_ascii_lowercase();
+    letters.retain(|c| c.is_ascii_alphabetic());
+    let is_last_word = |word: &&str| {
+        let start = key.len().saturating_sub(word.len());
+        key[start..].eq_ignore_ascii_case(word)
+            && (key[..start].ends_with(['_', '-', '.'])
+                || key[..start].ends_with(char::is_lowercase)
+                    && key[start..].starts_with(char::is_uppercase))
+    };
+    if ["authorization", "bearer", "credentials", "auth"].iter().any(|end| letters.ends_with(end)) {
+        // These as often name a mode, as in `credentials: include`.
+        Some(Proof::Random)
+    } else if ENDINGS.iter().any(|ending| letters.ends_with(ending))
+        || LAST_WORDS.iter().any(is_last_word)
+    {
+        Some(Proof::Literal)
+    } else if key == "pass" || key == "Pwd" || key == "pwd" {
+        Some(Proof::Chosen)
+    } else {
+        // As in `TOKEN_FOR_CI` and `STRIPE_KEY`.
+        let is_near = ENDINGS.iter().any(|word| letters.contains(word)) || key.ends_with("_KEY");
+        (is_near && !letters.contains("public")).then_some(Proof::LongRandom)
+    }
+}
+
+impl<'a> Finder<'a> {
+    fn new(path: &str, text: &'a str) -> Self {
+        const TEMPLATES: [&str; 9] =
+            ["bak", "dist", "example", "in", "j2", "local", "sample", "template", "tmpl"];
+        const TRANSLATIONS: [&str; 6] =
+            ["i18n", "l10n", "lang", "locale", "locales", "translations"];
+        let lower = path.to_ascii_lowercase();
+        let (folder, mut name) = split(&lower);
+        if let (stem, extension) = stem_and_extension(name)
+            && TEMPLATES.contains(&extension)
+        {
+            name = stem;
+        }
+        let is_about_settings = |name: &str| {
+            let mut words = name.split(['.', '_', '-']);
+            words.any(|word| matches!(word, "settings" | "config" | "secrets" | "tf" | "hcl"))
+        };
+        let syntax = match FileType::of(name) {
+            FileType::Code if is_about_settings(name) || is_about_settings(split(folder).1) => {
+                Syntax::ConfigCode
+            }
+            FileType::Code => Syntax::Code,
+            FileType::Build => Syntax::ConfigCode,
+            FileType::Config => Syntax::Config,
+            FileType::Unknown if Role::of(name) == Role::Config || is_about_settings(name) => {
+                Syntax::Config
+            }
+            _ => Syntax::Text,
+        };
+        let least_proof = match syntax {
+            Syntax::Code | Syntax::ConfigCode if roles::is_test(path) => Proof::Random,
+            _ if roles::is_test(path) => Proof::Chosen,
+            _ if folder.split('/').any(|name| TRANSLATIONS.contains(&name)) => Proof::Chosen,
+            _ => Proof::Literal,
+        };
+        Self { text, syntax, least_proof }
+    }
+
+    fn secret_after(&self, key: Range<usize>) -> Option<Range<usize>> {
+        let name = Some(&self.text[key.clone()]).filter(|name| name.len() <= MAX_KEY_BYTES)?;
+        let (start, by_joint) = self.value_start(&key)?;
+        let by_key = proof_for(name)?;
+        if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
+            return Some(block);
+        }
+        let rest = window(self.text, start, JUDGED_BYTES);
+        let quote = ["\"", "'", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
+        let is_variable = !name.contains(char::is_lowercase) && &self.text[key.end..start] == "=";
+        let by_syntax = match (self.syntax, quote) {
+            (Syntax::Config, _) if self.is_in_prose(&key) => Proof::Chosen,
+            (Syntax::Config, _) | (Syntax::ConfigCode, Some(_)) => Proof::Literal,
+            (Syntax::Text, _) if is_variable => Proof::Literal,
+            (Syntax::Text, _) | (Syntax::Code, Some(_)) => Proof::Chosen,
+            // Inside a string or a comment, as in a query or a connection string.
+            (_, None) if &self.text[key.end..start] == "=" || by_key == Proof::Random => {
+                Proof::LongRandom
+            }
+            (_, None) => return None,
+        };
+        let proofs = [by_joint, by_syntax, self.least_proof];
+        let proof = proofs.into_iter().fold(by_key, |a, b| if b > a { b } else { a });
+        let start = start + quote.map_or(0, str::len);
+        let length = |rest: &str| value_length(rest, quote, proof == Proof::Literal);
+        let rest = window(self.text, start, JUDGED_BYTES);
+        let value = &rest[..length(rest)];
+        // A tag, an alias, a collection or a call.
+        let is_expression = quote.is_none()
+            && (value.starts_with(['{', '['])
+                || value.starts_with(['!', '*', '&']) && !looks_random(value)
+                || value.contains(['(', '[']) && (proof > Proof::Literal || value.ends_with(')')));
+        let is_secret = !is_expression
+            && !is_stand_in(value)
+            && match proof {
+                Proof::Literal => !is_version(value),
+                Proof::Chosen => looks_chosen(value),
+                Proof::Random => looks_random(value),
+                Proof::LongRandom => value.len() >= 20 && looks_random(value),
+            };
+        is_secret.then(|| start..start + length(&self.text[start..]))
+    }
+
+    /// Steps from a key to its value, and says how sure that step is.
+    fn value_start(&self, key: &Range<usize>) -> Option<(usize, Proof)> {
+        let near = window(self.text, key.end, JUDGED_BYTES);
+        let closed = near.trim_start_matches(['\\', '"', '\'', ']']);
+        let rest = closed.trim_start_matches([' ', '\t']);
+        let (value, proof) = if let Some(value) = after_value_key(closed) {
+            (value, Proof::Literal)
+        } else if rest.starts_with("==") || rest.starts_with("::") {
+            return None;
+        } else if let Some(default) = closed.strip_prefix(":-") {
+            (default, Proof::Chosen)
+        } else if let Some(value) =
+            ["=>", ":=", "?=", "=", ":"].iter().find_map(|sign| rest.strip_prefix(sign))
+        {
+            let value = without_type(value.trim_start_matches([' ', '\t']));
+            // The value may stand on the next line, or first in a list.
+            match value.trim_start_matches(|c: char| c.is_whitespace() || "([".contains(c)) {
+                next if next.len() == value.len() => (value, Proof::Literal),
+                next if next.starts_with(['"', '\'']) => (next, Proof::Random),
+                next if value.starts_with(['\r', '\n']) => {
+                    let line = next.lines().next().filter(|line| !line.contains([':', '=']))?;
+                    (&next[line.len() - line.trim_start_matches("- ").len()..], Proof::Random)
+                }
+                _ => return None,
+            }
+        } else if let Some(content) = near.strip_prefix('>') {
+            // An XML element, unless the key is in a closing tag or is a placeholder.
+            let is_element = self.text[..key.start].ends_with('<') && content.contains("</");
+            (is_element.then_some(content)?, Proof::Literal)
+        } else if closed.len() < near.len() {
+            // As in `getenv("TOKEN", "default")`.
+            (rest.strip_prefix([',', ')'])?.trim_start_matches([' ', '|', '?']), Proof::Random)
+        } else if rest.len() < closed.len() {
+            // As in `--password VALUE`, and `requirepass VALUE` at the start of a line.
+            let is_directive = self.syntax == Syntax::Config && !self.is_in_prose(key);
+            let is_option = self.text[key.start..].starts_with("--");
+            (rest, if is_directive || is_option { Proof::Chosen } else { Proof::Random })
+        } else {
+            return None;
+        };
+        Some((key.end + near.len() - without_lead(value).len(), proof))
+    }
+
+    /// Says whether a key follows a word or a comment sign, as in a description.
+    fn is_in_prose(&self, key: &Range<usize>) -> bool {
+        let from = self.text.floor_char_boundary(key.start.saturating_sub(MAX_KEY_BYTES));
+        let before = self.text[from..key.start].rsplit('\n').next().unwrap_or("").trim();
+        before.starts_with('#')
+            || before.ends_with(char::is_alphanumeric) && !self.text[key.end..].starts_with('=')
+    }
+
+    /// Returns a value of several lines: YAML's `|` and `>`, or TOML's triple quotes.
+    fn block_at(&self, start: usize) -> Option<Range<usize>> {
+        let rest = Some(&self.text[start..]).filter(|_| self.syntax == Syntax::Config)?;
+        if let Some(quotes) = ["\"\"\"", "'''"].into_iter().find(|quotes| rest.starts_with(quotes))
+        {
+            return Some(
+                start + 3..rest[3..].find(quotes).map_or(self.text.len(), |n| start + 3 + n),
+            );
+        }
+        let header = window(rest, 0, JUDGED_BYTES).lines().next()?.split(" #").next()?.trim_end();
+        let is_block = header.starts_with(['|', '>']) && header.len() <= 3;
+        is_block.then(|| indented_below(self.text, start))
+    }
+}
+
+/// Steps over the rest of `name: DB_PASSWORD` and the start of `value: …`, in YAML, JSON or XML.
+fn after_value_key(rest: &str) -> Option<&str> {
+    if let Some(rest) = rest.strip_prefix("</key>") {
+        return rest.trim_start().strip_prefix("<string>");
+    }
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ",\"".contains(c));
+    let rest = rest.strip_prefix("value")?.trim_start_matches(['"', ' ']);
+    Some(rest.strip_prefix([':', '='])?.trim_start_matches(' '))
+}
+
+/// Steps over the type in `token: &str = "…"`.
+fn without_type(value: &str) -> &str {
+    let rest =
+        value.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "&[]<>?| ".contains(c));
+    let has_type = value[..value.len() - rest.len()].ends_with(' ');
+    rest.strip_prefix("= ")
+        .filter(|rest| has_type && rest.starts_with(['"', '\'']))
+        .unwrap_or(value)
+}
+
+/// Steps over the `b` of `b"…"`, a YAML anchor, and the scheme of an `Authorization` header.
+fn without_lead(value: &str) -> &str {
+    let unquoted = value.trim_start_matches(['"', '\'']);
+    let schemes = ["Bearer ", "Basic ", "Token ", "token "];
+    let prefixed = value.strip_prefix(['b', 'r', 'u']).filter(|rest| rest.starts_with(['"', '\'']));
+    let anchored = || {
+        let (anchor, rest) = value.strip_prefix('&')?.split_once(' ')?;
+        anchor.bytes().all(is_key_byte).then_some(rest)
+    };
+    let credentials = schemes.iter().find_map(|scheme| unquoted.strip_prefix(scheme));
+    credentials.or(prefixed).or_else(anchored).unwrap_or(value)
+}
+
+/// A bare value that is surely a setting may hold signs. Any other ends at the first.
+fn value_length(rest: &str, quote: Option<&str>, is_setting: bool) -> usize {
+    let bytes = rest.as_bytes();
+    let ends_at = |at: &usize| match (bytes[*at], quote) {
+        (b'\n' | b'\r', _) => true,
+        (_, Some(quote)) => {
+            bytes[*at..].starts_with(quote.as_bytes()) && !bytes[..*at].ends_with(b"\\")
+        }
+        (b' ' | b'\t' | b'"' | b'\'' | b'`', None) => true,
+        (b'<', None) => *at > 0 && (!is_setting || bytes[*at..].starts_with(b"</")),
+        (b'&' | b',' | b';' | b'\\' | b')' | b'}', None) => !is_setting,
+        _ => false,
+    };
+    let value = &rest[..(0..bytes.len()).find(ends_at).unwrap_or(bytes.len())];
+    if quote.is_some() { value.len() } else { value.trim_end_matches([',', ';']).len() }
+}
+
+/// A dependency such as `registry-auth-token` has a version for its value.
+fn is_version(value: &str) -> bool {
+    let number = value.trim_start_matches(['^', '~', '>', '=', 'v']);
+    let mut parts = number.split(['.', '-']);
+    parts.by_ref().take(2).filter(|part| part.parse::<u16>().is_ok()).count() == 2
+        && number.contains('.')
+        || value.len() == 1
+}
+
+/// Returns the lines after the one at `at` that are indented further.
+fn indented_below(text: &str, at: usize) -> Range<usize> {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let own = indent(&text[text[..at].rfind('\n').map_or(0, |end| end + 1)..]);
+    let start = text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
+    let (mut next, mut end) = (start, start);
+    for line in text[start..].split_inclusive('\n') {
+        if !line.trim().is_empty() {
+            if indent(line) <= own || line.starts_with("---") {
+                break;
+            }
+            end = line_end(text, next);
+        }
+        next += line.len();
+    }
+    start..end
+}
+
+/// Every value under the `data` of a Kubernetes Secret is one, whatever its key.
+fn find_kubernetes_data(text: &str, found: &mut Vec<Range<usize>>) {
+    if memchr::memmem::find(text.as_bytes(), b"kind: Secret").is_none() {
+        return;
+    }
+    let mut start = 0;
+    for document in text.split_inclusive("\n---") {
+        if document.lines().any(|line| line.trim() == "kind: Secret") {
+            let (mut at, mut done) = (start, start);
+            for line in document.split_inclusive('\n') {
+                if at >= done && matches!(line.trim(), "data:" | "stringData:") {
+                    let block = indented_below(&text[..start + document.len()], at);
+                    done = block.end;
+                    found.push(block);
+                }
+                at += line.len();
+            }
+        }
+        start += document.len();
+    }
+}

@@ -1,0 +1,40 @@
+//! Finds the passwords in addresses such as `postgres://shop:PASSWORD@db/shop`.
+
+use std::ops::Range;
+
+use super::literal::{is_stand_in, looks_random};
+use super::window;
+
+const MAX_AUTHORITY_BYTES: usize = 512;
+
+/// What manuals and tests write in a password's place.
+#[rustfmt::skip]
+const EXAMPLES: [&str; 10] =
+    ["password", "pass", "passwd", "pwd", "pw", "p", "secret", "token", "bar", "mypassword"];
+
+pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
+    for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
+        let start = at + "://".len();
+        let password = password(window(text, start, MAX_AUTHORITY_BYTES));
+        found.extend(password.map(|bytes| start + bytes.start..start + bytes.end));
+    }
+}
+
+fn password(rest: &str) -> Option<Range<usize>> {
+    let address = rest.split(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).next()?;
+    // People leave `@`, `/` and `#` in a password unescaped, and many clients accept that.
+    let first_at = address.find('@')?;
+    let host_end =
+        address[first_at..].find(['/', '?', ',']).map_or(address.len(), |n| first_at + n);
+    let login = &address[..address[..host_end].rfind('@')?];
+    let Some((user, password)) = login.split_once(':') else {
+        // A token can stand alone in the user's place.
+        let is_token = login.len() >= 20 && !login.contains('/') && looks_random(login);
+        return is_token.then_some(0..login.len());
+    };
+    // As in `localhost:4873/@scope/name`.
+    let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    let is_example = EXAMPLES.iter().any(|example| password.eq_ignore_ascii_case(example));
+    let is_other = user.contains(['/', '[']) || is_port || is_example || is_stand_in(password);
+    (!is_other).then_some(user.len() + 1..login.len())
+}
