@@ -1,15 +1,14 @@
 //! A counterparty's text may be written to steer the model that reads our messages, so it enters
 //! them only through here: short, on one line, and marked.
 
+use packhost_plugin_api::text::clip;
 use url::Url;
 
 const MAX_CHARS: usize = 100;
 
 pub fn untrusted(text: &str) -> String {
-    let kept: String = text.chars().take(MAX_CHARS).collect();
-    let cut = if kept.len() < text.len() { "…" } else { "" };
     // `Debug` escapes quotes, line breaks and invisible characters.
-    format!("[untrusted: {kept:?}{cut}]")
+    format!("[untrusted: {:?}]", clip(text, MAX_CHARS))
 }
 
 /// Keeps a URL usable, but spells one with spaces or line breaks as it was requested, so that it

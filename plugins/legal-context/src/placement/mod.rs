@@ -4,6 +4,7 @@
 //! data and know no protocol by name.
 
 mod extract;
+mod headers;
 mod losses;
 mod near_miss;
 mod path;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use extract::{Extracted, TermsUrl};
+pub use headers::Envelope;
 pub use registry::{NamespaceError, REVERSE_DOMAIN_VARIABLE, Registry, protocols};
 
 use crate::fetch::https_url;
@@ -33,12 +35,23 @@ pub struct Placement {
     /// Read in order, when the main slot is absent.
     aliases: Vec<Slot>,
     terms_url_slots: Vec<Path>,
+    /// Read as those are, but never written.
+    terms_url_aliases: Vec<Path>,
+    /// The HTTP headers in which the message travels as base64.
+    headers: &'static [&'static str],
+    /// The protocol's other messages, for which the reference is placed elsewhere.
+    variants: Vec<(Shape, Placement)>,
+    /// The documents in which `null` on the way to the main slot stands for an absent object.
+    nullable: Shape,
     types: &'static [ReferenceType],
     /// Whether a `url` reference must be HTTPS.
     https_only: bool,
     frame: Frame,
     writable: Writable,
 }
+
+/// Tells whether a document is of some kind.
+type Shape = fn(&Json) -> bool;
 
 /// What the object that holds the reference gets besides.
 enum Frame {
@@ -97,6 +110,10 @@ impl Placement {
         std::iter::once(&self.main).chain(&self.aliases)
     }
 
+    fn terms_url_paths(&self) -> impl Iterator<Item = &Path> {
+        self.terms_url_slots.iter().chain(&self.terms_url_aliases)
+    }
+
     fn refuse(&self, name: &str, detail: impl Into<String>) -> Refusal {
         let code = format!("{}/{name}", self.protocol);
         Refusal { refused: true, halt_class: HALT_CLASS, code, detail: detail.into() }
@@ -132,7 +149,7 @@ impl Placement {
 
     /// Refuses, as `code`, a document in which two parsers could find different slots.
     fn check_unambiguous(&self, document: &Json, code: &str) -> Result<(), Refusal> {
-        let mut paths = self.slots().map(|slot| &slot.path).chain(&self.terms_url_slots);
+        let mut paths = self.slots().map(|slot| &slot.path).chain(self.terms_url_paths());
         let Some((path, key)) =
             paths.find_map(|path| Some((path.name(), path.repeated_key(document)?)))
         else {

@@ -24,7 +24,15 @@ enum Step {
 #[derive(Clone, Copy)]
 struct Key {
     name: &'static str,
-    any_case: bool,
+    spelling: Spelling,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    Exact,
+    AnyCase,
+    /// Behind anybody's namespace and a dot.
+    Namespaced,
 }
 
 /// A write would have to destroy, or invent, more than the slot's own holder.
@@ -45,8 +53,17 @@ impl Path {
     /// As [`Self::dotted`], with the last key matched in any letter case.
     pub fn header(name: &'static str) -> Self {
         let mut path = Self::dotted(name);
-        path.leaf.any_case = true;
+        path.leaf.spelling = Spelling::AnyCase;
         path
+    }
+
+    /// Leads to the first member of the top-level `object` that is called `NAMESPACE.name`.
+    pub fn namespaced(object: &'static str, name: &'static str) -> Self {
+        Self {
+            steps: vec![Step::Member(Key::exact(object))],
+            leaf: Key { name, spelling: Spelling::Namespaced },
+            name: format!("{object}.*.{name}"),
+        }
     }
 
     /// Leads to `member` of the first entry of the top-level `array` that bears `tag`.
@@ -82,7 +99,7 @@ impl Path {
     pub fn container(&self) -> &'static str {
         match self.tag() {
             Some(_) => "tagged-array",
-            None if self.leaf.any_case => "header-map",
+            None if self.leaf.spelling == Spelling::AnyCase => "header-map",
             None => "object-path",
         }
     }
@@ -115,6 +132,15 @@ impl Path {
             }
         }
         node.repeats(self.leaf.name).then_some(self.leaf.name)
+    }
+
+    /// Makes an empty object of a `null` at the first step.
+    pub fn replace_null(&self, document: &mut Json) {
+        if let Some(Ok(first)) = self.steps.first().map(|step| step.enter(document))
+            && first.as_literal() == Some("null")
+        {
+            *first = Json::object([]);
+        }
     }
 
     pub fn write<'a>(&self, document: &mut Json<'a>, value: Json<'a>) -> Result<(), Blocked> {
@@ -176,11 +202,15 @@ fn bears(item: &Json, tag: &str) -> bool {
 
 impl Key {
     fn exact(name: &'static str) -> Self {
-        Self { name, any_case: false }
+        Self { name, spelling: Spelling::Exact }
     }
 
     fn is(self, key: &str) -> bool {
-        key == self.name || (self.any_case && key.eq_ignore_ascii_case(self.name))
+        match self.spelling {
+            Spelling::Exact => key == self.name,
+            Spelling::AnyCase => key.eq_ignore_ascii_case(self.name),
+            Spelling::Namespaced => key.rsplit_once('.').is_some_and(|(_, name)| name == self.name),
+        }
     }
 
     fn matches<'d, 'a>(self, node: &'d Json<'a>) -> impl Iterator<Item = &'d Json<'a>> {

@@ -21,11 +21,17 @@ impl Placement {
         reference: Reference<'a>,
         terms_url: Option<&'a str>,
     ) -> Result<Placed<'a>, Refusal> {
+        if let Some((_, variant)) = self.variants.iter().find(|(is_one, _)| is_one(original)) {
+            return variant.place(original, reference, terms_url);
+        }
         self.check_writable(original)?;
         self.check_type(reference)?;
         self.check_terms_url(reference, terms_url)?;
         self.check_unambiguous(original, "document-malformed")?;
         let mut document = original.clone();
+        if (self.nullable)(original) {
+            self.main.path.replace_null(&mut document);
+        }
         self.write(&mut document, reference, terms_url).map_err(|Blocked| {
             let paths: Vec<_> =
                 self.slots().filter(|slot| slot.written).map(|slot| slot.path.name()).collect();

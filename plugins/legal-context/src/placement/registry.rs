@@ -17,20 +17,31 @@ const NAMESPACED: &str = "mastercard-vi";
 /// A protocol id that has no placement: MCP only delivers these tools.
 const UNPLACED: &str = "mcp";
 
+const X402_TERMS_URL: &str = "extensions.legalContext.info.legalContextUrl";
+const ACP_SLOT: &str = "metadata.legal_context";
+const ACP_LINK: &str = "terms_of_use";
+const UCP_LINK: &str = "terms_of_service";
+const A2A_WRAPPED_SLOT: &str = "task.metadata.legalContext";
+
 const UCP_DESCRIPTION: &str =
     "The reference in this entry identifies the exact terms that govern this checkout.";
 
 fn placements(namespace: &str) -> Vec<Placement> {
     use Encoding::{Bare, LcpString, Object};
     let dotted = Path::dotted;
-    let written = |path, encoding| Slot { path, encoding, written: true };
-    let read = |path, encoding| Slot { path, encoding, written: false };
+    let written = |path, encoding| Slot { path, encoding, written: true, link: None };
+    let read = |path, encoding| Slot { path, encoding, written: false, link: None };
+    let linked = |kind, slot| Slot { link: Some(Path::tagged("links", kind, "url")), ..slot };
     let plain = |protocol, document, path, encoding| Placement {
         protocol,
         document,
         main: written(path, encoding),
         aliases: Vec::new(),
         terms_url_slots: Vec::new(),
+        terms_url_aliases: Vec::new(),
+        headers: &[],
+        variants: Vec::new(),
+        nullable: |_| false,
         types: &[Sha256],
         https_only: false,
         frame: Frame::Nothing,
@@ -38,20 +49,32 @@ fn placements(namespace: &str) -> Vec<Placement> {
     };
     let schema = Json::parse(include_str!("x402-schema.json")).expect("the bundled schema is JSON");
     let ucp_policy = |member| Path::tagged("policies", UCP_POLICY_TYPE, member);
-    let constraint = Path::tagged("constraints", &format!("{namespace}.lcp_terms_hash"), "value");
+    let constraint = |name| Path::tagged("constraints", &format!("{namespace}.{name}"), "value");
+    let x402 = |document| Placement {
+        terms_url_slots: vec![dotted(X402_TERMS_URL)],
+        frame: Frame::Schema(schema.clone()),
+        nullable: is_whole_x402_message,
+        ..plain("x402", document, dotted("extensions.legalContext.info"), Object)
+    };
+    let a2a = |path| Placement {
+        types: ReferenceType::ALL,
+        ..plain("a2a", "the Task or Message", dotted(path), Object)
+    };
     vec![
         Placement {
-            aliases: vec![written(dotted("accepts.0.extra.atrHash"), Bare(Sha256))],
+            aliases: vec![
+                written(dotted("accepts.0.extra.atrHash"), Bare(Sha256)),
+                read(dotted("accepted.extra.atrHash"), Bare(Sha256)),
+            ],
             terms_url_slots: vec![
-                dotted("extensions.legalContext.info.legalContextUrl"),
+                dotted(X402_TERMS_URL),
                 dotted("accepts.0.extra.legalContextUrl"),
             ],
-            frame: Frame::Schema(schema),
-            ..plain(
-                "x402",
-                "the 402 challenge, with an object at accepts[0]",
-                dotted("extensions.legalContext.info"),
-                Object,
+            terms_url_aliases: vec![dotted("accepted.extra.legalContextUrl")],
+            headers: &["PAYMENT-REQUIRED", "PAYMENT-SIGNATURE", "PAYMENT-RESPONSE"],
+            variants: vec![(is_x402_receipt, x402("the settlement response"))],
+            ..x402(
+                "the decoded 402 challenge, with an object at accepts[0], or a settlement response",
             )
         },
         Placement {
@@ -86,15 +109,19 @@ fn placements(namespace: &str) -> Vec<Placement> {
         },
         Placement {
             aliases: vec![
-                read(dotted("legal_context"), Object),
-                read(dotted("metadata.legalContext"), Object),
+                linked(ACP_LINK, read(dotted("legal_context"), Object)),
+                linked(ACP_LINK, read(dotted("metadata.legalContext"), Object)),
             ],
+            main: linked(ACP_LINK, written(dotted(ACP_SLOT), LcpString)),
             terms_url_slots: vec![dotted("metadata.legal_context_url")],
             types: &[Sha256, Url],
-            ..plain("acp", "the checkout", dotted("metadata.legal_context"), LcpString)
+            ..plain("acp", "the checkout", dotted(ACP_SLOT), LcpString)
         },
         Placement {
-            aliases: vec![read(Path::tagged("links", "terms_of_service", "url"), Bare(Url))],
+            aliases: vec![
+                linked(UCP_LINK, read(Path::namespaced("extensions", "legal-context"), Object)),
+                read(Path::tagged("links", UCP_LINK, "url"), Bare(Url)),
+            ],
             terms_url_slots: vec![ucp_policy("url")],
             types: &[Sha256, Url],
             https_only: true,
@@ -109,20 +136,34 @@ fn placements(namespace: &str) -> Vec<Placement> {
         ),
         // Verifiers reject a whole open mandate over one constraint type that they do not know.
         Placement {
+            aliases: vec![read(constraint("lcp-terms-hash"), Bare(Sha256))],
             writable: Writable::Never,
-            ..plain(NAMESPACED, "the mandate", constraint, Bare(Sha256))
+            ..plain(NAMESPACED, "the mandate", constraint("lcp_terms_hash"), Bare(Sha256))
         },
         Placement {
-            aliases: vec![read(dotted("metadata.legal_context"), Object)],
-            types: ReferenceType::ALL,
-            ..plain(
-                "a2a",
-                "the Task or Message itself, not a wrapper",
-                dotted("metadata.legalContext"),
-                Object,
-            )
+            aliases: vec![
+                read(dotted("metadata.legal_context"), Object),
+                read(dotted(A2A_WRAPPED_SLOT), Object),
+            ],
+            variants: vec![(is_wrapped_task, a2a(A2A_WRAPPED_SLOT))],
+            ..a2a("metadata.legalContext")
         },
     ]
+}
+
+fn is_x402_receipt(document: &Json) -> bool {
+    document.get("accepts").is_none() && document.get("success").and_then(Json::as_bool).is_some()
+}
+
+/// x402's schema allows `extensions: null`, and LCP's test vectors refuse it. Both hold if only a
+/// message that names its network, as that schema demands, is read by x402's rules.
+fn is_whole_x402_message(document: &Json) -> bool {
+    let offer = document.get("accepts").and_then(|offers| offers.items().first());
+    offer.unwrap_or(document).get("network").and_then(Json::as_str).is_some()
+}
+
+fn is_wrapped_task(document: &Json) -> bool {
+    matches!(document.members(), [(key, Json::Object(_))] if key == "task")
 }
 
 /// Lists the protocols that have a placement.

@@ -9,6 +9,8 @@ pub struct Slot {
     pub encoding: Encoding,
     /// Whether placing fills it. Most aliases are only read.
     pub written: bool,
+    /// The protocol's own link to the terms, which locates them if no slot for their URL does.
+    pub link: Option<Path>,
 }
 
 #[derive(Clone, Copy)]

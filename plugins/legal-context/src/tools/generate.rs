@@ -63,6 +63,9 @@ struct Output<'a> {
     contact: Option<Json<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     api: Option<&'a str>,
+    /// For the caller, and no part of the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 pub fn tool() -> Tool<LegalContext, Arguments> {
@@ -107,7 +110,7 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
         }
         _ => return Err(Error::arguments("Give terms or termsBase64, not both.")),
     };
-    let file = Output {
+    let mut file = Output {
         terms: terms_url,
         terms_format: format,
         atr_hash: hash.to_string(),
@@ -116,6 +119,7 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
         returns: arguments.returns.as_deref(),
         contact,
         api,
+        warnings: Vec::new(),
     };
 
     let reply = mirrored("", &file);
@@ -126,12 +130,15 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
             Finding::join(&lint.faults)
         )));
     }
-    // The result is the published file, so remarks go into a block of their own.
     notes.extend(lint.near_misses.into_iter().map(|finding| finding.message));
     notes.extend(left_out(&arguments.unknown));
-    Ok(if notes.is_empty() {
-        reply
-    } else {
-        reply.and_text(format!("Warning: {}", notes.join(" ")))
-    })
+    if notes.is_empty() {
+        return Ok(reply);
+    }
+    // The first block stays the file alone, for `> legal-context.json`. Many clients show a model
+    // only the structured result, so that has the warnings too.
+    let reply = reply.and_text(format!("Warning: {}", notes.join(" ")));
+    notes.push("Leave `warnings` out of the file that you publish.".into());
+    file.warnings = notes;
+    Ok(reply.with_structured(&file))
 }

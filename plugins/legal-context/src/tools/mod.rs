@@ -16,6 +16,7 @@ use serde_json::value::RawValue;
 
 use crate::LegalContext;
 use crate::json::Json;
+use crate::placement::{Envelope, Placement, Refusal};
 use crate::quote::untrusted;
 
 /// A longer result is passed on, not read, and indenting it would cost a model half as much again.
@@ -59,11 +60,20 @@ fn mirrored(preface: &str, result: &impl Serialize) -> Reply {
     Reply::text([preface, text].concat()).with_structured(&compact)
 }
 
+/// Reads the `document` to extract from: a message, or one that is still in its HTTP header.
+fn envelope<'a>(placement: &Placement, raw: &'a RawValue) -> Result<Result<Envelope<'a>, Refusal>> {
+    let document = match Json::from_raw(raw) {
+        Ok(header @ Json::String(_)) if placement.travels_in_headers() => header,
+        _ => object("document", raw)?,
+    };
+    Ok(placement.unpack(document))
+}
+
 fn object<'a>(argument: &str, raw: &'a RawValue) -> Result<Json<'a>> {
     match Json::from_raw(raw) {
         Ok(object @ Json::Object(_)) => Ok(object),
         Ok(other) => Err(Error::arguments(format!(
-            "`{argument}` is {}. Give a JSON object.",
+            "`{argument}` is {}. Give a JSON object; decode it first if it is base64.",
             other.describe()
         ))),
         Err(error) => {

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{AnyObject, mirrored, object};
+use super::{AnyObject, envelope, mirrored, object};
 use crate::LegalContext;
 use crate::json::Json;
 use crate::placement::{Extracted, Refusal, Summary, TermsUrl, protocols};
@@ -25,7 +25,7 @@ pub struct PlaceArguments {
 #[derive(Deserialize, JsonSchema)]
 pub struct ExtractArguments {
     protocol: String,
-    /// The protocol's own message.
+    /// The protocol's own message. For x402 also {"headers": {"PAYMENT-REQUIRED": base64}}.
     #[schemars(with = "AnyObject")]
     document: Box<RawValue>,
 }
@@ -110,10 +110,11 @@ fn place(state: &LegalContext, arguments: PlaceArguments, _: &Call) -> Result<Re
 }
 
 fn extract(state: &LegalContext, arguments: ExtractArguments, _: &Call) -> Result<Reply> {
-    let document = object("document", &arguments.document)?;
     let placement = state.placements.get(&arguments.protocol)?;
-    Ok(reply(placement.extract(&document).map(
-        |Extracted { reference, slot, terms_url, conflicts, warning }| ExtractOutput {
+    let envelope = envelope(placement, &arguments.document)?;
+    let envelope = envelope.map_err(|refusal| reply::<()>(Err(refusal)))?;
+    Ok(reply(placement.extract(&envelope.messages()).map(
+        |Extracted { reference, slot, terms_url, conflicts, warning, .. }| ExtractOutput {
             reference: reference.to_string(),
             r#type: reference.kind.name(),
             value: reference.value,

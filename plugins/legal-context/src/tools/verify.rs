@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{AnyObject, UnknownArguments, left_out, mirrored, object, placement};
+use super::{AnyObject, UnknownArguments, envelope, left_out, mirrored, placement};
 use crate::quote::untrusted;
 use crate::spelling::resembles;
 use crate::verify::{Halt, Offer, Question, Report, verify};
@@ -80,12 +80,16 @@ fn reply(report: &Report) -> Reply {
 fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply> {
     arguments.refuse_misnamed()?;
     let discovery_url = arguments.discovery_url()?;
-    let document = arguments.document.as_deref().map(|raw| object("document", raw)).transpose()?;
-    let offer = match (&arguments.protocol, &document, &arguments.reference) {
+    let (unpacked, messages);
+    let offer = match (&arguments.protocol, &arguments.document, &arguments.reference) {
         (None, None, None) => None,
         (None, None, Some(text)) => Some(Offer::from_reference(placement::reference(text)?)),
         (Some(protocol), Some(document), None) => {
-            Some(Offer::from_document(state.placements.get(protocol)?, document))
+            let placement = state.placements.get(protocol)?;
+            unpacked = envelope(placement, document)?
+                .map_err(|refusal| reply(&Halt::from(refusal).into()))?;
+            messages = unpacked.messages();
+            Some(Offer::from_messages(placement, &messages))
         }
         _ => {
             return Err(Error::arguments(

@@ -5,6 +5,8 @@ mod format;
 mod gather;
 mod ruling;
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,12 +15,13 @@ pub use format::served_otherwise;
 use crate::discovery::Cache;
 use crate::fetch::Visit;
 use crate::json::Json;
-use crate::placement::{Placement, TermsUrl};
+use crate::placement::{Placement, Refusal, TermsUrl};
 use crate::reference::{AtrHash, Reference};
 use crate::spec::HALT_CLASS;
 use gather::Gatherer;
 
 /// What is to be verified.
+#[derive(Clone, Copy)]
 pub struct Question<'a> {
     /// The discovery file of the seller's standing terms.
     pub discovery_url: Option<&'a str>,
@@ -32,6 +35,9 @@ pub struct Offer<'a> {
     hash: AtrHash,
     /// The terms file or a discovery file: publishers use the slot both ways.
     pub url: Option<&'a str>,
+    /// The protocol's general link to the terms. It may lead to a web page about them, so it is
+    /// followed only where nothing else gives terms with the hash.
+    link: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -106,6 +112,12 @@ impl Halt {
     }
 }
 
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(refusal.code, refusal.detail)
+    }
+}
+
 impl From<Halt> for Report {
     fn from(Halt { verdict, code, detail }: Halt) -> Self {
         Self {
@@ -129,13 +141,14 @@ impl<'a> Offer<'a> {
             );
             Halt::ruled(Verdict::Unverifiable, "reference-not-a-hash", detail)
         })?;
-        Ok(Self { hash, url: None })
+        Ok(Self { hash, url: None, link: None })
     }
 
-    pub fn from_document(placement: &'a Placement, document: &'a Json) -> Result<Self, Halt> {
-        let found = placement
-            .extract(document)
-            .map_err(|refusal| Halt::new(refusal.code, refusal.detail))?;
+    pub fn from_messages(
+        placement: &'a Placement,
+        messages: &'a [Cow<Json>],
+    ) -> Result<Self, Halt> {
+        let found = placement.extract(messages)?;
         // Extracting only warns of this. Paying needs one answer.
         if !found.conflicts.is_empty() {
             let detail = format!(
@@ -145,11 +158,24 @@ impl<'a> Offer<'a> {
             return Err(Halt::ruled(Verdict::Unverifiable, "offer-ambiguous", detail));
         }
         let url = if let TermsUrl::Read { url } = found.terms_url { Some(url) } else { None };
-        Ok(Self { url, ..Self::from_reference(found.reference)? })
+        let (url, link) = if found.is_linked { (None, url) } else { (url, None) };
+        Ok(Self { url, link, ..Self::from_reference(found.reference)? })
     }
 }
 
 pub fn verify(question: &Question, visit: &Visit, cache: &Cache) -> Report {
+    let report = gather_and_rule(question, visit, cache);
+    let lacks_terms = matches!(report.code.as_deref(), Some("terms-unlocated" | "offer-mismatch"));
+    match question.offer {
+        Some(offer @ Offer { url: None, link: Some(_), .. }) if lacks_terms => {
+            let offer = Some(Offer { url: offer.link, ..offer });
+            gather_and_rule(&Question { offer, ..*question }, visit, cache)
+        }
+        _ => report,
+    }
+}
+
+fn gather_and_rule(question: &Question, visit: &Visit, cache: &Cache) -> Report {
     let mut gatherer = Gatherer::new(visit, cache);
     loop {
         let report = match gatherer.gather(question) {

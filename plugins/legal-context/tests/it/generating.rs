@@ -79,14 +79,15 @@ fn an_invalid_file_is_never_returned() {
 }
 
 #[test]
-fn remarks_stay_out_of_the_file() {
+fn warnings_reach_every_client_and_stay_out_of_the_file() {
     let arguments =
         json!({"termsUrl": TERMS_URL, "termsFormat": "pdf", "acceptance_required": true});
     let reply = Shop::open().pack.call(GENERATE, arguments);
-    assert_eq!(
-        reply.value(),
-        json!({"terms": TERMS_URL, "termsFormat": "pdf", "atrHash": hash(TERMS)})
-    );
-    assert_says(&reply.texts()[1], "buyers halt");
-    assert_says(&reply.texts()[1], "acceptance_required");
+    let file = json!({"terms": TERMS_URL, "termsFormat": "pdf", "atrHash": hash(TERMS)});
+    assert_eq!(reply.first_text(), format!("{file:#}"));
+    assert_members(&reply.value(), file);
+    for warnings in [&reply.texts()[1], &reply.value()["warnings"].to_string()] {
+        assert_says(warnings, "buyers halt");
+        assert_says(warnings, "acceptance_required");
+    }
 }

@@ -4,6 +4,7 @@ mod linting;
 mod offers;
 mod placing;
 mod properties;
+mod shapes;
 mod shop;
 mod surface;
 mod verifying;

@@ -33,7 +33,7 @@ pub fn extract(protocol: &str, document: impl Display) -> Value {
     PACK.call(EXTRACT, format!(r#"{{"protocol": "{protocol}", "document": {document}}}"#)).value()
 }
 
-fn object_for(terms: &str) -> Value {
+pub fn object_for(terms: &str) -> Value {
     json!({"type": "sha256", "value": hash(terms)})
 }
 
@@ -156,20 +156,15 @@ fn a_terms_url_needs_a_host_and_an_odd_url_reference_earns_a_warning() {
 
 #[test]
 fn a_near_miss_is_refused_and_pointed_at() {
-    let hyphenated =
-        json!({"constraints": [{"type": "example.tea.lcp-terms-hash", "value": hash(TERMS)}]});
+    let foreign =
+        json!({"constraints": [{"type": "org.other.lcp-terms-hash", "value": hash(TERMS)}]});
     for (protocol, document, path) in [
         (
             "a2a",
-            json!({"task": {"metadata": {"legalContext": object_for(TERMS)}}}),
-            "task.metadata.legalContext",
+            json!({"result": {"metadata": {"legalContext": object_for(TERMS)}}}),
+            "result.metadata.legalContext",
         ),
-        ("mastercard-vi", hyphenated, "constraints.0[type=example.tea.lcp-terms-hash]"),
-        (
-            "ucp",
-            json!({"extensions": {"org.tea.legal-context": {}}}),
-            "extensions.org.tea.legal-context",
-        ),
+        ("mastercard-vi", foreign, "constraints.0[type=org.other.lcp-terms-hash]"),
     ] {
         let refusal = extract(protocol, document);
         assert_eq!(refusal["code"], format!("{protocol}/reference-absent"));
