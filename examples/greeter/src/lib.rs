@@ -1,6 +1,8 @@
 //! The greeter pack. Try it with `packhost call greeter_hello --name Ada`.
 
-use packhost_plugin_api::{Call, Error, Gate, Pack, Result, Setup, Tool, export_pack};
+use packhost_plugin_api::{
+    Call, Error, Example, Gate, Pack, Result, Setup, Tool, export_pack, json,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +23,10 @@ pub struct State {
 
 /// Builds the pack.
 pub fn pack() -> Pack<State> {
+    let ada =
+        Example::new("Greet Ada", json!({"name": "Ada"})).gives(json!({"text": "Hello, Ada!"}));
     Pack::new("greeter", env!("CARGO_PKG_VERSION"), start)
-        .tool(Tool::new("greeter_hello", hello).read_only().output::<Greeting>())
+        .tool(Tool::new("greeter_hello", hello).read_only().output::<Greeting>().example(ada))
         .tool(Tool::new("greeter_sign", sign).read_only().gate(Gate::set(SIGNATURE)))
 }
 
@@ -67,7 +71,7 @@ fn sign(state: &State, args: Sign, _: &Call) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use packhost_plugin_api::{Harness, json};
+    use packhost_plugin_api::Harness;
 
     use super::*;
 
@@ -86,7 +90,9 @@ mod tests {
     }
 
     #[test]
-    fn suits_every_client() {
-        Harness::start(pack()).assert_portable();
+    fn suits_every_client_and_its_examples_hold() {
+        let pack = Harness::start(pack());
+        pack.assert_portable();
+        pack.assert_examples();
     }
 }
