@@ -1,41 +1,23 @@
 //! `packhost doctor`: checks the setup, and gives a remedy for each fault.
 
 use std::io::Write;
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use packhost_plugin_api::Check;
+use anyhow::Result;
 use packhost_plugin_api::host::{decode, lint, method};
-use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use packhost_plugin_api::{Check, Manifest};
 
 use super::exit::exit_code;
-use super::provenance;
 use super::setup::{Options, SHUTDOWN_GRACE, Setup};
+use super::{handshake, provenance};
 use crate::Host;
 use crate::config::NO_PACKS;
+use crate::manager::connect::{self, Finding, Verdict};
 use crate::server::mount::{LoadedPack, Unavailable};
-use crate::system::paths;
+use crate::system::text_file::printable;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
-
-/// All that the TypeScript client passes on.
-const CLIENT_VARIABLES: &[&str] = if cfg!(windows) {
-    &[
-        "APPDATA",
-        "LOCALAPPDATA",
-        "PATH",
-        "SYSTEMDRIVE",
-        "SYSTEMROOT",
-        "TEMP",
-        "USERNAME",
-        "USERPROFILE",
-    ]
-} else {
-    &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
-};
 
 #[derive(Default)]
 struct Report {
@@ -98,8 +80,9 @@ async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
     host.packs.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
     host.shutdown(SHUTDOWN_GRACE).await;
 
-    let served = tokio::time::timeout(TIMEOUT, handshake(setup)).await;
-    match served.unwrap_or_else(|_| bail!("no answer in {} s", TIMEOUT.as_secs())) {
+    let manifests: Vec<_> = host.packs.started.iter().map(|p| (&*p.name, &p.manifest)).collect();
+    examine_entries(setup, &manifests, report).await;
+    match handshake::bare(setup).await {
         Err(error) => report.fault(&format!(
             "handshake: {error:#}. Run `PACKHOST_LOG=debug packhost serve` to see more"
         )),
@@ -137,46 +120,20 @@ async fn examine_pack(pack: &LoadedPack, report: &mut Report) {
     }
 }
 
-/// Starts the server as a client would, and gives the names of its tools.
-async fn handshake(setup: &Setup) -> Result<Vec<String>> {
-    let Setup { config, surroundings } = setup;
-    let mut command = Command::new(paths::executable());
-    command.arg("serve").current_dir(std::path::MAIN_SEPARATOR_STR).env_clear();
-    command
-        .envs(CLIENT_VARIABLES.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));
-    // They locate the user's files, and `connect` passes them on.
-    let folders = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
-    command.envs(folders.iter().filter_map(|name| Some((name, surroundings.env.get(name)?))));
-    let named = config.source.as_ref().filter(|(_, origin)| origin.is_named());
-    for (flag, path) in
-        [("--config", named.map(|(file, _)| file)), ("--project", surroundings.project.as_ref())]
-    {
-        command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
+/// Checks the entries in the clients' own files, and tries those of the project.
+async fn examine_entries(setup: &Setup, manifests: &[(&str, &Manifest)], report: &mut Report) {
+    for Finding { file, verdict } in connect::check(&setup.config, &setup.surroundings, manifests) {
+        let file = file.display();
+        match verdict {
+            Verdict::Fault(problem) => report.fault(&format!("{file}: {problem}")),
+            Verdict::Note(note) => report.line("note", &format!("{file}: {note}")),
+            Verdict::Try { args, folder, variables } => {
+                match handshake::tools(args, &folder, &variables, &setup.surroundings.env).await {
+                    Ok(tools) => report
+                        .line("ok", &format!("{file}: its entry serves {} tools", tools.len())),
+                    Err(error) => report.fault(&printable(&format!("{file}: {error:#}"))),
+                }
+            }
+        }
     }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut server = command.spawn()?;
-
-    let client = json!({"name": "packhost-doctor", "version": env!("CARGO_PKG_VERSION")});
-    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
-    let messages = [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
-    ];
-    let lines: String = messages.iter().map(|message| format!("{message}\n")).collect();
-    // If the server has already gone, its last words below say why.
-    let _ = server.stdin.take().context("no stdin")?.write_all(lines.as_bytes()).await;
-    let output = server.wait_with_output().await?;
-
-    let replies = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let listing = replies.map_while(Result::ok).find(|reply| reply["id"] == 2).unwrap_or_default();
-    let tools = listing["result"]["tools"].as_array().with_context(|| {
-        let log = String::from_utf8_lossy(&output.stderr);
-        format!(
-            "the server listed no tools ({}): {}",
-            output.status,
-            log.lines().last().unwrap_or_default()
-        )
-    })?;
-    Ok(tools.iter().filter_map(|tool| tool["name"].as_str()).map(String::from).collect())
 }

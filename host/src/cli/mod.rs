@@ -5,6 +5,7 @@ mod connect;
 mod doctor;
 mod exit;
 mod flags;
+mod handshake;
 mod list;
 mod manage;
 mod provenance;
@@ -80,7 +81,9 @@ fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
     let mut out = &stdio.output;
     process::block_on(async {
         match command {
-            Command::Serve(arguments) => return serve::run(arguments, options, &stdio).await,
+            Command::Serve(arguments) => {
+                return serve::run(arguments, options.for_client()?, &stdio).await;
+            }
             Command::Call(arguments) => return call::run(arguments, options, &stdio).await,
             Command::Doctor => return doctor::run(&options, &mut out).await,
             Command::List(arguments) => list::run(&arguments, &options, &mut out).await?,

@@ -1,6 +1,6 @@
 //! The options that all subcommands share, and the configuration that they lead to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -22,6 +22,9 @@ pub struct Options {
     /// Where relative paths in calls start [default: the working directory]
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<String>,
+    /// Take the nearest folder upwards that holds FILE for the project; a relative --config starts there
+    #[arg(long, global = true, value_name = "FILE")]
+    find_project: Option<PathBuf>,
 }
 
 /// The config that was read, and the surroundings that follow from it and the options.
@@ -31,10 +34,27 @@ pub struct Setup {
 }
 
 impl Options {
+    /// Settles which project a client means, for `serve`. Claude Code names it in a variable, as it
+    /// may start a server elsewhere.
+    pub fn for_client(mut self) -> Result<Self> {
+        self.project = self
+            .project
+            .or(std::env::var("CLAUDE_PROJECT_DIR").ok().filter(|dir| Path::new(dir).is_dir()));
+        if self.find_project.is_some()
+            && let Surroundings { project: Some(root), env, .. } = self.surroundings()?
+        {
+            self.config = self.config.map(|file| root.join(env.expand_home(&file)));
+        }
+        Ok(self)
+    }
+
     pub fn surroundings(&self) -> Result<Surroundings> {
         let mut surroundings = Surroundings::of_process();
         if let Some(project) = &self.project {
             surroundings.set_project(project.as_ref()).map_err(usage)?;
+        }
+        if let Some(file) = &self.find_project {
+            surroundings.find_project(file);
         }
         Ok(surroundings)
     }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use toml_edit::{DocumentMut, TableLike, Value};
+use toml_edit::{Array, DocumentMut, TableLike, Value};
 
 use super::names::{pack_key, setting_key};
 use super::project::{self, Trust};
 use super::trust::Fingerprint;
-use super::{Config, Error, PackSettings, parse};
+use super::{Config, Error, PackSettings, SandboxSettings, parse};
 use crate::system::surroundings::Surroundings;
 use crate::system::text_file::TextFile;
 use crate::system::{paths, toml_edits};
@@ -64,6 +64,8 @@ pub struct ConfigEditor<'a> {
     before: Config,
     /// The project to trust again, because all that is new in it is what the user just asked for.
     trusted_root: Option<PathBuf>,
+    /// Whether it is a project's file that will not be trusted.
+    needs_review: bool,
     surroundings: &'a Surroundings,
 }
 
@@ -82,7 +84,7 @@ impl<'a> ConfigEditor<'a> {
         if let Target::Project(root) = target {
             project::check_is_inside(root)?;
         }
-        let file = TextFile::read(&path)?;
+        let file = TextFile::lock(&path)?;
         let mut trusted_root = None;
         if let Target::Project(root) = target {
             let project = Config::load(None, surroundings)?.project;
@@ -95,7 +97,8 @@ impl<'a> ConfigEditor<'a> {
         };
         let parsed = parse::parse(&document.to_string(), &path)?;
         let before = Config::resolved(&parsed, &surroundings.env, surroundings.project.as_deref());
-        Ok(Self { file, document, before, trusted_root, surroundings })
+        let needs_review = matches!(target, Target::Project(_)) && trusted_root.is_none();
+        Ok(Self { file, document, before, trusted_root, needs_review, surroundings })
     }
 
     /// The settings that the file had for this pack.
@@ -115,6 +118,15 @@ impl<'a> ConfigEditor<'a> {
     pub fn set_in(&mut self, pack: &str, table: &str, key: &str, value: Value) -> Result<()> {
         toml_edits::set(child(self.table(pack)?, table, setting_key)?, key, value);
         Ok(())
+    }
+
+    pub fn set_sandbox(&mut self, pack: &str, sandbox: &SandboxSettings) -> Result<()> {
+        for (key, paths) in [("read", &sandbox.read), ("write", &sandbox.write)] {
+            let paths =
+                Array::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
+            self.set_in(pack, "sandbox", key, paths.into())?;
+        }
+        self.set_in(pack, "sandbox", "network", sandbox.network.into())
     }
 
     pub fn unset(&mut self, pack: &str, key: &str) -> Result<()> {
@@ -142,6 +154,16 @@ impl<'a> ConfigEditor<'a> {
         let key = spelling(child(root, "packs", setting_key)?, pack, pack_key).unwrap_or_default();
         self.document = toml_edits::without(self.document.clone(), &parent, &key).parse()?;
         Ok(())
+    }
+
+    /// For edits that come from the project itself and not from the user, who must review them.
+    pub fn withhold_trust(&mut self) {
+        self.needs_review |= self.trusted_root.take().is_some();
+    }
+
+    /// What to add to the news that the file was written; mostly nothing.
+    pub fn trust_notice(&self) -> &'static str {
+        if self.needs_review { ", which waits for `packhost trust`" } else { "" }
     }
 
     /// Writes the file if it is still valid, and gives its path.

@@ -5,8 +5,8 @@
 
 use super::error::Place;
 use super::file::{ConfigFile, Setting, Table};
-use super::resolve::to_json;
 use crate::system::text_file::printable;
+use crate::system::toml_edits::to_json;
 
 /// Something in a project's file that needs trust.
 pub struct Request {

@@ -19,20 +19,21 @@ use super::settings::{KEYS, PackSettings};
 const FORMAT: i64 = 1;
 
 /// Keys that make no sense together.
-const EXCLUSIVE: [(&str, &str); 6] = [
+const EXCLUSIVE: [(&str, &str); 8] = [
     ("command", "path"),
     ("command", "source"),
     ("command", "config"),
     ("source", "path"),
+    ("command", "sha256"),
+    ("sha256", "path"),
     ("sha256", "rev"),
     ("sha256", "tag"),
 ];
 
 /// Keys that make no sense without one of some others.
-const DEPENDENT: [(&str, &[&str]); 5] = [
+const DEPENDENT: [(&str, &[&str]); 4] = [
     ("source", &["rev", "sha256"]),
     ("rev", &["source"]),
-    ("sha256", &["source"]),
     ("tag", &["source"]),
     ("libraries", &["rev"]),
 ];
@@ -97,7 +98,7 @@ pub(super) fn check_combination(table: &Table) -> Result<(), Error> {
         }
     }
     let source = table.get("source").and_then(|source| source.value.as_str());
-    if has("sha256") && !source.is_some_and(is_https) {
+    if has("sha256") && !source.is_none_or(is_https) {
         return refuse("source", "with `sha256`, `source` must start with https://".into());
     }
     if has("command") && table.get("isolate").is_some_and(|s| s.value.as_bool() == Some(false)) {

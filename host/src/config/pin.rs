@@ -25,7 +25,14 @@ impl Download {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pin {
     Download(Download),
-    Build { source: String, rev: String },
+    /// It was installed from a file or folder of this machine.
+    Local {
+        sha256: String,
+    },
+    Build {
+        source: String,
+        rev: String,
+    },
 }
 
 impl Pin {
@@ -33,6 +40,7 @@ impl Pin {
     pub fn id(&self) -> String {
         match self {
             Self::Download(download) => download.sha256.to_lowercase(),
+            Self::Local { sha256 } => sha256.to_lowercase(),
             Self::Build { rev, .. } => rev.to_lowercase(),
         }
     }

@@ -7,6 +7,7 @@ use packhost_plugin_api::Env;
 use super::file::{Setting, Table};
 use super::settings::PackSettings;
 use crate::system::paths;
+use crate::system::toml_edits::to_json;
 
 /// Stands among a pack's origins for its table's header.
 const TABLE: &str = "table";
@@ -70,18 +71,5 @@ fn apply(settings: &mut PackSettings, setting: &Setting, env: &Env) {
         && program.contains(std::path::is_separator)
     {
         *program = anchor(setting, &*program, env).to_string_lossy().into();
-    }
-}
-
-/// By hand, because serde would write a date as a private wrapper object.
-pub(super) fn to_json(value: toml::Value) -> serde_json::Value {
-    match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) => number.into(),
-        toml::Value::Boolean(switch) => switch.into(),
-        toml::Value::Datetime(date) => date.to_string().into(),
-        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
-        toml::Value::Table(table) => table.into_iter().map(|(key, v)| (key, to_json(v))).collect(),
     }
 }

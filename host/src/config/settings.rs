@@ -89,7 +89,7 @@ settings! {
     /// The commit of `source` to build.
     rev: Option<String> = None, "a whole commit id; `packhost install URL --rev REV` writes it",
         if |rev| rev.iter().all(|rev| pin::is_commit(rev));
-    /// The checksum of the library at `source`.
+    /// The checksum of the library at `source`, or of one installed from this machine.
     sha256: Option<String> = None, "64 hex digits, in quotes",
         if |hash| hash.iter().all(|hash| pin::is_sha256(hash));
     /// Built libraries of `rev`, by platform, which spare compiling it.
@@ -177,25 +177,41 @@ impl PackSettings {
         Some(seconds(self.idle_s)).filter(|idle| !idle.is_zero())
     }
 
+    /// Whether a process that was started with `other` can go on under these settings: they differ
+    /// at most in which tools are listed, and in the time limit.
+    pub(crate) fn same_process(&self, other: &Self) -> bool {
+        let of_process = |settings: &Self| Self {
+            allow: None,
+            deny: Vec::new(),
+            read_only: false,
+            timeout_s: DEFAULT_TIMEOUT_S,
+            context: Context { also_allow: None, has_timeout: false, ..settings.context.clone() },
+            ..settings.clone()
+        };
+        of_process(self) == of_process(other)
+    }
+
     /// How this machine gets the pack, if it is pinned.
     pub(crate) fn pin(&self) -> Option<Pin> {
-        let source = self.source.clone()?;
-        match (self.libraries.get(&pin::platform()), self.sha256.clone()) {
-            (Some(offered), _) => Some(Pin::Download(offered.clone())),
-            (None, Some(sha256)) => Some(Pin::Download(Download { url: source, sha256 })),
-            (None, None) => Some(Pin::Build { source, rev: self.rev.clone()? }),
+        if let Some(offered) = self.libraries.get(&pin::platform()) {
+            return Some(Pin::Download(offered.clone()));
         }
+        Some(match (self.source.clone(), self.sha256.clone()) {
+            (Some(url), Some(sha256)) => Pin::Download(Download { url, sha256 }),
+            (None, Some(sha256)) => Pin::Local { sha256 },
+            (source, None) => Pin::Build { source: source?, rev: self.rev.clone()? },
+        })
     }
 
     /// What to do when there is no file at `path`.
     pub(crate) fn missing_library(&self) -> String {
         let path = self.path.clone().unwrap_or_default();
-        match self.source {
-            Some(_) => {
-                format!("its pinned build is not at {}; run `packhost sync`", path.display())
-            }
-            None => format!("there is no file {}; correct `path`", path.display()),
-        }
+        let remedy = match self.pin() {
+            None => return format!("there is no file {}; correct `path`", path.display()),
+            Some(Pin::Local { .. }) => "install it again",
+            Some(_) => "run `packhost sync`",
+        };
+        format!("its pinned build is not at {}; {remedy}", path.display())
     }
 
     /// A tool's name as it is published.

@@ -15,12 +15,6 @@ use super::file::{ConfigFile, Setting, Table};
 use super::resolve::anchor;
 use crate::system::{digest, paths};
 
-/// An argument of a command is code, and not data that may change, if it ends in one of these.
-const SCRIPTS: [&str; 17] = [
-    "js", "mjs", "cjs", "ts", "mts", "py", "pyz", "rb", "pl", "php", "lua", "sh", "bash", "ps1",
-    "jar", "dll", "wasm",
-];
-
 /// The SHA-256 of each file, or for a path that leaves the project, where it leads.
 #[derive(Default, PartialEq, Deserialize, Serialize)]
 pub struct Fingerprint {
@@ -51,14 +45,13 @@ impl Fingerprint {
         for (index, text) in texts(&setting.value).into_iter().enumerate() {
             let after_flag = text.split_once('=').map(|(_, value)| value);
             for path in [text].into_iter().chain(after_flag).map(Path::new) {
-                let is_script = path.extension().is_some_and(|found| {
-                    SCRIPTS.iter().any(|script| found.eq_ignore_ascii_case(script))
-                });
                 for folder in [root, setting.folder()].into_iter().chain(cwd.as_deref()) {
                     let path = folder.join(env.expand_home(path));
                     let is_code = setting.key == "path"
                         || setting.key == "command"
-                            && (index == 0 || is_script || paths::is_executable(&path));
+                            && (index == 0
+                                || paths::is_script(&path)
+                                || paths::is_executable(&path));
                     self.add(root, &path, is_code);
                 }
             }

@@ -1,5 +1,8 @@
 //! The package manager: it creates and installs packs, and connects clients to packhost.
 
 pub mod clients;
+pub mod connect;
+pub mod import;
+mod inspect;
 pub mod install;
 pub mod scaffold;

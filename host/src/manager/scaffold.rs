@@ -18,6 +18,12 @@ const API_MANIFEST: &str = include_str!("../../../plugin-api/Cargo.toml");
 const API_LICENSE: &str = include_str!("../../../LICENSE");
 static API_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../plugin-api/src");
 
+/// In these, `PACK_NAME` stands for the pack's name and `PACK_SNAKE` for it with underscores.
+const DOCUMENTS: [(&str, &str); 2] = [
+    ("README.md", include_str!("../../templates/README.md")),
+    (".github/workflows/release.yml", include_str!("../../templates/release.yml")),
+];
+
 /// Leaves room for a tool's own name within the 40 characters that clients take.
 const MAX_NAME_LENGTH: usize = 28;
 
@@ -48,6 +54,11 @@ pub fn create(folder: &Path) -> Result<String> {
         fs::write(root.join("Cargo.toml"), manifest(&name))?;
         fs::write(root.join(".gitignore"), "/target\n")?;
         fs::write(root.join("src/lib.rs"), source(&name))?;
+        fs::create_dir_all(root.join(".github/workflows"))?;
+        for (path, template) in DOCUMENTS {
+            let text = template.replace("PACK_SNAKE", &name.replace('-', "_"));
+            fs::write(root.join(path), text.replace("PACK_NAME", &name))?;
+        }
         fs::write(api.join("Cargo.toml"), API_MANIFEST)?;
         fs::write(api.join("LICENSE"), API_LICENSE)?;
         API_SOURCES.extract(api.join("src"))?;

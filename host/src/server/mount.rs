@@ -174,7 +174,9 @@ impl PackSettings {
     }
 
     fn check_gate(&self, env: &Env) -> Result<(), Unavailable> {
-        match Gate::all(self.requires_env.iter().map(|name| Gate::set(name))).unmet(env, &Default::default()) {
+        match Gate::all(self.requires_env.iter().map(|name| Gate::set(name)))
+            .unmet(env, &Default::default())
+        {
             Some(needs) => Err(Unavailable::Off(gate_reason(&needs))),
             None => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! Where packhost's own files lie.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -9,6 +9,9 @@ use etcetera::BaseStrategy;
 
 pub const CONFIG_FILE: &str = "plugins.toml";
 const PROJECT_FOLDER: &str = ".packhost";
+
+/// They move the user's config and data folders, so a server must see them as the shell does.
+pub const FOLDER_VARIABLES: [&str; 2] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
@@ -141,6 +144,14 @@ fn walk(path: &Path, mut links_left: usize) -> PathBuf {
     }
 }
 
+/// Each file that `program` may mean, by a `PATH` of this value. Relative folders in it are passed
+/// over, since they would be the project's.
+pub fn find_program(program: &str, path: &str) -> Vec<PathBuf> {
+    let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
+    let files = folders.map(|folder| folder.join(format!("{program}{EXE_SUFFIX}")));
+    files.filter(|file| is_executable(file)).collect()
+}
+
 /// Whether it is a file that the system would run.
 pub fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
@@ -152,4 +163,11 @@ pub fn is_executable(path: &Path) -> bool {
         ["exe", "com", "cmd", "bat"].iter().any(|known| ending.eq_ignore_ascii_case(known))
     };
     path.metadata().is_ok_and(|file| file.is_file() && may_run(&file))
+}
+
+/// Whether its name says that it is code for an interpreter.
+pub fn is_script(path: &Path) -> bool {
+    const ENDINGS: &str = "js mjs cjs ts mts py pyz rb pl php lua sh bash ps1 jar dll wasm";
+    let ending = path.extension().unwrap_or_default();
+    ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known))
 }

@@ -26,7 +26,9 @@ impl Surroundings {
     pub fn of_process() -> Self {
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .filter(|(name, value)| !is_unexpanded_reference(name, value));
+            // A client that was told to forward an unset variable may pass the reference itself,
+            // which must not open a gate.
+            .filter(|(name, value)| !is_reference(name, value));
         let mut env: Env = variables.collect();
         let home = paths::home().ok();
         if let (None, Some(home), true) = (env.home(), &home, cfg!(unix)) {
@@ -40,6 +42,15 @@ impl Surroundings {
             // Never a shared folder such as /tmp, where another user could plant a cache.
             cache_dir: paths::cache_dir()
                 .unwrap_or_else(|_| paths::executable().with_file_name("packhost-cache")),
+        }
+    }
+
+    /// Applies `--find-project`: moves the project up to the nearest folder that holds `file`.
+    pub(crate) fn find_project(&mut self, file: &Path) {
+        let folders = self.project.iter().flat_map(|project| project.ancestors());
+        let mut folders = folders.take_while(|folder| paths::can_be_project(folder));
+        if let Some(root) = folders.find(|folder| folder.join(file).exists()) {
+            self.project = Some(root.into());
         }
     }
 
@@ -58,11 +69,8 @@ impl Surroundings {
     }
 }
 
-/// A client that was told to forward an unset variable may pass the reference itself, which must
-/// not open a gate.
-fn is_unexpanded_reference(name: &str, value: &str) -> bool {
-    value.strip_prefix('$').is_some_and(|reference| {
-        let inner = reference.trim_start_matches('{').trim_end_matches('}');
-        inner.trim_start_matches("env:").trim_end_matches(":-") == name
-    })
+/// Whether `value` is some client's way to say "the value of the variable `name`".
+pub(crate) fn is_reference(name: &str, value: &str) -> bool {
+    let inner = value.trim_start_matches(['$', '{']).trim_end_matches('}');
+    value.starts_with(['$', '{']) && inner.trim_start_matches("env:").trim_end_matches(":-") == name
 }

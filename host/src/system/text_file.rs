@@ -11,6 +11,7 @@ const BOM: &str = "\u{feff}";
 pub struct TextFile {
     pub path: PathBuf,
     original: Option<String>,
+    _lock: Option<atomic_write::Lock>,
 }
 
 impl TextFile {
@@ -25,8 +26,15 @@ impl TextFile {
         Ok(Self { original, ..Self::empty(path) })
     }
 
+    /// Reads it in order to write it. Other packhost processes wait until this is dropped.
+    pub fn lock(path: &Path) -> Result<Self> {
+        let lock = atomic_write::Lock::for_file(path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { _lock: Some(lock), ..Self::read(path)? })
+    }
+
     pub fn empty(path: &Path) -> Self {
-        Self { path: path.into(), original: None }
+        Self { path: path.into(), original: None, _lock: None }
     }
 
     pub fn exists(&self) -> bool {

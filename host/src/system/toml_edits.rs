@@ -56,3 +56,16 @@ fn reduce_to_headers(item: &mut Item) -> bool {
     }
     true
 }
+
+/// By hand, because serde would write a date as a private wrapper object.
+pub fn to_json(value: toml::Value) -> serde_json::Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) => number.into(),
+        toml::Value::Boolean(switch) => switch.into(),
+        toml::Value::Datetime(date) => date.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect(),
+        toml::Value::Table(table) => table.into_iter().map(|(key, v)| (key, to_json(v))).collect(),
+    }
+}

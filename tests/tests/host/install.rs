@@ -1,6 +1,7 @@
 //! Installing built libraries. `.ci/checks/ship` covers the flows that compile.
 
 use std::fs;
+use std::process::Stdio;
 
 use packhost_tests::{Sandbox, assert_has, checkout, json, library};
 use sha2::{Digest, Sha256};
@@ -87,6 +88,11 @@ fn switching_and_removing_keep_the_rest_of_the_file() {
 fn new_writes_a_crate_that_names_no_absolute_path_and_overwrites_nothing() {
     let sandbox = Sandbox::default();
     sandbox.run(&["new", "big-acme"]).ok();
+    assert_has(&sandbox.read("big-acme/README.md"), &["# big-acme", "big_acme_hello"]);
+    assert_has(
+        &sandbox.read("big-acme/.github/workflows/release.yml"),
+        &["libbig_acme.so", "dist/big-acme-$PLATFORM", "SHA256SUMS"],
+    );
     assert_has(
         &sandbox.read("big-acme/src/lib.rs"),
         &["\"big-acme\"", "big_acme_hello", "BIG_ACME_SIGNATURE"],
@@ -128,4 +134,79 @@ fn removing_from_one_file_keeps_a_library_that_the_users_file_needs() {
     sandbox.run(&["install", &built("greeter"), "--config", "team.toml"]).ok();
     assert_has(&sandbox.run(&["remove", "greeter", "--config", "team.toml"]).ok(), &["kept"]);
     sandbox.run(&["call", "greeter_hello", "--name", "Ada"]).ok();
+}
+
+#[test]
+fn edits_at_the_same_time_all_land() {
+    let packs = ["a", "b", "c", "d", "e", "f"];
+    for _ in 0..10 {
+        let sandbox = Sandbox::with_packs(&packs);
+        let start =
+            |pack| sandbox.command(&["disable", pack]).stdout(Stdio::null()).spawn().unwrap();
+        assert!(packs.map(start).iter_mut().all(|edit| edit.wait().unwrap().success()));
+        assert_eq!(sandbox.read("../plugins.toml").matches("false").count(), packs.len());
+    }
+}
+
+#[test]
+fn a_version_that_the_file_rules_out_is_refused() {
+    let sandbox = Sandbox::with_config("[packs.probe]\nversion = '=0.4.7'\n");
+    let before = sandbox.read("../plugins.toml");
+    assert_has(
+        &sandbox.run(&["install", &built("probe")]).failed(1),
+        &["1.2.3", "=0.4.7", "plugins.toml:"],
+    );
+    assert_eq!(sandbox.read("../plugins.toml"), before);
+}
+
+#[test]
+fn two_files_keep_different_builds_and_each_can_go_back() {
+    let sandbox = Sandbox::default();
+    let in_file = |file: &str, args: &[&str]| sandbox.run(&[args, &["--config", file]].concat());
+    let first_tool =
+        |file| in_file(file, &["list", "--json"]).json()["packs"][0]["tools"][0]["name"].take();
+    for file in ["a.toml", "b.toml"] {
+        in_file(file, &["install", &built("greeter"), "--name", "acme"]).ok();
+    }
+    let said = in_file("b.toml", &["install", &built("probe"), "--name", "acme"]).ok();
+    assert_has(&said, &["it was 0.1.0", "+ probe_fault (destructive)", "- greeter_hello"]);
+    assert_eq!([first_tool("a.toml"), first_tool("b.toml")], ["greeter_hello", "probe_echo"]);
+    assert!(!sandbox.read("b.toml").contains("path"));
+
+    in_file("b.toml", &["rollback", "acme"]).ok();
+    assert_eq!(sandbox.read("b.toml"), sandbox.read("a.toml"));
+    assert_has(&in_file("b.toml", &["rollback", "acme"]).failed(1), &["no earlier build"]);
+}
+
+#[test]
+fn a_table_that_an_earlier_version_installed_can_be_upgraded_and_restored() {
+    let sandbox = Sandbox::default();
+    let name = library("greeter").file_name().unwrap().to_str().unwrap().replace("greeter", "acme");
+    let old = sandbox.home().join(".local/share/packhost/packs").join(name);
+    sandbox.write(&old, fs::read(library("greeter")).unwrap());
+    sandbox.write(USER_FILE, format!("[packs.acme]\npath = {old:?}\n"));
+    sandbox.run(&["install", &built("probe"), "--name", "acme"]).ok();
+    assert_eq!(sandbox.serve().tools()[0], "probe_echo");
+    // A table that names no build gets the last one installed.
+    sandbox.write("other.toml", "[packs.acme]\n");
+    sandbox.run(&["call", "probe_echo", "--config", "other.toml"]).ok();
+    sandbox.run(&["rollback", "acme"]).ok();
+    assert_eq!(sandbox.serve().tools(), ["greeter_hello"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_installed_library_has_the_mode_of_any_new_file_and_leftovers_are_swept() {
+    use std::os::unix::fs::MetadataExt;
+
+    let sandbox = Sandbox::default();
+    let leftover = sandbox.write("../home/.local/share/packhost/packs/.packhost-staged-1.so", "");
+    let usual = fs::metadata(&leftover).unwrap().mode();
+    sandbox.run(&["install", &built("greeter")]).ok();
+    let listing = sandbox.run(&["list", "--json"]).json();
+    assert_eq!(
+        fs::metadata(listing["packs"][4]["library"].as_str().unwrap()).unwrap().mode(),
+        usual
+    );
+    assert!(!leftover.exists());
 }

@@ -6,9 +6,11 @@ mod calls;
 mod command_line;
 mod config;
 mod connect;
+mod import;
 mod install;
 mod isolation;
 mod loading;
+mod pins;
 mod protocol;
 mod trust;
 

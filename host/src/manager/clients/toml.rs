@@ -3,28 +3,39 @@
 use anyhow::Result;
 use toml_edit::{Array, Item, TableLike, Value};
 
-use super::{Edited, Entry, OtherServer, SERVER_KEY};
+use super::entry::{Entry, SERVER_KEY};
 use crate::system::text_file::TextFile;
 use crate::system::toml_edits::{self, set};
 
 const SERVERS: &str = "mcp_servers";
 
-pub fn edit(file: &TextFile, entry: Option<&Entry>) -> Result<Edited> {
+pub fn read(file: &TextFile) -> Result<serde_json::Value> {
+    Ok(toml_edits::to_json(file.toml()?.to_string().parse::<toml::Table>()?.into()))
+}
+
+pub fn edit(file: &TextFile, entry: Option<&Entry>) -> Result<String> {
     let mut document = file.toml()?;
     let Some(entry) = entry else {
-        let text = toml_edits::without(document, SERVERS, SERVER_KEY);
-        return Ok(Edited { text, other_servers: Vec::new() });
+        return Ok(toml_edits::without(document, SERVERS, SERVER_KEY));
     };
     let servers = child(file, document.as_table_mut(), SERVERS)?;
     let ours = child(file, servers, SERVER_KEY)?;
     set(ours, "command", entry.command.as_str().into());
     set(ours, "args", Array::from_iter(&entry.args).into());
-    let mut passed = strings(ours.get("env_vars"));
-    let new: Vec<_> =
-        entry.forwarded.iter().filter(|name| !passed.contains(name)).cloned().collect();
-    if !new.is_empty() {
-        passed.extend(new);
-        set(ours, "env_vars", Array::from_iter(passed).into());
+    for name in &entry.forwarded {
+        let passed = ours.entry("env_vars").or_insert(Array::new().into()).as_array_mut();
+        let passed =
+            passed.ok_or_else(|| file.unparsable("`env_vars` is not a list in [brackets]"))?;
+        if !passed.iter().any(|variable| name_of(variable) == Some(name)) {
+            passed.push(name);
+        }
+    }
+    for (name, value) in &entry.obsolete {
+        if let Some(env) = ours.get_mut("env").and_then(Item::as_table_like_mut)
+            && env.get(name).and_then(Item::as_str) == Some(value)
+        {
+            env.remove(name);
+        }
     }
     for (name, value) in &entry.literal {
         let env = child(file, ours, "env")?;
@@ -32,16 +43,12 @@ pub fn edit(file: &TextFile, entry: Option<&Entry>) -> Result<Edited> {
             set(env, name, value.into());
         }
     }
-    let neighbour = |(key, server): (&str, &Item)| {
-        let command = server.get("command").and_then(Item::as_str).map(String::from);
-        OtherServer {
-            key: key.into(),
-            words: command.into_iter().chain(strings(server.get("args"))).collect(),
-        }
-    };
-    let other_servers =
-        servers.iter().filter(|(key, _)| *key != SERVER_KEY).map(neighbour).collect();
-    Ok(Edited { text: document.to_string(), other_servers })
+    Ok(document.to_string())
+}
+
+/// An item of `env_vars` is a name, or a table with one.
+fn name_of(variable: &Value) -> Option<&str> {
+    variable.as_str().or_else(|| variable.as_inline_table()?.get("name")?.as_str())
 }
 
 fn child<'a>(
@@ -50,9 +57,4 @@ fn child<'a>(
     key: &str,
 ) -> Result<&'a mut dyn TableLike> {
     toml_edits::child(table, key).ok_or_else(|| file.unparsable(&format!("`{key}` is not a table")))
-}
-
-fn strings(item: Option<&Item>) -> Vec<String> {
-    let values = item.and_then(Item::as_array).into_iter().flatten();
-    values.filter_map(Value::as_str).map(String::from).collect()
 }

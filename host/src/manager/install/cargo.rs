@@ -8,9 +8,17 @@ use anyhow::{Context, Result, ensure};
 use packhost_plugin_api::Env;
 use serde::Deserialize;
 
-use super::Candidate;
 use crate::config;
 use crate::system::paths;
+
+/// A pack's library, in cargo's target folder.
+pub struct Built {
+    /// The name that its workspace's plugins.toml gives it, if there is one.
+    pub name: Option<String>,
+    pub library: PathBuf,
+    /// Whether the workspace is packhost's own, at this version.
+    pub is_standard: bool,
+}
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -21,6 +29,7 @@ struct Metadata {
 struct Package {
     id: String,
     name: String,
+    version: String,
     manifest_path: PathBuf,
     targets: Vec<Target>,
 }
@@ -44,7 +53,8 @@ impl Package {
     }
 }
 
-pub(super) fn build(folder: &Path, env: &Env) -> Result<Vec<Candidate>> {
+/// Builds with one of cargo's profiles, such as `dev` or `release`.
+pub fn build(folder: &Path, profile: &str, env: &Env) -> Result<Vec<Built>> {
     let has_manifest = folder.join("Cargo.toml").is_file();
     ensure!(has_manifest, "{} has no Cargo.toml; name a pack's crate", folder.display());
     let metadata = cargo(folder, &["metadata", "--no-deps", "--format-version", "1"])?;
@@ -52,17 +62,20 @@ pub(super) fn build(folder: &Path, env: &Env) -> Result<Vec<Candidate>> {
     let chosen = choose(folder, &packages, env)?;
 
     let mut arguments =
-        vec!["build", "--release", "--lib", "--message-format=json-render-diagnostics"];
+        vec!["build", "--profile", profile, "--lib", "--message-format=json-render-diagnostics"];
     arguments.extend(chosen.iter().flat_map(|(_, package)| ["--package", &package.id]));
     let messages = cargo(folder, &arguments)?;
     let artifacts: Vec<Artifact> = messages.lines().flat_map(serde_json::from_str).collect();
+    let is_standard = packages.iter().any(|package| {
+        package.name == env!("CARGO_PKG_NAME") && package.version == env!("CARGO_PKG_VERSION")
+    });
     let built = |(name, package): (Option<String>, &Package)| {
         let own = artifacts.iter().filter(|artifact| artifact.package_id == package.id);
         let mut files = own.flat_map(|artifact| &artifact.filenames);
         let library = files.find(|file| file.to_string_lossy().ends_with(DLL_SUFFIX));
         let library =
             library.with_context(|| format!("cargo built no library for {}", package.name))?;
-        Ok(Candidate { name, library: library.clone() })
+        Ok(Built { name, library: library.clone(), is_standard })
     };
     chosen.into_iter().map(built).collect()
 }

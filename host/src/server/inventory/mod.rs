@@ -126,7 +126,11 @@ fn typos(pack: &LoadedPack) -> impl Iterator<Item = String> {
 /// Why the user's settings or environment leave the tool out, if they do.
 fn withheld(pack: &LoadedPack, spec: &ToolSpec) -> Option<String> {
     let Some(setting) = pack.settings.withholds(&spec.name, spec.annotations.read_only) else {
-        return spec.gate.as_ref()?.unmet(&pack.env, &pack.settings.config).map(|needs| gate_reason(&needs));
+        return spec
+            .gate
+            .as_ref()?
+            .unmet(&pack.env, &pack.settings.config)
+            .map(|needs| gate_reason(&needs));
     };
     Some(format!("{setting} under [packs.{}]", pack.name))
 }
