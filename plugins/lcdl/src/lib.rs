@@ -14,6 +14,8 @@ mod error;
 mod flow;
 mod graph;
 mod json;
+mod logs;
+mod pattern;
 mod remote;
 mod repair;
 mod report;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::contract::Contract;
 use crate::repair::{self, Kind, Reduction};
-use crate::verify::{Status, Verification, Violation, rule, verifier, verify};
+use crate::verify::{Status, Verification, Violation, rule, verifier, verify, without_thoughts};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Message {
@@ -26,6 +26,8 @@ pub enum Answer {
     CutOff(String),
     /// No answer came, but another try may bring one.
     Lost(String),
+    /// The endpoint stayed busy through all the waiting that is worth it.
+    Unavailable(String),
     /// No answer will come.
     Refused(String),
     /// The answer comes later: run the loop again then, with the replies so far.
@@ -81,6 +83,9 @@ pub fn run(
         let (reply, result, output) = match ask(&messages) {
             Answer::Later => break Ending::Waiting(messages),
             Answer::Refused(why) => break Ending::Unanswered(why),
+            Answer::Unavailable(message) => {
+                break Ending::Failed { kind: Kind::TransportError, message };
+            }
             Answer::Lost(why) => (None, Verification::failure("task.model", why), None),
             Answer::CutOff(text) => (Some(text), cut_off(), None),
             Answer::Text(text) => {
@@ -112,8 +117,10 @@ pub fn run(
         }
         signatures.push(failure.signature);
         if let Some(reply) = reply {
+            // Thoughts would only fill the model's context, and endpoints refuse an empty message.
+            let answer = without_thoughts(&reply).map(str::trim).filter(|said| !said.is_empty());
             messages.extend([
-                Message::new("assistant", reply),
+                Message::new("assistant", answer.unwrap_or("(no answer)").to_owned()),
                 Message::new("user", repair.prompt_suffix),
             ]);
         }

@@ -1,6 +1,7 @@
 //! The two services that the operator may configure: a chat endpoint and Forge Fleet.
 
 mod chat;
+mod completion;
 mod fleet;
 
 use std::collections::BTreeSet;

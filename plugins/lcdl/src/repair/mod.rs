@@ -1,6 +1,6 @@
 //! Reduces a failed verification to its kind and the least that would mend it.
 
-mod logs;
+mod from_log;
 mod orders;
 mod patch;
 
@@ -27,6 +27,8 @@ pub enum Kind {
     RuleViolated,
     CompileError,
     TestFailed,
+    Crashed,
+    MissingProgram,
     Timeout,
     TransportError,
     Unknown,
@@ -45,10 +47,11 @@ impl Kind {
             Self::SchemaInvalid | Self::RuleViolated => "fix_fields",
             Self::ScopeViolation => "narrow_patch",
             Self::Ungrounded => "use_given_values",
-            Self::CompileError => "fix_first_error",
+            Self::CompileError | Self::Crashed => "fix_first_error",
+            Self::MissingProgram => "fix_environment",
             Self::TestFailed => "fix_failing_test",
             Self::Timeout | Self::TransportError => "retry",
-            Self::Unknown => "escalate",
+            Self::Unknown => "read_log",
         }
     }
 
@@ -70,12 +73,13 @@ impl Kind {
             Self::TestFailed => {
                 "Fix the cause of the first failing test, then run that test again."
             }
+            Self::Crashed => "Fix the cause of the error, then run the command again.",
+            Self::MissingProgram => "Make the program available, then run the command again.",
             Self::Timeout | Self::TransportError => {
                 "Wait a moment, then send the same request again."
             }
             Self::Unknown => {
-                "The cause is unclear. Pass the full output in evidence.stdout and \
-                 evidence.stderr, or hand over to a stronger model or a person."
+                "The cause is unknown. Read the log yourself, fix what it reports, and run again."
             }
         }
     }
@@ -124,25 +128,34 @@ struct Diagnosis {
 /// `earlier` holds the signature of each failed attempt before this one.
 pub fn reduce(result: &Verification, earlier: &[String], max_attempts: usize) -> Reduction {
     let violations = violations_of(result);
-    let Diagnosis { kind, mut marks, mut locations, prompt_suffix } =
-        if violations.is_empty() { logs::diagnose(result) } else { diagnose(result, &violations) };
+    let Diagnosis { kind, mut marks, mut locations, prompt_suffix } = if violations.is_empty() {
+        from_log::diagnose(result)
+    } else {
+        diagnose(result, &violations)
+    };
     marks.sort_unstable();
     marks.dedup();
     let signature = hex::encode(&Sha256::digest(format!("{kind:?}\n{}", marks.join("\n")))[..8]);
     locations.dedup();
     locations.truncate(MAX_LOCATIONS);
 
-    let is_hopeless = matches!(kind, Kind::InputInvalid | Kind::Unknown);
+    let is_hopeless = kind == Kind::InputInvalid;
+    // A request that is lost twice has not failed in the same way: it has not been tried.
+    let is_transient =
+        matches!(kind, Kind::Timeout | Kind::TransportError) && !result.evidence.is_of_command();
     let json_patch = if is_hopeless { Vec::new() } else { patch::for_violations(&violations) };
     let given_up = if is_hopeless {
         None
-    } else if earlier.contains(&signature) {
+    } else if earlier.contains(&signature) && !is_transient {
         Some("The same failure came back.")
     } else {
         (earlier.len() + 1 >= max_attempts).then_some("That was the last attempt.")
     };
     let mut minimal_next_step = match given_up {
         Some(why) => format!("{why} Stop, and hand over to a stronger model or a person."),
+        None if kind == Kind::Timeout && !is_transient => {
+            "Find what takes so long, then run the command again.".to_owned()
+        }
         None => kind.next_step().to_owned(),
     };
     if !json_patch.is_empty() {

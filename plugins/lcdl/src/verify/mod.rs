@@ -12,6 +12,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+pub use reply::without_thoughts;
 pub use result::{
     Evidence, PatchSize, Status, Verification, Violation, differs_in_case, lines, rule, verifier,
 };

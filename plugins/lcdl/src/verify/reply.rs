@@ -6,18 +6,56 @@ use serde_json::{Deserializer, Value};
 
 use super::{Findings, Violation, rule};
 
+/// The tags between which reasoning models think. Thoughts often hold drafts of the answer.
+const THOUGHT_TAGS: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("[THINK]", "[/THINK]"),
+];
+
+/// Returns the end of a reply that follows its thoughts, or `None` if they were cut off.
+///
+/// Many chat templates put the opening tag into the prompt, so a closing tag alone ends thoughts too.
+pub fn without_thoughts(text: &str) -> Option<&str> {
+    let mut answer = text;
+    for (open, close) in THOUGHT_TAGS {
+        // In a JSON string, a tag is part of the answer.
+        let in_string = |at: usize, text: &str| {
+            let line = text[..at].rsplit('\n').next().unwrap_or_default().replace("\\\"", "");
+            line.matches('"').count() % 2 == 1 && line.contains("\":")
+        };
+        // Looking back along the line for each of very many tags would take quadratic time.
+        let tags = |tag, text: &str| -> Vec<usize> {
+            let found = text.match_indices(tag).map(|(at, _)| at).take(100);
+            found.filter(|&at| !in_string(at, text)).collect()
+        };
+        if let Some(end) = tags(close, answer).last() {
+            answer = &answer[end + close.len()..];
+        }
+        if !tags(open, answer).is_empty() {
+            return None;
+        }
+    }
+    Some(answer)
+}
+
 /// The value may be of another type, if that is all that the text or its fence holds.
 pub(super) fn object_in(text: &str, found: &mut Findings) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    // A reasoning model's thoughts often hold drafts of the answer.
-    let thoughts =
-        text.trim_start().starts_with("<think>").then(|| text.find("</think>")).flatten();
-    let start = thoughts.map_or(0, |end| end + "</think>".len());
-    let (parsed, removed) = match (parse(text, 0..text.len()), fenced(text, start)) {
-        (Ok(whole), _) => (Ok(whole), None),
-        (_, Some(body)) => (parse(text, body), Some("a code fence")),
-        (_, None) => (among_prose(text, start), Some("prose")),
+    let after_thoughts = || {
+        let Some(answer) = without_thoughts(text) else {
+            let message = "the reply ends inside its thoughts, before any answer";
+            return (Err(Box::new(Violation::new("/output", rule::TRUNCATED, message))), None);
+        };
+        let start = text.len() - answer.len();
+        match fenced(text, start) {
+            Some(body) => (parse(text, body), Some("a code fence")),
+            None => (among_prose(text, start), Some("prose")),
+        }
     };
+    let (parsed, removed) =
+        parse(text, 0..text.len()).map_or_else(|_| after_thoughts(), |whole| (Ok(whole), None));
     match parsed {
         Ok(object) => {
             found

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::{Map, Value};
 
+use crate::logs::Outcome;
+
 /// The ids of the verifiers.
 pub mod verifier {
     pub const JSON_OBJECT: &str = "json.object";
@@ -185,14 +187,31 @@ pub fn differs_in_case(a: &Value, b: &Value) -> bool {
     a.as_str().zip(b.as_str()).is_some_and(|(a, b)| folded(a).eq(folded(b)))
 }
 
+impl Evidence {
+    /// Tells whether it comes from a program that the caller ran.
+    pub fn is_of_command(&self) -> bool {
+        !self.stdout.is_empty() || !self.stderr.is_empty() || self.exit_code.is_some()
+    }
+}
+
 impl Verification {
+    /// Reads all the text that came with the result as one log.
+    pub fn read_log(&self) -> crate::logs::Reading {
+        let parts = [&self.errors, &self.evidence.stdout, &self.evidence.stderr];
+        let parts = parts.into_iter().flatten().chain([&self.summary]);
+        crate::logs::read(&parts.map(String::as_str).collect::<Vec<_>>().join("\n"))
+    }
+
     /// Tells whether it failed, by its status or by evidence that belies the status.
     pub fn shows_failure(&self) -> bool {
         let belied = !self.errors.is_empty()
             || !self.evidence.violations.is_empty()
             || self.evidence.exit_code.is_some_and(|code| code != 0)
             || self.evidence.checks.values().any(|status| *status == Status::Fail);
-        self.status == Status::Fail || (self.status != Status::Skipped && belied)
+        let log_has_failures =
+            || self.evidence.is_of_command() && self.read_log().outcome == Outcome::Failed;
+        self.status == Status::Fail
+            || self.status != Status::Skipped && (belied || log_has_failures())
     }
 
     /// Makes the result of something that failed before there was an output to verify.

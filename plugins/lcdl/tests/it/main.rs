@@ -5,6 +5,7 @@ mod decompose;
 mod fleet;
 mod flows;
 mod graph;
+mod logs;
 mod reduce;
 mod repo;
 mod report;
