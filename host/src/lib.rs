@@ -1,7 +1,7 @@
 //! Loads tool packs and serves their merged tools over MCP.
 //!
 //! A [`Mount`] says where a pack comes from. A [`Host`] starts one instance of each mount and
-//! serves one connection, on any rmcp transport:
+//! serves connections, on any rmcp transport:
 //!
 //! ```no_run
 //! # use packhost::{Host, Mount, Surroundings};
@@ -22,8 +22,7 @@ mod system;
 
 pub use config::pin::Download;
 pub use config::{PackSettings, SandboxSettings};
-pub use server::host::Host;
-pub use server::mcp::serve_stdio;
+pub use server::host::{Host, serve_stdio};
 pub use server::mount::Mount;
 pub use system::surroundings::Surroundings;
 

@@ -3,30 +3,35 @@
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::{Arg, Args, Command};
+use clap::{Arg, ArgAction, Args, Command};
 use packhost_plugin_api::host::encode;
-use packhost_plugin_api::{Progress, Reply};
+use packhost_plugin_api::{Example, Reply, ToolSpec};
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::sync::mpsc;
 
 use super::exit::{Usage, exit_code, usage};
 use super::flags::{self, Flags};
 use super::setup::{Options, SHUTDOWN_GRACE};
-use crate::Host;
-use crate::server::inventory::ListedTool;
-use crate::server::mcp::{message, result};
+use super::terminal::{self, ProgressLine};
+use crate::server::audit::Outcome;
+use crate::server::call::Caller;
+use crate::server::dispatch::{Dispatcher, RunningCall, Step, Target};
+use crate::server::mcp::{self, ResultForm, request};
+use crate::server::registry::{Listed, Registry, Snapshot};
 use crate::system::process::{self, Stdio};
 use crate::system::text_file::without_bom;
 
 /// Has a space, which no flag made from a field's name is likely to.
 const OBJECT: &str = "arguments object";
+const JSON_HELP: &str = "Print the whole MCP result as JSON, not just its text";
+/// What shells report after Ctrl-C.
+const INTERRUPTED: u8 = 130;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Print the whole MCP result as JSON, not just its text
-    #[arg(long)]
+    #[arg(long, help = JSON_HELP)]
     json: bool,
     /// The tool, then its arguments as JSON or as flags; see `packhost call TOOL --help`
     #[arg(required = true, trailing_var_arg = true, value_name = "TOOL")]
@@ -34,48 +39,88 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> Result<ExitCode> {
-    let Arguments { json, mut words } = arguments;
-    let json = json || words.iter().any(|word| word == "--json");
-    words.retain(|word| word != "--json");
-    flags::protect_values(&mut words);
-    options.take_from(&mut words)?;
+    let mut words = flags::protect_values(arguments.words);
+    flags::take_own(&mut options, &mut words)?;
     let mut setup = options.setup()?;
     setup.require_packs()?;
     if options.project.is_none() {
         // A person chose this folder, even if it is their home.
         setup.surroundings.project = std::env::current_dir().ok();
     }
-    let host = setup.start(&[]).await?;
-    let outcome = call(&host, &words, json, stdio).await;
-    host.shutdown(SHUTDOWN_GRACE).await;
+    let registry = Registry::new(setup.plan(setup.mounts(&[])?))?;
+    let outcome = call(&Dispatcher::new(registry.clone()), &words, arguments.json, stdio).await;
+    registry.shutdown(SHUTDOWN_GRACE).await;
     outcome
 }
 
-async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Result<ExitCode> {
+async fn call(
+    dispatcher: &Arc<Dispatcher>,
+    words: &[String],
+    json: bool,
+    stdio: &Stdio,
+) -> Result<ExitCode> {
     let (name, words) = words.split_first().context("name a tool").map_err(usage)?;
-    let tool = host.packs.inventory.find(name).map_err(|message| {
-        let skipped = host.packs.skipped.iter();
-        let skipped =
-            skipped.map(|(pack, skip)| format!("\n  pack {pack} is absent: {}", skip.reason()));
-        Usage(message + &skipped.collect::<String>())
-    })?;
-    let Some(arguments) = parse_arguments(&tool, words, stdio)? else {
-        return Ok(ExitCode::SUCCESS);
+    let mut snapshot = dispatcher.registry.ready().await;
+    if snapshot.tools.find(name).is_none() {
+        snapshot = dispatcher.registry.settled().await;
+    }
+    let target = Target::Tool(name.clone());
+    let caller = Caller { session: dispatcher.new_session("cli"), client: None, via: Vec::new() };
+    let parsed = match snapshot.tools.find(name) {
+        Some(tool) => parse(tool, words, stdio).map_err(|error| (Outcome::BadArguments, error)),
+        None => Err((Outcome::Refused, unknown_tool(&snapshot, name))),
     };
-    let Some(encoded) = await_reply(host, &tool, arguments).await? else {
-        return Ok(ExitCode::from(130));
+    let typed = match parsed {
+        Ok(Some(typed)) => typed,
+        Ok(None) => return Ok(ExitCode::SUCCESS),
+        Err((outcome, error)) => {
+            dispatcher.record_unmade(target, caller, outcome);
+            return Err(error);
+        }
     };
+    let running = dispatcher.start(target, typed.arguments.into(), caller);
+    tokio::select! {
+        biased;
+        () = process::stop_signal()? => Ok(ExitCode::from(INTERRUPTED)),
+        reply = await_reply(running, stdio) => print(reply?, json || typed.json, stdio),
+    }
+}
 
-    let reply = Reply::decode(&encoded).map_err(anyhow::Error::msg)?;
+fn unknown_tool(snapshot: &Snapshot, name: &str) -> anyhow::Error {
+    let skipped = snapshot.skipped.iter();
+    let skipped =
+        skipped.map(|(pack, skip)| format!("\n  pack {pack} is absent: {}", skip.reason()));
+    Usage(snapshot.tools.explain_unknown(name) + &skipped.collect::<String>()).into()
+}
+
+async fn await_reply(mut call: RunningCall, stdio: &Stdio) -> Result<Reply> {
+    let mut line = ProgressLine::default();
+    loop {
+        match call.next().await {
+            Step::Done(reply) => return Ok(reply?),
+            Step::Progress(progress) => line.show(progress),
+            Step::Question(question, answer) => {
+                line.clear();
+                let _ = answer.send(terminal::ask(question, &stdio.input).await?);
+            }
+        }
+    }
+}
+
+fn print(reply: Reply, json: bool, stdio: &Stdio) -> Result<ExitCode> {
     let passed = !reply.is_error() && !reply.is_failing();
-    let (mut out, mut err) = (&stdio.output, std::io::stderr());
     let is_result = json || !reply.is_error();
+    let (mut out, mut err) = (&stdio.output, std::io::stderr());
     let blocks = if json {
-        let mut whole = result::wrapped(&encoded);
-        let members = result::unwrap(&mut whole);
-        vec![result::write(&whole, members)?]
+        vec![encode(&mcp::tool_result(reply, ResultForm::Json))]
     } else {
-        reply.into_texts()
+        let left_out = match reply.attachments().count() {
+            0 => None,
+            count => Some(format!("[{count} block(s) that are not text; --json prints them]")),
+        };
+        // A person gets the reading form, and a pipe the JSON.
+        let reply = if out.is_terminal() { reply.into_reading_form() } else { reply };
+        reply.into_texts().into_iter().chain(left_out).collect()
     };
     for (index, block) in blocks.into_iter().enumerate() {
         // Later blocks are remarks on the first, and would spoil it for `> file` or `| jq`.
@@ -90,18 +135,24 @@ async fn call(host: &Host, words: &[String], json: bool, stdio: &Stdio) -> Resul
     Ok(exit_code(passed))
 }
 
-/// The arguments as JSON text, or `None` if help was asked for.
-fn parse_arguments(tool: &ListedTool, words: &[String], stdio: &Stdio) -> Result<Option<String>> {
-    let flags = Flags::of(&tool.spec.input_schema, "json");
+/// What the words after the tool's name say.
+struct Typed {
+    /// A JSON object.
+    arguments: String,
+    json: bool,
+}
+
+/// Gives `None` if help was asked for.
+fn parse(tool: &Listed<ToolSpec>, words: &[String], stdio: &Stdio) -> Result<Option<Typed>> {
+    let flags = Flags::of(&tool.spec().input_schema, &["json"]);
     let object = Arg::new(OBJECT)
         .value_name("JSON")
         .help("All arguments as one object, or @FILE, or - for standard input. Flags override it");
     let command = Command::new(format!("packhost call {}", tool.name))
-        .about(tool.spec.description.clone())
-        .after_help(
-            "--NAME-file FILE gives --NAME the exact text of a file, or of standard input for -.",
-        )
-        .arg(object);
+        .about(tool.pack.with_listed_names(&tool.spec().description))
+        .after_help(closing_help(tool))
+        .arg(object)
+        .arg(Arg::new("json").long("json").action(ArgAction::SetTrue).help(JSON_HELP));
     let Some(matches) = flags.parse(command, words, stdio)? else { return Ok(None) };
 
     let object = match matches.get_one::<String>(OBJECT).map(String::as_str) {
@@ -127,42 +178,27 @@ fn parse_arguments(tool: &ListedTool, words: &[String], stdio: &Stdio) -> Result
         );
     }
     let arguments = if values.is_empty() { object.into() } else { encode(&members) };
-    if message::is_too_deep(arguments.as_bytes()) {
-        let limit = message::MAX_DEPTH;
+    if request::is_too_deep(arguments.as_bytes()) {
+        let limit = request::MAX_DEPTH;
         return Err(Usage(format!(
             "the arguments are nested more than {limit} deep; flatten them"
         ))
         .into());
     }
-    Ok(Some(arguments))
+    Ok(Some(Typed { arguments, json: matches.get_flag("json") }))
 }
 
-/// Gives the encoded reply, or `None` if the user interrupts.
-async fn await_reply(host: &Host, tool: &ListedTool, arguments: String) -> Result<Option<String>> {
-    let (sender, mut reports) = mpsc::unbounded_channel();
-    let mut context = host.new_call();
-    context.progress = std::io::stderr().is_terminal().then_some(sender);
-    let mut stop = std::pin::pin!(process::stop_signal()?);
-    let mut calling = std::pin::pin!(host.packs.call(tool, arguments, context));
-    let mut shown = false;
-    let reply = loop {
-        tokio::select! {
-            reply = &mut calling => break Some(reply),
-            () = &mut stop => break None,
-            Some(Progress { done, total, message, .. }) = reports.recv() => {
-                let total = total.map(|total| format!("/{total}")).unwrap_or_default();
-                show(&format!("[{done}{total}] {:.70}", message.replace(char::is_control, " ")));
-                shown = true;
-            }
-        }
-    };
-    if shown {
-        show("");
+fn closing_help(tool: &Listed<ToolSpec>) -> String {
+    let mut help =
+        "--NAME-file FILE gives --NAME the exact text of a file, or of standard input for -."
+            .to_string();
+    if !tool.spec().examples.is_empty() {
+        help += "\n\nExamples:";
     }
-    Ok(reply)
-}
-
-/// Replaces the terminal's current line.
-fn show(line: &str) {
-    let _ = write!(std::io::stderr(), "\r\x1b[K{line}");
+    for Example { description, arguments, result, .. } in &tool.spec().examples {
+        let quoted = arguments.to_string().replace('\'', r"'\''");
+        help += &format!("\n  # {description}\n  packhost call {} '{quoted}'", tool.name);
+        help.extend(result.iter().map(|result| format!("\n  # gives, among more: {result}")));
+    }
+    help
 }

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use packhost_plugin_api::host::{decode, lint, method};
@@ -11,13 +10,10 @@ use packhost_plugin_api::{Check, Manifest};
 use super::exit::exit_code;
 use super::setup::{Options, SHUTDOWN_GRACE, Setup};
 use super::{handshake, provenance};
-use crate::Host;
 use crate::config::NO_PACKS;
 use crate::manager::connect::{self, Finding, Verdict};
-use crate::server::mount::{LoadedPack, Unavailable};
+use crate::server::pack::{LoadedPack, Unavailable};
 use crate::system::text_file::printable;
-
-const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
 struct Report {
@@ -38,7 +34,7 @@ impl Report {
     fn skip(&mut self, what: &str, skip: &Unavailable) {
         match skip {
             Unavailable::Off(reason) => self.line("off", &format!("{what}: {reason}")),
-            Unavailable::Broken(reason) => self.fault(&format!("{what}: {reason}")),
+            _ => self.fault(&format!("{what}: {}", skip.reason())),
         }
     }
 }
@@ -63,24 +59,25 @@ async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
     let mut mounts = setup.mounts(&[])?;
     // So that a library that crashes is a finding, and not the end of the examination.
     mounts.iter_mut().for_each(|mount| mount.settings.isolate = Some(true));
-    let host = Host::start(mounts, &setup.surroundings).await;
-    let inventory = &host.packs.inventory;
-    for (index, pack) in host.packs.started.iter().enumerate() {
-        let tools = inventory.listed.iter().filter(|tool| tool.pack == index).count();
+    let registry = setup.inspect(mounts)?;
+    let snapshot = registry.settled().await;
+    for pack in &snapshot.packs {
+        let tools = snapshot.tools.of_pack(&pack.name).count();
         report.line("ok", &format!("{} {}: {tools} tools", pack.name, pack.manifest.version));
         for line in provenance::origins(&setup.config, &pack.settings) {
             report.line("", &format!("  {line}"));
         }
-        for tool in inventory.absent.iter().filter(|tool| tool.pack == index) {
+        for tool in snapshot.absent().filter(|tool| tool.pack == pack.name) {
             report.skip(&format!("  {}", tool.name), &tool.skip);
         }
         examine_pack(pack, report).await;
     }
-    inventory.typos.iter().for_each(|typo| report.fault(typo));
-    host.packs.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
-    host.shutdown(SHUTDOWN_GRACE).await;
+    snapshot.typos().for_each(|typo| report.fault(&typo));
+    snapshot.instructions.notice().iter().for_each(|notice| report.line("note", notice));
+    snapshot.skipped.iter().for_each(|(name, skip)| report.skip(name, skip));
+    registry.shutdown(SHUTDOWN_GRACE).await;
 
-    let manifests: Vec<_> = host.packs.started.iter().map(|p| (&*p.name, &p.manifest)).collect();
+    let manifests: Vec<_> = snapshot.packs.iter().map(|p| (&*p.name, &*p.manifest)).collect();
     examine_entries(setup, &manifests, report).await;
     match handshake::bare(setup).await {
         Err(error) => report.fault(&format!(
@@ -88,7 +85,7 @@ async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
         )),
         Ok(served) => {
             report.line("ok", &format!("handshake: a client gets {} tools", served.len()));
-            let here = inventory.listed.iter().map(|tool| &*tool.name);
+            let here = snapshot.tools.listed.iter().map(|tool| &*tool.name);
             let lost: Vec<_> =
                 here.filter(|name| !served.iter().any(|tool| tool == name)).collect();
             if !lost.is_empty() {
@@ -105,8 +102,7 @@ async fn examine(setup: &Setup, report: &mut Report) -> Result<()> {
 
 async fn examine_pack(pack: &LoadedPack, report: &mut Report) {
     lint::pack(&pack.manifest).iter().for_each(|problem| report.fault(&format!("  {problem}")));
-    let asking = tokio::time::timeout(TIMEOUT, pack.runner.request(method::CHECKS, String::new()));
-    let answer = asking.await.unwrap_or_else(|_| Err("they did not end".into()));
+    let answer = pack.request(method::CHECKS, "").await.map_err(|error| error.to_string());
     let failed = |reason| {
         vec![Check::fault(format!("its own checks failed: {reason}"), "Tell the pack's author")]
     };

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{IsTerminal, Read, Write};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command};
 use serde_json::{Map, Number, Value};
 
 use super::exit::{Usage, usage};
-use crate::server::mcp::message::MAX_BYTES;
+use crate::server::mcp::request::MAX_BYTES;
 use crate::system::process::Stdio;
 use crate::system::text_file::without_bom;
 
@@ -25,14 +25,14 @@ struct Field<'a> {
 }
 
 impl<'a> Flags<'a> {
-    /// `own` is the subcommand's own flag, which no field can have.
-    pub fn of(schema: &'a Map<String, Value>, own: &str) -> Self {
+    /// `own` are the subcommand's own flags, which no field can have.
+    pub fn of(schema: &'a Map<String, Value>, own: &[&str]) -> Self {
         let required = schema.get("required").and_then(Value::as_array);
         let members = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
         let mut fields: Vec<Field> = Vec::new();
         for (name, schema) in members {
             let mut flag = kebab_case(name);
-            while ["help", "config", "project", own].contains(&&*flag)
+            while ["help", "config", "project"].iter().chain(own).any(|taken| *taken == flag)
                 || fields.iter().any(|field| field.flag == flag)
             {
                 flag = format!("arg-{flag}");
@@ -72,9 +72,7 @@ impl<'a> Flags<'a> {
         }
         match command.no_binary_name(true).try_get_matches_from(words) {
             Ok(matches) => Ok(Some(matches)),
-            Err(error) if error.use_stderr() => {
-                Err(Usage(error.to_string().trim_start_matches("error: ").trim_end().into()).into())
-            }
+            Err(error) if error.use_stderr() => Err(mistake(&error)),
             Err(help) => Ok(write!(&stdio.output, "{help}").map(|()| None)?),
         }
     }
@@ -145,7 +143,7 @@ impl Field<'_> {
     }
 }
 
-fn typed(text: String, schema: &Value) -> Result<Value> {
+pub fn typed(text: String, schema: &Value) -> Result<Value> {
     let kind = schema["type"].as_str().unwrap_or_default();
     let word = without_bom(&text).trim();
     let value = match kind {
@@ -166,7 +164,7 @@ fn typed(text: String, schema: &Value) -> Result<Value> {
     })
 }
 
-fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
@@ -213,23 +211,40 @@ fn is_joined_option(word: &str) -> bool {
 
 /// Joins a value that looks like one of our options to its flag. Otherwise the text in
 /// `--terms "$TEXT"` could name a config, and so code to load.
-pub fn protect_values(words: &mut Vec<String>) {
-    words.dedup_by(|word, flag| {
-        let is_value = is_joined_option(word) && flag.starts_with("--") && !flag.contains('=');
-        if is_value {
-            *flag += &format!("={word}");
+pub fn protect_values(words: Vec<String>) -> Vec<String> {
+    let mut protected: Vec<String> = Vec::new();
+    for word in words {
+        match protected.last_mut() {
+            Some(flag)
+                if is_joined_option(&word) && flag.starts_with("--") && !flag.contains('=') =>
+            {
+                *flag += &format!("={word}");
+            }
+            _ => protected.push(word),
         }
-        is_value
-    });
+    }
+    protected
 }
 
-/// Removes `--name VALUE` or `--name=VALUE` from `words`, and gives the value.
-pub fn take_option(words: &mut Vec<String>, name: &str) -> Result<Option<String>> {
-    let is_it = |word: &String| word.split('=').next() == Some(name);
-    let Some(at) = words.iter().position(is_it) else { return Ok(None) };
-    match words.remove(at).split_once('=') {
-        Some((_, value)) => Ok(Some(value.into())),
-        None if at < words.len() => Ok(Some(words.remove(at))),
-        None => Err(Usage(format!("{name} needs a value")).into()),
+/// Moves the flags of `options`, which all take a value, out of `words`. clap leaves the words after
+/// a tool's or a pack's name unparsed, since their flags are not known until the packs are loaded.
+pub fn take_own<T: Args>(options: &mut T, words: &mut Vec<String>) -> Result<()> {
+    let command = T::augment_args_for_update(Command::new("packhost").no_binary_name(true));
+    let mut own = Vec::new();
+    let mut rest = std::mem::take(words).into_iter();
+    while let Some(word) = rest.next() {
+        let flag = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        if flag.is_none() || !command.get_arguments().any(|known| known.get_long() == flag) {
+            words.push(word);
+            continue;
+        }
+        let value = if word.contains('=') { None } else { rest.next() };
+        own.extend([word].into_iter().chain(value));
     }
+    let matches = command.try_get_matches_from(own).map_err(|error| mistake(&error))?;
+    Ok(options.update_from_arg_matches(&matches)?)
+}
+
+fn mistake(error: &clap::Error) -> anyhow::Error {
+    Usage(error.to_string().trim_start_matches("error: ").trim_end().into()).into()
 }

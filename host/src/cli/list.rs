@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::provenance;
 use super::setup::{Options, SHUTDOWN_GRACE};
-use crate::Host;
 use crate::config::NO_PACKS;
+use crate::server::registry::{Inventory, Offer, Snapshot};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -33,6 +33,8 @@ struct PackReport {
     #[serde(skip)]
     origins: Vec<String>,
     tools: Vec<ToolReport>,
+    prompts: Vec<ToolReport>,
+    resources: Vec<ToolReport>,
 }
 
 #[derive(Serialize)]
@@ -44,20 +46,23 @@ struct ToolReport {
 
 pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write) -> Result<()> {
     let setup = options.setup()?;
-    let host = setup.start(&[]).await?;
+    let registry = setup.inspect(setup.mounts(&[])?)?;
+    let snapshot = registry.settled().await;
     let config = &setup.config;
     let with_origins = |(name, settings): &(String, _)| PackReport {
         settings: provenance::origins_json(settings),
         origins: provenance::origins(config, settings),
-        ..report(&host, name)
+        ..report(&snapshot, name)
     };
     let packs: Vec<_> = config.packs.iter().map(with_origins).collect();
-    host.packs.inventory.typos.iter().for_each(|typo| tracing::warn!("{typo}"));
-    host.shutdown(SHUTDOWN_GRACE).await;
+    snapshot.typos().for_each(|typo| tracing::warn!("{typo}"));
+    registry.shutdown(SHUTDOWN_GRACE).await;
+    let notices = Vec::from_iter(snapshot.instructions.notice());
     if arguments.json {
         let file = config.file().map(|file| file.to_string_lossy());
         let project = provenance::project_json(config);
-        let listing = json!({"config": file, "project": project, "packs": packs});
+        let listing =
+            json!({"config": file, "project": project, "packs": packs, "notices": notices});
         return Ok(writeln!(out, "{listing:#}")?);
     }
     for line in provenance::files(config).into_iter().chain(provenance::waiting(config)) {
@@ -66,36 +71,40 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
     if packs.is_empty() {
         writeln!(out, "{NO_PACKS}")?;
     }
-    packs.iter().try_for_each(|pack| print(pack, out))
+    packs.iter().try_for_each(|pack| print(pack, out))?;
+    Ok(notices.iter().try_for_each(|notice| writeln!(out, "\nnote: {notice}"))?)
 }
 
-fn report(host: &Host, name: &str) -> PackReport {
-    let packs = &host.packs;
-    let Some(index) = packs.started.iter().position(|pack| pack.name == name) else {
-        let skip = packs.skipped.iter().find(|(skipped, _)| skipped == name);
+fn report(snapshot: &Snapshot, name: &str) -> PackReport {
+    let Some(pack) = snapshot.pack(name) else {
+        let skip = snapshot.skipped.iter().find(|(skipped, _)| skipped == name);
         let absent = skip.map(|(_, skip)| skip.reason().into());
         return PackReport { name: name.into(), absent, ..Default::default() };
     };
-    let listed =
-        packs.inventory.listed.iter().filter(|tool| tool.pack == index).map(|tool| ToolReport {
-            name: tool.name.clone(),
-            description: tool.spec.description.clone(),
-            absent: None,
-        });
-    let absent = packs.inventory.absent.iter().filter(|tool| tool.pack == index).map(|tool| {
-        let absent = Some(tool.skip.reason().into());
-        ToolReport { name: tool.name.clone(), description: tool.description.clone(), absent }
-    });
-    let pack = &packs.started[index];
     PackReport {
         name: name.into(),
         version: Some(pack.manifest.version.clone()),
         library: pack.path.as_ref().map(|path: &PathBuf| path.display().to_string()),
         isolated: pack.is_isolated(),
         absent: None,
-        tools: listed.chain(absent).collect(),
+        tools: offers(&snapshot.tools, name),
+        prompts: offers(&snapshot.prompts, name),
+        resources: offers(&snapshot.resources, name),
         ..Default::default()
     }
+}
+
+fn offers<T: Offer>(inventory: &Inventory<T>, pack: &str) -> Vec<ToolReport> {
+    let listed = inventory.of_pack(pack).map(|listed| ToolReport {
+        name: listed.name.clone(),
+        description: listed.spec().description().into(),
+        absent: None,
+    });
+    let absent = inventory.absent.iter().filter(|absent| absent.pack == pack).map(|one| {
+        let absent = Some(one.skip.reason().into());
+        ToolReport { name: one.name.clone(), description: one.description.clone(), absent }
+    });
+    listed.chain(absent).collect()
 }
 
 fn print(pack: &PackReport, out: &mut impl Write) -> Result<()> {
@@ -107,13 +116,19 @@ fn print(pack: &PackReport, out: &mut impl Write) -> Result<()> {
         None => writeln!(out, "\n{name} {version} ({place}, {library})")?,
     }
     origins.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+    print_offers("", tools, out)?;
+    print_offers("prompt ", &pack.prompts, out)?;
+    print_offers("resource ", &pack.resources, out)
+}
+
+fn print_offers(kind: &str, tools: &[ToolReport], out: &mut impl Write) -> Result<()> {
     let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
     for ToolReport { name, description, absent } in tools {
         let line = description.lines().next().unwrap_or_default();
         let first_sentence = line.split_inclusive(". ").next().unwrap_or_default().trim_end();
         match absent {
-            Some(reason) => writeln!(out, "  {name:width$}  absent: {reason}")?,
-            None => writeln!(out, "  {name:width$}  {first_sentence}")?,
+            Some(reason) => writeln!(out, "  {kind}{name:width$}  absent: {reason}")?,
+            None => writeln!(out, "  {kind}{name:width$}  {first_sentence}")?,
         }
     }
     Ok(())

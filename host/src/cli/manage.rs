@@ -218,7 +218,8 @@ fn switch(arguments: &PackArguments, enabled: bool, files: &Files) -> Result<Vec
     let is_in_force = files.config().is_ok_and(|config| config.settings(&pack).is_some());
     let mut editor = ConfigEditor::open(&target, files.surroundings)?;
     // A project can switch a pack of the user's, and any file can enable a library that is at hand.
-    if !(arguments.shared && is_in_force || enabled && crate::server::library::find(&pack).is_ok())
+    if !(arguments.shared && is_in_force
+        || enabled && crate::server::runner::library::locate(&pack).is_some())
     {
         editor.settings(&pack)?;
     }

@@ -7,10 +7,12 @@ mod exit;
 mod flags;
 mod handshake;
 mod list;
+mod log;
 mod manage;
 mod provenance;
 mod serve;
 mod setup;
+mod terminal;
 mod trust;
 
 use std::io::{ErrorKind, Write};
@@ -38,7 +40,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the packs' tools over stdio
+    /// Serve the packs' tools over stdio or HTTP
     Serve(serve::Arguments),
     /// Show the config, the packs and their tools, and why any is absent
     List(list::Arguments),
@@ -48,6 +50,8 @@ enum Command {
     Connect(connect::Arguments),
     /// Check the setup as a client would meet it, with a remedy for each fault
     Doctor,
+    /// Summarise the audit log
+    Log(log::Arguments),
     /// Review the project's .packhost/plugins.toml, and let all of it apply
     Trust(trust::Arguments),
     #[command(flatten)]
@@ -62,7 +66,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     logging::init();
-    run(cli).unwrap_or_else(|error| {
+    let outcome = run(cli);
+    logging::flush();
+    outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe)
         {
             return ExitCode::SUCCESS;
@@ -82,12 +88,13 @@ fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
     process::block_on(async {
         match command {
             Command::Serve(arguments) => {
-                return serve::run(arguments, options.for_client()?, &stdio).await;
+                return serve::run(arguments, options, &stdio).await;
             }
             Command::Call(arguments) => return call::run(arguments, options, &stdio).await,
             Command::Doctor => return doctor::run(&options, &mut out).await,
             Command::List(arguments) => list::run(&arguments, &options, &mut out).await?,
             Command::Connect(arguments) => connect::run(&arguments, &options, &mut out).await?,
+            Command::Log(arguments) => log::run(&arguments, &options, &mut out)?,
             Command::Trust(arguments) => trust::run(&arguments, &options, &stdio)?,
             Command::Manage(command) => manage::run(command, &options, &mut out).await?,
             Command::Completions { shell } => {

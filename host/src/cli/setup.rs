@@ -1,15 +1,17 @@
 //! The options that all subcommands share, and the configuration that they lead to.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 
 use super::exit::usage;
-use super::flags;
 use crate::config::Config;
-use crate::{Host, Mount, Surroundings};
+use crate::server::mount::Mount;
+use crate::server::registry::{Plan, Registry};
+use crate::system::surroundings::Surroundings;
 
 /// No client is waiting to kill us, so packs get time to finish their writes.
 pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
@@ -59,29 +61,31 @@ impl Options {
         Ok(surroundings)
     }
 
+    /// Reads the configuration, and warns of what does not apply.
     pub fn setup(&self) -> Result<Setup> {
+        let setup = self.load()?;
+        setup.config.notices().for_each(|notice| tracing::warn!("{notice}"));
+        Ok(setup)
+    }
+
+    pub fn load(&self) -> Result<Setup> {
         let mut surroundings = self.surroundings()?;
         let config = Config::load(self.config.as_deref(), &surroundings)?;
-        config.notices().for_each(|notice| tracing::warn!("{notice}"));
         if let Some(folder) = config.file().and_then(|file| file.parent()) {
             surroundings.config_dir = folder.into();
         }
         Ok(Setup { config, surroundings })
     }
-
-    /// Takes these options from among a tool's or a pack's flags, which clap leaves unparsed.
-    pub fn take_from(&mut self, words: &mut Vec<String>) -> Result<()> {
-        self.config =
-            flags::take_option(words, "--config")?.map(PathBuf::from).or(self.config.take());
-        self.project = flags::take_option(words, "--project")?.or(self.project.take());
-        Ok(())
-    }
 }
 
 impl Setup {
-    /// Starts all configured packs, or those in `only`.
-    pub async fn start(&self, only: &[String]) -> Result<Host> {
-        Ok(Host::start(self.mounts(only)?, &self.surroundings).await)
+    pub fn plan(&self, mounts: Vec<Mount>) -> Plan {
+        Plan { audit_log: self.config.audit_log.clone(), ..Plan::new(mounts, &self.surroundings) }
+    }
+
+    /// Begins to load packs that will only be looked at, and so need no audit log.
+    pub fn inspect(&self, mounts: Vec<Mount>) -> Result<Arc<Registry>> {
+        Registry::new(Plan::new(mounts, &self.surroundings))
     }
 
     /// The mounts of all configured packs, or of those in `only`.

@@ -177,18 +177,18 @@ impl PackSettings {
         Some(seconds(self.idle_s)).filter(|idle| !idle.is_zero())
     }
 
-    /// Whether a process that was started with `other` can go on under these settings: they differ
-    /// at most in which tools are listed, and in the time limit.
-    pub(crate) fn same_process(&self, other: &Self) -> bool {
-        let of_process = |settings: &Self| Self {
-            allow: None,
-            deny: Vec::new(),
-            read_only: false,
-            timeout_s: DEFAULT_TIMEOUT_S,
-            context: Context { also_allow: None, has_timeout: false, ..settings.context.clone() },
-            ..settings.clone()
-        };
-        of_process(self) == of_process(other)
+    /// These settings, with those of `other` that the host applies itself and that so need no
+    /// restart: which tools are listed, and the time limit.
+    pub(crate) fn with_filters_of(&self, other: &Self) -> Self {
+        let Context { also_allow, has_timeout, .. } = other.context.clone();
+        Self {
+            allow: other.allow.clone(),
+            deny: other.deny.clone(),
+            read_only: other.read_only,
+            timeout_s: other.timeout_s,
+            context: Context { also_allow, has_timeout, ..self.context.clone() },
+            ..self.clone()
+        }
     }
 
     /// How this machine gets the pack, if it is pinned.

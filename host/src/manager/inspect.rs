@@ -1,9 +1,8 @@
 //! Asks a pack what it offers, without starting it.
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use packhost_plugin_api::Manifest;
 
 use crate::{Mount, PackSettings, SandboxSettings, Surroundings};
@@ -11,10 +10,9 @@ use crate::{Mount, PackSettings, SandboxSettings, Surroundings};
 /// The manifest of a configured pack. Its gates are ignored, since a client may meet those that
 /// this shell does not.
 pub async fn pack(name: &str, settings: PackSettings, around: &Surroundings) -> Result<Manifest> {
-    let opened = Mount::configured(name, settings).open(around).await;
-    let instance = opened.map_err(|reason| anyhow!(reason))?;
-    instance.runner.shutdown(Duration::from_secs(1)).await;
-    Ok(instance.manifest)
+    let instance = Mount::configured(name, settings).open(around).await?;
+    instance.stop().await;
+    Ok(Manifest::clone(&instance.manifest))
 }
 
 /// The manifest of a library that the user has not yet agreed to run. It is loaded in a child

@@ -1,122 +1,71 @@
-//! The running packs of one connection.
+//! The host as embedders use it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use packhost_plugin_api::Reply;
-use tokio::runtime::Handle;
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use anyhow::Result;
+use rmcp::RoleServer;
+use rmcp::transport::IntoTransport;
 
-use crate::Surroundings;
-use crate::server::callbacks::{CallContext, CallLink};
-use crate::server::inventory::{Inventory, ListedTool};
-use crate::server::mount::{LoadedPack, Mount, Unavailable};
+use super::mcp::{self, ResultForm, Server};
+use super::mount::Mount;
+use super::registry::{Plan, Registry};
+use super::reload;
+use crate::system::logging;
+use crate::system::process::{self, Stdio};
+use crate::system::surroundings::Surroundings;
 
-/// One started instance of each pack, and their merged tools.
+/// One started instance of each pack. Clones share them, and each may serve connections; the packs
+/// are stopped by [`shutdown`](Self::shutdown), or when the last clone is dropped.
 #[derive(Clone)]
 pub struct Host {
-    pub(crate) packs: Arc<Packs>,
-}
-
-pub(crate) struct Packs {
-    pub started: Vec<LoadedPack>,
-    pub skipped: Vec<(String, Unavailable)>,
-    pub inventory: Inventory,
-    /// The parent of every call's cancellation.
-    closing: CancellationToken,
+    registry: Arc<Registry>,
 }
 
 impl Host {
-    /// Starts the packs side by side. One that fails is skipped, with its reason kept.
+    /// Starts the packs side by side. One that fails is skipped, with its reason kept, and one that
+    /// takes more than a few seconds joins the others late.
     pub async fn start(mounts: Vec<Mount>, surroundings: &Surroundings) -> Self {
-        let surroundings = Arc::new(surroundings.clone());
-        let start = |mount: Mount| {
-            let (name, surroundings) = (mount.name.clone(), surroundings.clone());
-            (name, tokio::spawn(async move { mount.start(&surroundings).await }))
-        };
-        let mut outcomes = Vec::new();
-        for (name, starting) in mounts.into_iter().map(start).collect::<Vec<_>>() {
-            outcomes.push((name, starting.await.unwrap_or_else(|e| Err(e.to_string().into()))));
-        }
-        Self::from_outcomes(outcomes)
-    }
-
-    pub(crate) fn from_outcomes(outcomes: Vec<(String, Result<LoadedPack, Unavailable>)>) -> Self {
-        let (mut started, mut skipped) = (Vec::new(), Vec::new());
-        for (name, outcome) in outcomes {
-            match outcome {
-                Ok(instance) => started.push(instance),
-                Err(skip) => skipped.push((name, skip)),
-            }
-        }
-        let inventory = Inventory::of(&started);
-        let closing = CancellationToken::new();
-        Self { packs: Arc::new(Packs { started, skipped, inventory, closing }) }
+        let registry = Registry::new(Plan::new(mounts, surroundings));
+        let registry = registry.expect("a fixed plan without an audit log always applies");
+        registry.ready().await.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        Self { registry }
     }
 
     /// What is wrong, as opposed to switched off: broken packs, tools that cannot be listed, and
     /// mistyped names in `allow` or `deny`.
     pub fn faults(&self) -> Vec<String> {
-        let broken =
-            self.packs.skipped.iter().filter(|(_, skip)| matches!(skip, Unavailable::Broken(_)));
-        let packs = broken.map(|(name, skip)| format!("pack {name} is skipped: {}", skip.reason()));
-        let absent = self.packs.inventory.absent.iter();
-        let tools = absent.filter(|tool| matches!(tool.skip, Unavailable::Broken(_)));
-        packs
-            .chain(tools.map(|tool| format!("{} is not listed: {}", tool.name, tool.skip.reason())))
-            .chain(self.packs.inventory.typos.iter().cloned())
-            .collect()
+        self.registry.snapshot().faults()
     }
 
-    /// A context for a call from a client.
-    pub(crate) fn new_call(&self) -> CallContext {
-        CallContext { cancellation: self.packs.closing.child_token(), ..Default::default() }
+    /// Serves one connection as the server `name`, until the client hangs up. It is a session of
+    /// its own: what this client opens in a pack, no other sees.
+    /// The packs keep running for later connections.
+    pub async fn serve<T, E, A>(&self, name: &str, transport: T) -> Result<()>
+    where
+        T: IntoTransport<RoleServer, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        self.registry.snapshot().require_packs()?;
+        Server::new(self.registry.clone(), name, ResultForm::Json).serve(transport).await
     }
 
-    /// Cancels the calls in flight, and gives the packs `grace` to finish.
+    /// Cancels the calls in flight, gives them `grace` to end, and stops the packs.
     pub async fn shutdown(&self, grace: Duration) {
-        self.packs.closing.cancel();
-        let runners = self.packs.started.iter().map(|pack| pack.runner.clone());
-        let stopping = runners.map(|runner| async move { runner.shutdown(grace).await });
-        stopping.collect::<JoinSet<_>>().join_all().await;
+        self.registry.shutdown(grace).await;
     }
 }
 
-impl Packs {
-    /// Calls a tool, and gives its encoded [`Reply`]. Dropping the future cancels the call.
-    pub async fn call(
-        self: &Arc<Self>,
-        tool: &ListedTool,
-        arguments: String,
-        context: CallContext,
-    ) -> String {
-        let pack = &self.started[tool.pack];
-        let limit = pack.settings.timeout_or(None);
-        let cancel_if_abandoned = context.cancellation.clone().drop_guard();
-        let link = CallLink {
-            packs: Arc::downgrade(self),
-            runtime: Handle::current(),
-            pack: tool.pack,
-            context,
-        };
-        let call = pack.runner.call(&tool.spec, arguments, Arc::new(link), limit);
-        let failure = match tokio::time::timeout(limit, call).await {
-            Ok(answer) => {
-                cancel_if_abandoned.disarm();
-                match answer {
-                    Ok(reply) => return reply,
-                    Err(reason) => format!("{} failed in pack {}: {reason}", tool.name, pack.name),
-                }
-            }
-            Err(_) => format!(
-                "{} timed out after {} s and was cancelled. Ask for less, or raise `timeout_s` \
-                 under [packs.{}] in plugins.toml.",
-                tool.name,
-                limit.as_secs_f64(),
-                pack.name
-            ),
-        };
-        Reply::text(failure).into_error().encode()
-    }
+/// Serves `mounts` on standard input and output, as the server `name`, until the client hangs up
+/// or the process is told to stop. It takes over both streams, and logs to stderr.
+pub fn serve_stdio(name: &str, mounts: Vec<Mount>, surroundings: &Surroundings) -> Result<()> {
+    logging::init();
+    let stdio = Stdio::claim()?;
+    let outcome = process::block_on(async {
+        let registry = Registry::new(Plan::new(mounts, surroundings))?;
+        reload::report(&registry).await?;
+        mcp::stdio::serve(Server::new(registry, name, ResultForm::Json), &stdio).await
+    });
+    logging::flush();
+    outcome
 }

@@ -5,6 +5,7 @@ pub mod digest;
 pub mod logging;
 pub mod paths;
 pub mod process;
+pub mod stamp;
 pub mod surroundings;
 pub mod text_file;
 pub mod toml_edits;

@@ -142,6 +142,11 @@ impl UserAnswer {
     pub fn unavailable() -> Self {
         Self { action: Action::Unavailable, content: None }
     }
+
+    /// The answer when the question is closed or withdrawn.
+    pub fn cancel() -> Self {
+        Self { action: Action::Cancel, content: None }
+    }
 }
 
 /// What a user did with a question.

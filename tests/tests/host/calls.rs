@@ -47,7 +47,7 @@ fn errors_are_logged_without_arguments_or_secrets() {
         assert_has(&client.error("probe_echo", json!({"count": "hunter2"})), &["`count`"]);
         assert!(client.ok("probe_setup", json!({}))["setup"]["env"]["PROBE_DECLARED"].is_null());
         client.close();
-        assert_has(&client.log(), &["probe_echo returned an error", "probe: shut down"]);
+        assert_has(&client.log(), &["probe_echo: BadArguments", "probe: shut down"]);
         assert!(!client.log().contains("hunter2"), "{}", client.log());
     });
 }
@@ -95,7 +95,7 @@ fn a_time_limit_answers_and_cancels() {
         let mut client = sandbox.serve();
         assert_has(
             &client.error("probe_wait", json!({"until": "/no/such"})),
-            &["timed out", "timeout_s"],
+            &["timed out", "may still finish", "timeout_s"],
         );
         eventually("the pack sees it", || client.log().contains("saw cancellation"));
     });

@@ -54,7 +54,7 @@ fn a_wrong_library_is_refused_in_one_line_while_the_others_serve() {
         assert_eq!(client.tools(), ["greeter_hello"]);
         let log = client.log();
         assert_has(log.lines().next().unwrap(), told);
-        assert_eq!(log.lines().count(), 2, "{log}");
+        assert_eq!(log.lines().count(), 1, "{log}");
     }
 }
 

@@ -98,7 +98,7 @@ fn bad_lines_are_answered_and_serving_goes_on() {
         (b"not json".to_vec(), -32700, Value::Null),
         (b"\"\xff\"".to_vec(), -32700, Value::Null),
         (call(71, "{oops}").into(), -32700, json!(71)),
-        (b"[1]".to_vec(), -32600, Value::Null),
+        (b"[]".to_vec(), -32600, Value::Null),
         (call(72, &nested(126)).into(), -32600, json!(72)),
         (call(73, &nested(1_000_000)).into(), -32600, json!(73)),
         (call(74, &huge).into(), -32600, json!(74)),

@@ -9,7 +9,7 @@ use super::request::Request;
 use crate::PackSettings;
 use crate::manager::clients::Client;
 use crate::manager::inspect;
-use crate::server::runner::isolated::is_minimal;
+use crate::server::runner::spawn::is_minimal;
 
 #[derive(Default)]
 pub struct Packs {

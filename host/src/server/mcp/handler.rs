@@ -1,132 +1,323 @@
-//! Answers MCP requests from a host's inventory. Nothing here depends on `initialize`, which the
-//! stateless revision lacks.
+//! Answers MCP requests from the registry's current snapshot. Nothing but the old way of sending
+//! `list_changed` depends on `initialize`, which the stateless revision lacks.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use packhost_plugin_api::Progress;
 use packhost_plugin_api::host::encode;
 use rmcp::handler::server::common::reject_cursor;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ServerCapabilities,
-    ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, InitializeRequestParams, InitializeResult, InputResponses,
+    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
+    MetaObject, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ServerCapabilities, ServerConfig, ServerNotification, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
-use tokio::sync::mpsc;
+use rmcp::service::{RequestContext, SubscriptionContext, serve_directly};
+use rmcp::transport::IntoTransport;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::message::RawArguments;
-use crate::Host;
-use crate::server::inventory::ListedTool;
+use super::convert::{self, ResultForm};
+use super::exchange::{Ending, Exchanges, is_stateless};
+use super::request::{RawArguments, SessionName};
+use crate::server::call::{Caller, Session};
+use crate::server::dispatch::{Dispatcher, Target};
+use crate::server::registry::{Registry, Snapshot};
 
+type Context = RequestContext<RoleServer>;
+
+/// What all connections of one server share.
+#[derive(Clone)]
+pub struct Server {
+    dispatcher: Arc<Dispatcher>,
+    name: Arc<str>,
+    results: ResultForm,
+    exchanges: Exchanges,
+}
+
+impl Server {
+    pub fn new(registry: Arc<Registry>, name: &str, results: ResultForm) -> Self {
+        let dispatcher = Dispatcher::new(registry);
+        Self { dispatcher, name: name.into(), results, exchanges: Exchanges::default() }
+    }
+
+    /// Serves one connection of an embedder, until the client hangs up.
+    pub async fn serve<T, E, A>(&self, transport: T) -> anyhow::Result<()>
+    where
+        T: IntoTransport<RoleServer, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        self.connect("embedded").serve(transport).await
+    }
+
+    /// The handler of a new connection.
+    pub(super) fn connect(&self, interface: &'static str) -> Handler {
+        Handler {
+            server: self.clone(),
+            session: self.dispatcher.new_session(interface),
+            hung_up: self.dispatcher.registry.closing.child_token(),
+            notifier: OnceLock::new(),
+        }
+    }
+
+    pub(super) async fn shutdown(&self, grace: Duration) {
+        self.dispatcher.registry.shutdown(grace).await;
+    }
+}
+
+/// One connection.
 pub struct Handler {
-    pub host: Host,
-    pub name: String,
-    /// The form that the transport takes; see [`super::result`].
-    pub into_result: fn(&str) -> CallToolResult,
+    server: Server,
+    session: Arc<Session>,
+    /// Ends the subscriptions, which would otherwise count as requests still to be answered.
+    pub hung_up: CancellationToken,
+    notifier: OnceLock<AbortOnDropHandle<()>>,
+}
+
+impl Handler {
+    pub async fn serve<T, E, A>(self, transport: T) -> anyhow::Result<()>
+    where
+        T: IntoTransport<RoleServer, E, A>,
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        // rmcp's `serve` would tie the connection to the era of its first request.
+        serve_directly(self, transport, None).waiting().await?;
+        Ok(())
+    }
+
+    fn snapshot(&self) -> Arc<Snapshot> {
+        self.server.dispatcher.registry.snapshot()
+    }
+
+    fn implementation(&self) -> Implementation {
+        Implementation::new(&*self.server.name, env!("CARGO_PKG_VERSION"))
+    }
+
+    /// The `_meta` of a result: without a handshake, each says which server gave it. Refuses a
+    /// request that belongs to neither era.
+    fn meta(&self, context: &Context) -> Result<Option<MetaObject>, ErrorData> {
+        if context.protocol_version().is_none() {
+            let text = "send `initialize` first, or name the protocol version in `_meta`";
+            return Err(ErrorData::invalid_params(text, None));
+        }
+        let info = || ("io.modelcontextprotocol/serverInfo".into(), json!(self.implementation()));
+        Ok(is_stateless(context).then(|| MetaObject([info()].into_iter().collect())))
+    }
+
+    /// Makes a call, or goes on with one that has waited for the user's answer.
+    async fn exchange(
+        &self,
+        target: Target,
+        arguments: Arc<str>,
+        retry: (Option<String>, Option<InputResponses>),
+        context: &Context,
+    ) -> Result<Ending, ErrorData> {
+        let Server { dispatcher, exchanges, .. } = &self.server;
+        if let (Some(state), responses) = retry {
+            return exchanges.resume(target, state, responses, context).await;
+        }
+        let session = match SessionName::of(context) {
+            Some(SessionName(name)) => self.session.named(name),
+            None => self.session.clone(),
+        };
+        let client = context.client_info().map(|client| client.name);
+        let caller = Caller { session, client, via: Vec::new() };
+        let call = dispatcher.start(target.clone(), arguments, caller);
+        exchanges.follow(target, call, context).await
+    }
+
+    /// Hands `send` a notification for each list that changes from now on.
+    fn announce_changes<F: Future<Output = ()>, S: Fn(ServerNotification) -> F>(
+        &self,
+        send: S,
+    ) -> impl Future<Output = ()> + use<F, S> {
+        let mut snapshots = self.server.dispatcher.registry.subscribe();
+        let mut known = snapshots.borrow_and_update().revisions;
+        async move {
+            while snapshots.changed().await.is_ok() {
+                let now = snapshots.borrow_and_update().revisions;
+                let before = std::mem::replace(&mut known, now);
+                if now.tools != before.tools {
+                    send(ServerNotification::ToolListChangedNotification(Default::default())).await;
+                }
+                if now.prompts != before.prompts {
+                    send(ServerNotification::PromptListChangedNotification(Default::default()))
+                        .await;
+                }
+                if now.resources != before.resources {
+                    send(ServerNotification::ResourceListChangedNotification(Default::default()))
+                        .await;
+                }
+            }
+        }
+    }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let inventory = &self.host.packs.inventory;
-        let mut info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
-        info.server_info = Implementation::new(&self.name, env!("CARGO_PKG_VERSION"));
-        info.capabilities.extensions = Some(inventory.extensions.clone()).filter(|e| !e.is_empty());
-        info.instructions = Some(inventory.instructions.clone()).filter(|text| !text.is_empty());
+        // All three, whatever is served now: a reload may bring any, and capabilities cannot change.
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed();
+        let (mut info, snapshot) = (ServerConfig::new(capabilities.build()), self.snapshot());
+        info.server_info = self.implementation();
+        info.capabilities.extensions = Some(snapshot.extensions()).filter(|all| !all.is_empty());
+        info.instructions = convert::unless_empty(&snapshot.instructions.text);
         info
+    }
+
+    async fn initialize(
+        &self,
+        mut request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        let result = self.negotiate_initialize(&request)?;
+        request.protocol_version = result.protocol_version.clone();
+        context.peer.set_peer_info(request);
+        let peer = context.peer;
+        self.notifier.get_or_init(|| {
+            AbortOnDropHandle::new(tokio::spawn(self.announce_changes(move |notification| {
+                let peer = peer.clone();
+                async move { drop(peer.send_notification(notification).await) }
+            })))
+        });
+        Ok(result)
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let lists = SubscriptionFilter::builder().tools_list_changed().prompts_list_changed();
+        Some(lists.resources_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        // The sink refuses what the client did not ask for.
+        let send = |notification| async { drop(subscription.sink().send(notification).await) };
+        tokio::select! {
+            () = self.announce_changes(send) => {}
+            () = subscription.cancelled() => {}
+            () = self.hung_up.cancelled() => {}
+        }
+        Ok(())
     }
 
     async fn list_tools(
         &self,
-        request: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        reject_cursor(request.as_ref())?;
-        let tools = self.host.packs.inventory.listed.iter().map(|tool| describe(tool));
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        reject_cursor(page.as_ref())?;
+        let snapshot = self.snapshot();
+        let all = snapshot.tools.listed.iter().map(|tool| convert::tool(tool, self.server.results));
+        Ok(ListToolsResult {
+            meta: self.meta(&context)?,
+            ..ListToolsResult::with_all_items(all.collect())
+        })
+    }
+
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let all = self.snapshot().prompts.listed.iter().map(convert::prompt).collect();
+        Ok(ListPromptsResult {
+            meta: self.meta(&context)?,
+            ..ListPromptsResult::with_all_items(all)
+        })
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let all = self.snapshot().resources.listed.iter().filter_map(convert::resource).collect();
+        Ok(ListResourcesResult {
+            meta: self.meta(&context)?,
+            ..ListResourcesResult::with_all_items(all)
+        })
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let snapshot = self.snapshot();
+        let all = snapshot.resources.listed.iter().filter_map(convert::resource_template);
+        let result = ListResourceTemplatesResult::with_all_items(all.collect());
+        Ok(ListResourceTemplatesResult { meta: self.meta(&context)?, ..result })
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        mut context: RequestContext<RoleServer>,
+        mut context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = self.host.packs.inventory.find(&request.name).map_err(|message| {
-            tracing::warn!("a call named a tool that is not listed");
-            ErrorData::invalid_params(message, None)
-        })?;
-        let arguments = match context.extensions.remove::<RawArguments>() {
+        let arguments = match context.extensions.remove() {
             Some(RawArguments(text)) => text,
-            None => encode(&request.arguments.unwrap_or_default()),
+            None => encode(&request.arguments.unwrap_or_default()).into(),
         };
-        let mut call = self.host.new_call();
-        let mut reports = context.meta.get_progress_token().map(|token| {
-            let (sender, receiver) = mpsc::unbounded_channel();
-            call.progress = Some(sender);
-            Reports { token, receiver, last: None }
-        });
-        let mut calling = std::pin::pin!(self.host.packs.call(&tool, arguments, call));
-        let reply = loop {
-            tokio::select! {
-                biased;
-                // rmcp withholds the reply to a cancelled request.
-                () = context.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
-                reply = &mut calling => break reply,
-                Some((reports, progress)) = Reports::next(&mut reports) => {
-                    reports.send(progress, &context.peer).await;
-                }
+        let meta = self.meta(&context)?;
+        let (target, retry) =
+            (Target::Tool(request.name.into()), (request.request_state, request.input_responses));
+        let mut result = match self.exchange(target, arguments, retry, &context).await? {
+            Ending::Reply(reply) => convert::tool_result(reply, self.server.results),
+            Ending::InputRequired(question) => return Ok(question.into()),
+        };
+        if let Some(revision) = context.protocol_version() {
+            result.content.iter_mut().for_each(|block| convert::adapt_block(block, &revision));
+        }
+        Ok(result.with_meta(meta).into())
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let arguments = encode(&request.arguments.unwrap_or_default()).into();
+        let meta = self.meta(&context)?;
+        let (target, retry) =
+            (Target::Prompt(request.name), (request.request_state, request.input_responses));
+        let mut result: GetPromptResult =
+            match self.exchange(target, arguments, retry, &context).await? {
+                Ending::Reply(reply) => convert::structured_result(&reply)?,
+                Ending::InputRequired(question) => return Ok(question.into()),
+            };
+        if let Some(revision) = context.protocol_version() {
+            for message in &mut result.messages {
+                convert::adapt_block(&mut message.content, &revision);
             }
-        };
-        while let Some(reports) = &mut reports
-            && let Ok(progress) = reports.receiver.try_recv()
-        {
-            reports.send(progress, &context.peer).await;
         }
-        let result = (self.into_result)(&reply);
-        if result.is_error == Some(true) {
-            // Not the text: it may quote the arguments.
-            tracing::warn!("{} returned an error", tool.name);
-        }
+        result.meta = meta;
         Ok(result.into())
     }
-}
 
-/// The progress of a call whose client asked for it.
-struct Reports {
-    token: ProgressToken,
-    receiver: mpsc::UnboundedReceiver<Progress>,
-    last: Option<u64>,
-}
-
-impl Reports {
-    async fn next(reports: &mut Option<Self>) -> Option<(&mut Self, Progress)> {
-        let reports = reports.as_mut()?;
-        let progress = reports.receiver.recv().await?;
-        Some((reports, progress))
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let meta = self.meta(&context)?;
+        let (target, retry) =
+            (Target::Resource(request.uri), (request.request_state, request.input_responses));
+        let mut result: ReadResourceResult =
+            match self.exchange(target, "".into(), retry, &context).await? {
+                Ending::Reply(reply) => convert::structured_result(&reply)?,
+                Ending::InputRequired(question) => return Ok(question.into()),
+            };
+        result.meta = meta;
+        Ok(result.into())
     }
-
-    async fn send(&mut self, progress: Progress, peer: &Peer<RoleServer>) {
-        // The protocol demands rising values.
-        if Some(progress.done) <= self.last {
-            return;
-        }
-        self.last = Some(progress.done);
-        let mut report = ProgressNotificationParam::new(self.token.clone(), progress.done as f64);
-        report.total = progress.total.map(|total| total as f64);
-        report.message = Some(progress.message).filter(|message| !message.is_empty());
-        let _ = peer.notify_progress(report).await;
-    }
-}
-
-fn describe(ListedTool { name, spec, .. }: &ListedTool) -> Tool {
-    let effects = &spec.annotations;
-    let mut annotations = ToolAnnotations::new()
-        .read_only(effects.read_only)
-        .destructive(effects.destructive || !effects.stated)
-        .idempotent(effects.idempotent)
-        .open_world(effects.open_world || !effects.stated);
-    annotations.title = effects.title.clone();
-    let mut tool = Tool::new(name.clone(), spec.description.clone(), spec.input_schema.clone());
-    tool.output_schema = spec.output_schema.clone().map(Arc::new);
-    tool.with_annotations(annotations)
 }

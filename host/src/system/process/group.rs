@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use packhost_plugin_api::Env;
-
 /// Kills every process in the group that `leader` leads.
 pub fn kill_group(leader: u32) {
     #[cfg(unix)]
@@ -35,16 +33,5 @@ pub fn die_with_parent() {
             }
             kill_own_group();
         });
-    }
-}
-
-/// Copies `env` into the environment of a pack's process, before that pack has started.
-pub fn export_before_start(env: &Env) {
-    let valid = |(name, value): &(&str, &str)| {
-        !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0')
-    };
-    for (name, value) in env.iter().filter(valid) {
-        // SAFETY: no pack code is running, and our own threads do not read the environment.
-        unsafe { std::env::set_var(name, value) };
     }
 }

@@ -1,14 +1,15 @@
 //! This process's dealings with the operating system: its streams, signals, threads and children.
 
-#[cfg(target_os = "linux")]
-pub mod code_pages;
 mod group;
+pub mod memory;
 mod outbox;
+mod signals;
 mod stdio;
 
 use anyhow::Result;
-pub use group::{die_with_parent, export_before_start, kill_group, kill_own_group};
+pub use group::{die_with_parent, kill_group, kill_own_group};
 pub use outbox::Outbox;
+pub use signals::{ReloadSignal, stop_signal};
 pub use stdio::Stdio;
 
 /// Tokio's 2 MiB would overflow in a parser that is fine on a main thread. Unused pages are free.
@@ -22,28 +23,14 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
         // Idle workers take turns, and the allocator keeps a tool's peak once for each of them.
         .thread_keep_alive(std::time::Duration::from_millis(20))
         // Each pack has its own, lower limit.
-        .max_blocking_threads(4096)
+        .max_blocking_threads(8192)
         .build()?;
-    let outcome = runtime.block_on(work);
+    let outcome = runtime.block_on(async {
+        signals::survive_file_size_limit()?;
+        tokio::spawn(memory::release_when_idle());
+        work.await
+    });
     // Dropping the runtime would wait for a stuck pack, and leave this process behind.
     runtime.shutdown_background();
     outcome
-}
-
-/// Starts listening at once, and ends when the process is told to stop.
-pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let (mut terminate, mut interrupt) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?)
-    };
-    #[cfg(windows)]
-    let (mut terminate, mut interrupt) =
-        (tokio::signal::windows::ctrl_close()?, tokio::signal::windows::ctrl_c()?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }

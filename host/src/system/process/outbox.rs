@@ -1,42 +1,57 @@
 //! Writes whole messages to a stream, in order, from any thread.
 
 use tokio::io::{AsyncWrite, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
+
+use super::memory;
 
 /// Messages that are ready together go out in one system call, up to about this size.
 const BATCH_BYTES: usize = 64 << 10;
 
-/// A queue that never blocks, so a slow reader cannot stall the reading of its requests.
+/// A queue that never blocks a sender. Whoever takes in new work bounds it with [`Self::room`].
 #[derive(Clone)]
-pub struct Outbox(mpsc::UnboundedSender<Vec<u8>>);
+pub struct Outbox {
+    queue: mpsc::UnboundedSender<Vec<u8>>,
+    unwritten: watch::Sender<usize>,
+}
 
 impl Outbox {
     /// Also gives the writing task, which ends once every clone is dropped and all is written.
     pub fn new(mut output: impl AsyncWrite + Send + Unpin + 'static) -> (Self, JoinHandle<()>) {
-        let (sender, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        let (queue, mut messages) = mpsc::unbounded_channel::<Vec<u8>>();
+        let outbox = Self { queue, unwritten: watch::Sender::new(0) };
+        let unwritten = outbox.unwritten.clone();
         let writing = tokio::spawn(async move {
-            while let Some(mut batch) = queue.recv().await {
+            while let Some(mut batch) = messages.recv().await {
                 while batch.len() < BATCH_BYTES
-                    && let Ok(message) = queue.try_recv()
+                    && let Ok(message) = messages.try_recv()
                 {
                     batch.extend(message);
                 }
                 if output.write_all(&batch).await.is_err() || output.flush().await.is_err() {
                     break;
                 }
+                unwritten.send_modify(|bytes| *bytes -= batch.len());
+                memory::note_activity();
             }
         });
-        (Self(sender), writing)
+        (outbox, writing)
     }
 
     /// Queues a message. If the reader has gone, it is dropped.
     pub fn send(&self, message: Vec<u8>) {
-        let _ = self.0.send(message);
+        self.unwritten.send_modify(|bytes| *bytes += message.len());
+        let _ = self.queue.send(message);
+    }
+
+    /// Ends when fewer than `limit` bytes wait to be written.
+    pub async fn room(&self, limit: usize) {
+        let _ = self.unwritten.subscribe().wait_for(|bytes| *bytes < limit).await;
     }
 
     /// Ends when the reader has gone.
     pub async fn closed(&self) {
-        self.0.closed().await;
+        self.queue.closed().await;
     }
 }

@@ -14,6 +14,21 @@ pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 pub struct Stdio {
     pub input: File,
     pub output: File,
+    /// Their status flags, which the parent shares and must get back as they were.
+    #[cfg(unix)]
+    flags: [libc::c_int; 2],
+}
+
+#[cfg(unix)]
+impl Drop for Stdio {
+    fn drop(&mut self) {
+        use std::os::fd::AsRawFd;
+
+        for (stream, flags) in [&self.input, &self.output].into_iter().zip(self.flags) {
+            // SAFETY: the descriptor is open.
+            unsafe { libc::fcntl(stream.as_raw_fd(), libc::F_SETFL, flags) };
+        }
+    }
 }
 
 #[cfg(unix)]
@@ -26,12 +41,14 @@ impl Stdio {
         // These copies are closed on exec.
         let input = io::stdin().as_fd().try_clone_to_owned()?.into();
         let output = io::stdout().as_fd().try_clone_to_owned()?.into();
+        // SAFETY: it only reads the flags of open descriptors.
+        let flags = [0, 1].map(|stream| unsafe { libc::fcntl(stream, libc::F_GETFL) });
         let null = File::open("/dev/null")?;
         // SAFETY: all four descriptors are open, and 0 and 1 stay open.
         if unsafe { libc::dup2(null.as_raw_fd(), 0) < 0 || libc::dup2(2, 1) < 0 } {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { input, output })
+        Ok(Self { input, output, flags })
     }
 
     /// Pipes and sockets (which Node clients hand over) are polled directly; anything else goes
@@ -77,8 +94,13 @@ impl Stdio {
         let input = io::stdin().as_handle().try_clone_to_owned()?.into();
         let output = io::stdout().as_handle().try_clone_to_owned()?.into();
         let null = File::open("NUL")?.into_raw_handle();
+        unsafe extern "C" {
+            fn _dup2(from: i32, to: i32) -> i32;
+        }
         // SAFETY: both handles stay open for the life of the process.
         let failed = unsafe {
+            // The C runtime has a descriptor of its own, which a dependency's `printf` writes to.
+            _dup2(2, 1);
             SetStdHandle(STD_INPUT_HANDLE, null) == 0
                 || SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()) == 0
         };

@@ -1,136 +1,180 @@
-//! Runs a pack in a child process, and starts another when it dies. This contains faults; it is
-//! no sandbox.
+//! Runs a pack in a child process, and starts another when it dies.
+//!
+//! The registry checked the first process's manifest against the settings. A later process takes
+//! its place only if it is the same build; any other goes back to the registry as `LibraryChanged`.
 
 pub mod child;
 mod connection;
 mod frame;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use connection::Connection;
-use packhost_plugin_api::Env;
-use packhost_plugin_api::host::{Answer, method};
+use futures::future::BoxFuture;
+use packhost_plugin_api::host::{Start, decode, encode, method};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::server::callbacks::CallLink;
-use crate::server::mount::within_deadline;
-use crate::system::logging;
+use super::contract::{Request, RunError, Runner};
+use super::in_process::HOOK_GRACE;
+use super::spawn::Launch;
+use crate::system::stamp::Stamp;
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(100);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
 
-/// What any program needs: its user, folders, locale, proxies and certificates.
-#[rustfmt::skip]
-const MINIMAL_VARIABLES: &[&str] = &[
-    "HOME", "LOGNAME", "USER", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE",
-    "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH", "RUST_BACKTRACE",
-    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
-    "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE",
-    "APPDATA", "LOCALAPPDATA", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE",
-    logging::VARIABLE,
-];
-
-pub fn is_minimal(variable: &str) -> bool {
-    MINIMAL_VARIABLES.contains(&variable)
-}
-
-/// The part of `env` that a child sees: the minimal set, and `named`.
-pub fn visible_variables<'a>(env: &Env, named: impl Iterator<Item = &'a String>) -> Env {
-    let names = MINIMAL_VARIABLES.iter().copied().chain(named.map(String::as_str));
-    names.filter_map(|name| Some((name, env.get(name)?))).collect()
-}
-
 pub struct Isolated {
-    library: PathBuf,
-    /// The variables that a pack declares follow in its start request.
-    spawn_env: Env,
+    name: String,
+    library: Stamp,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    launch: Launch,
     connection: Option<Arc<Connection>>,
+    /// The first process's manifest, which each later one must repeat.
+    manifest: Option<String>,
     /// The start request, to repeat to each new process.
-    start: Option<String>,
+    start: Option<Arc<str>>,
     /// Restarts since a process last answered a call.
     restarts: u32,
     next_restart: Option<Instant>,
 }
 
 impl Isolated {
-    pub fn new(library: PathBuf, spawn_env: Env) -> Self {
-        Self { library, spawn_env, state: Mutex::default() }
+    /// `launch` names the packhost executable; its arguments are added here.
+    pub fn new(name: &str, library: Stamp, mut launch: Launch) -> Self {
+        launch.args = vec![child::SUBCOMMAND.into(), "--".into(), library.path.clone().into()];
+        Self { name: name.into(), library, state: Mutex::new(State { launch, ..State::default() }) }
     }
 
-    pub async fn request(&self, name: &str, json: String) -> Answer {
-        let connection = match name {
-            // Not worth a restart.
-            method::SHUTDOWN => self.state.lock().await.connection.clone().ok_or("not running")?,
-            _ => self.connect(None).await?,
-        };
-        if name == method::START {
-            self.state.lock().await.start = Some(json.clone());
+    async fn manifest(&self) -> Result<String, RunError> {
+        self.connect(None).await?;
+        Ok(self.state.lock().await.manifest.clone().unwrap_or_default())
+    }
+
+    async fn start(&self, request: Request) -> Result<String, RunError> {
+        let Start { setup, .. } = decode(&request.body).map_err(RunError::Refused)?;
+        let mut state = self.state.lock().await;
+        // Only its manifest could say which variables the pack reads. Setting them in a running
+        // process would race with the library's own threads, so it gets a new one.
+        if !state.launch.env.iter().eq(setup.env.iter()) {
+            (state.launch.env, state.connection) = (setup.env, None);
         }
-        connection.request(name.into(), json, None).await
+        drop(state);
+        let (connection, body) = (self.connect(None).await?, request.body.clone());
+        let answer = connection.request(request).await?;
+        self.state.lock().await.start = Some(body);
+        Ok(answer)
     }
 
-    pub async fn call(
-        &self,
-        method: String,
-        arguments: String,
-        link: Arc<CallLink>,
-        limit: Duration,
-    ) -> Answer {
-        let deadline = Instant::now() + limit;
-        let connection = self.connect(Some(deadline)).await?;
-        let answer = connection.request(method, arguments, Some((link, deadline))).await;
-        answer.map_err(|reason| match connection.is_alive() {
-            true => reason,
-            false => format!("{reason}. The next call restarts it; other packs are not affected."),
+    async fn call(&self, request: Request) -> Result<String, RunError> {
+        let connection = self.connect(request.call.as_ref().map(|call| call.deadline())).await?;
+        connection.request(request).await.map_err(|error| match error {
+            RunError::Crashed(reason) => RunError::Crashed(format!(
+                "{reason}. The next call restarts it; other packs are not affected."
+            )),
+            other => other,
         })
     }
 
-    /// Kills the process and waits until it is gone.
-    pub async fn stop(&self) {
-        // The lock is held only by a restart, whose process dies when that is dropped.
-        if let Some(connection) = self.state.try_lock().ok().and_then(|s| s.connection.clone()) {
-            connection.stop().await;
-        }
+    /// The process, without waiting for a restart or causing one.
+    fn running(&self) -> Option<Arc<Connection>> {
+        self.state.try_lock().ok()?.connection.clone()
     }
 
-    /// The live process, started anew if the last one died.
-    async fn connect(&self, deadline: Option<Instant>) -> Result<Arc<Connection>, String> {
+    /// The serving process, started anew if the last one died.
+    async fn connect(&self, deadline: Option<Instant>) -> Result<Arc<Connection>, RunError> {
         let mut state = self.state.lock().await;
-        if let Some(last) = state.connection.clone() {
-            if last.is_alive() {
-                return Ok(last);
+        if let Some(last) = state.connection.take() {
+            if last.is_serving() {
+                return Ok(state.connection.insert(last).clone());
             }
             if last.has_answered_a_call() {
                 (state.restarts, state.next_restart) = (0, None);
             }
-            state.connection = None;
         }
-        if let Some(time) = state.next_restart {
+        if !self.library.is_current() {
+            return Err(RunError::LibraryChanged);
+        }
+        state.back_off(deadline).await?;
+        let connection = self.spawn(&mut state).await.map_err(|error| match error {
+            RunError::Refused(reason) | RunError::Crashed(reason) if state.start.is_some() => {
+                RunError::Crashed(format!("restarting it failed: {reason}"))
+            }
+            other => other,
+        })?;
+        Ok(state.connection.insert(connection).clone())
+    }
+
+    async fn spawn(&self, state: &mut State) -> Result<Arc<Connection>, RunError> {
+        let connection = Connection::spawn(&self.name, &state.launch)?;
+        let manifest = connection.request(Request::new(method::MANIFEST, "")).await?;
+        // Again, since the file may have been replaced while the process opened it.
+        if !self.library.is_current() {
+            return Err(RunError::LibraryChanged);
+        }
+        if *state.manifest.get_or_insert_with(|| manifest.clone()) != manifest {
+            return Err(RunError::Refused(
+                "its manifest differs from one process to the next; a pack must declare the same \
+                 tools whatever its environment"
+                    .into(),
+            ));
+        }
+        if let Some(start) = &state.start {
+            connection.request(Request::new(method::START, start)).await?;
+        }
+        Ok(connection)
+    }
+}
+
+impl State {
+    /// Spaces out the restarts of a pack that has started before.
+    async fn back_off(&mut self, deadline: Option<Instant>) -> Result<(), RunError> {
+        if let Some(time) = self.next_restart {
             // Waiting would end as a time-out, which names the wrong cause.
             if deadline.is_some_and(|deadline| deadline <= time) {
                 let wait = time.duration_since(Instant::now()).as_secs_f64().ceil();
-                return Err(format!("its process keeps dying; try again in {wait} s"));
+                let reason = format!("its process keeps dying; try again in {wait} s");
+                return Err(RunError::Crashed(reason));
             }
             tokio::time::sleep_until(time).await;
         }
-        let connection = Connection::spawn(&self.library, &self.spawn_env)?;
-        if let Some(start) = state.start.clone() {
-            let back_off = FIRST_BACK_OFF.saturating_mul(2u32.saturating_pow(state.restarts));
-            state.next_restart = Some(Instant::now() + back_off.min(LONGEST_BACK_OFF));
-            state.restarts += 1;
-            let starting = connection.request(method::START.into(), start, None);
-            let started = within_deadline("start", starting).await;
-            started.map_err(|reason| format!("restarting it failed: {reason}"))?;
+        if self.start.is_some() {
+            let pause = FIRST_BACK_OFF.saturating_mul(2u32.saturating_pow(self.restarts));
+            self.next_restart = Some(Instant::now() + pause.min(LONGEST_BACK_OFF));
+            self.restarts += 1;
         }
-        Ok(state.connection.insert(connection).clone())
+        Ok(())
+    }
+}
+
+impl Runner for Isolated {
+    fn request(&self, request: Request) -> BoxFuture<'_, Result<String, RunError>> {
+        Box::pin(async move {
+            match &*request.method {
+                method::MANIFEST => self.manifest().await,
+                method::START => self.start(request).await,
+                // A new process would have no session to forget.
+                method::END_SESSION => match self.running() {
+                    Some(connection) => connection.request(request).await,
+                    None => Ok("null".into()),
+                },
+                _ => self.call(request).await,
+            }
+        })
+    }
+
+    fn stop(&self, grace: Duration) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            // The lock is held only by a restart, whose process dies when that is dropped.
+            if let Some(connection) = self.running() {
+                let stopping = connection.request(Request::new(method::SHUTDOWN, &encode(&grace)));
+                let _ = tokio::time::timeout(grace + HOOK_GRACE, stopping).await;
+                connection.kill().await;
+            }
+        })
     }
 }

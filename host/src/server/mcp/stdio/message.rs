@@ -8,18 +8,16 @@ use std::borrow::Cow;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, RequestId,
-    RequestMetaObject,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, InputResponses,
+    RequestId, RequestMetaObject,
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-pub const MAX_BYTES: usize = 16 << 20;
-pub const MAX_DEPTH: usize = 128;
+use crate::server::mcp::request::{MAX_BYTES, MAX_DEPTH, RawArguments, is_too_deep};
 
-/// A tool call's arguments, in the request's extensions.
-#[derive(Clone)]
-pub struct RawArguments(pub String);
+/// A batch's replies are held until the last is ready.
+const MAX_BATCH: usize = 256;
 
 #[derive(Deserialize)]
 struct PlainCall<'a> {
@@ -31,29 +29,40 @@ struct PlainCall<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 struct PlainParams<'a> {
     name: String,
     #[serde(borrow)]
-    arguments: &'a RawValue,
+    arguments: Option<&'a RawValue>,
+    input_responses: Option<InputResponses>,
+    request_state: Option<String>,
     #[serde(rename = "_meta")]
     meta: Option<RequestMetaObject>,
 }
 
-/// Gives `None` for a blank line.
-pub fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-    if line.is_empty() {
-        return Ok(None);
-    }
+/// A line without its byte-order mark and the white space around it.
+pub fn trim(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
+
+/// The messages of a JSON-RPC batch, which 2025-03-26 has servers accept, or `None` for any other
+/// line.
+pub fn split_batch(line: &[u8]) -> Option<Result<Vec<&RawValue>, ErrorData>> {
+    let members: Vec<_> = serde_json::from_slice(line.starts_with(b"[").then_some(line)?).ok()?;
+    let text = format!("a batch must have 1 to {MAX_BATCH} messages");
+    let is_valid = (1..=MAX_BATCH).contains(&members.len());
+    Some(is_valid.then_some(members).ok_or_else(|| ErrorData::invalid_request(text, None)))
+}
+
+pub fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, ErrorData> {
     if is_too_deep(line) {
         let text = format!("the message is nested more than {MAX_DEPTH} deep; flatten it");
         return Err(ErrorData::invalid_request(text, None));
     }
     if let Some(call) = parse_plain_call(line) {
-        return Ok(Some(call));
+        return Ok(call);
     }
-    serde_json::from_slice(line).map(Some).map_err(|_| {
+    serde_json::from_slice(line).map_err(|_| {
         match serde_json::from_slice::<serde_json::Value>(line) {
             Err(error) => {
                 let text = format!("not valid JSON: {error}; send one JSON object on each line");
@@ -78,14 +87,16 @@ fn parse_plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
         return None;
     }
     // Some clients send `null` for no arguments, or the whole object as a string.
-    let arguments = match params.arguments.get() {
-        "null" => "{}".into(),
+    let arguments = match params.arguments.map_or("{}", RawValue::get) {
         object if object.starts_with('{') => object.into(),
         other => serde_json::from_str::<String>(other)
             .ok()
-            .filter(|text| text.trim_start().starts_with('{') && !is_too_deep(text.as_bytes()))?,
+            .filter(|text| text.trim_start().starts_with('{') && !is_too_deep(text.as_bytes()))?
+            .into(),
     };
-    let mut request = CallToolRequest::new(CallToolRequestParams::new(params.name));
+    let mut call = CallToolRequestParams::new(params.name);
+    (call.input_responses, call.request_state) = (params.input_responses, params.request_state);
+    let mut request = CallToolRequest::new(call);
     request.extensions.insert(RawArguments(arguments));
     if let Some(meta) = params.meta {
         request.extensions.insert(meta);
@@ -127,32 +138,4 @@ pub fn find_trailing_id(end: &[u8]) -> Option<RequestId> {
     let member: serde_json::Map<_, _> =
         serde_json::from_slice(&[b"{", &end[start + 1..]].concat()).ok()?;
     RequestId::deserialize(member.get("id")?).ok()
-}
-
-pub fn is_too_deep(json: &[u8]) -> bool {
-    // Most messages have too few brackets to matter, and that is quick to see.
-    if memchr::memchr2_iter(b'[', b'{', json).nth(MAX_DEPTH).is_none() {
-        return false;
-    }
-    let (mut depth, mut at) = (0usize, 0);
-    while let Some(byte) = json.get(at) {
-        match byte {
-            b'[' | b'{' if depth == MAX_DEPTH => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => at = string_end(json, at + 1),
-            _ => {}
-        }
-        at += 1;
-    }
-    false
-}
-
-/// The position of the quote that closes the string whose text begins at `start`.
-fn string_end(json: &[u8], start: usize) -> usize {
-    let unescaped = |quote: &usize| {
-        json[start..*quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0
-    };
-    let mut quotes = memchr::memchr_iter(b'"', &json[start..]).map(|offset| start + offset);
-    quotes.find(unescaped).unwrap_or(json.len())
 }

@@ -2,8 +2,7 @@
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::message::MAX_BYTES;
-use super::vigil::Vigil;
+use crate::server::mcp::request::MAX_BYTES;
 
 const READ_SIZE: usize = 64 << 10;
 /// How much of a skipped line's end is kept.
@@ -25,29 +24,21 @@ pub struct LineReader<R> {
     /// No line ends between `start` and here.
     searched: usize,
     skipping: bool,
-    vigil: Vigil,
 }
 
 impl<R: AsyncRead + Unpin> LineReader<R> {
     pub fn new(input: R) -> Self {
-        Self {
-            input,
-            buffer: Vec::new(),
-            start: 0,
-            searched: 0,
-            skipping: false,
-            vigil: Vigil::start(),
-        }
+        Self { input, buffer: Vec::new(), start: 0, searched: 0, skipping: false }
     }
 
     /// The next line, or `None` at the end. Dropping the future loses nothing.
-    pub async fn next(&mut self) -> Option<Line<'_>> {
+    pub async fn next(&mut self) -> std::io::Result<Option<Line<'_>>> {
         loop {
             let found = memchr::memchr(b'\n', &self.buffer[self.searched..]);
             let end = found.map_or(self.buffer.len(), |offset| self.searched + offset);
             if !self.skipping && end - self.start > MAX_BYTES {
                 (self.skipping, self.searched) = (true, end);
-                return Some(Line::TooLong(&self.buffer[self.start..end]));
+                return Ok(Some(Line::TooLong(&self.buffer[self.start..end])));
             }
             if self.skipping {
                 self.start = self.start.max(end.saturating_sub(TAIL));
@@ -57,17 +48,24 @@ impl<R: AsyncRead + Unpin> LineReader<R> {
                 let line = &self.buffer[self.start..end];
                 (self.start, self.searched) = (end + 1, end + 1);
                 let skipped = std::mem::take(&mut self.skipping);
-                return Some(if skipped { Line::EndOfTooLong(line) } else { Line::Whole(line) });
+                return Ok(Some(if skipped {
+                    Line::EndOfTooLong(line)
+                } else {
+                    Line::Whole(line)
+                }));
             }
             self.buffer.drain(..self.start);
             self.searched -= std::mem::take(&mut self.start);
+            if self.buffer.len() <= READ_SIZE {
+                // One long line must not set the size for good.
+                self.buffer.shrink_to(4 * READ_SIZE);
+            }
             self.buffer.reserve(READ_SIZE);
-            if !matches!(self.input.read_buf(&mut self.buffer).await, Ok(1..)) {
+            if self.input.read_buf(&mut self.buffer).await? == 0 {
                 // A last line without a line end still counts.
                 self.start = self.buffer.len();
-                return (self.start > 0 && !self.skipping).then_some(Line::Whole(&self.buffer));
+                return Ok((self.start > 0 && !self.skipping).then_some(Line::Whole(&self.buffer)));
             }
-            self.vigil.input_arrived();
         }
     }
 }
