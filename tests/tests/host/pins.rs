@@ -178,3 +178,53 @@ fn editing_a_file_that_waits_for_trust_does_not_trust_it() {
     assert_has(&said, &["waits for `packhost trust`"]);
     assert_eq!(user.run(&["list", "--json"]).json()["packs"], packhost_tests::json!([]));
 }
+
+/// Real git, and a stand-in for cargo that "builds" the library that the checkout names.
+#[test]
+#[cfg(unix)]
+fn a_commit_without_built_libraries_is_built_from_exactly_that_commit() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let user = Sandbox::default();
+    let cargo = user.write(
+        "../bin/cargo",
+        r#"#!/bin/sh
+case $1 in
+metadata) printf '{"packages": [{"id": "a", "name": "acme", "version": "1.0.0", "manifest_path": "%s/Cargo.toml",
+  "targets": [{"name": "acme", "crate_types": ["cdylib"]}]}]}' "$PWD" ;;
+build) printf '{"package_id": "a", "filenames": ["%s"]}' "$(cat built)" ;;
+esac"#,
+    );
+    std::fs::set_permissions(&cargo, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", cargo.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let user = user.env("PATH", path);
+    user.write("../home/.config/packhost/plugins.toml", "");
+    let repository = user.write("../acme/Cargo.toml", "").with_file_name("");
+    let git = |args: &[&str]| {
+        let identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"];
+        packhost_tests::Output::of(user.program("git", &[&identity, args].concat()).current_dir(&repository)).ok()
+    };
+    let commit = |pack: &str| {
+        user.write("../acme/built", library(pack).to_str().unwrap());
+        git(&["add", "."]);
+        git(&["commit", "-m", pack]);
+        git(&["rev-parse", "HEAD"]).trim().to_string()
+    };
+    git(&["init"]);
+    let first = commit("greeter");
+    git(&["tag", "-a", "v0.1.0", "-m", "An annotated tag has an id of its own."]);
+    let second = commit("probe");
+
+    for reference in [["--tag", "v0.1.0"], ["--rev", &first[..8]]] {
+        user.run(&[&["install", "../acme", "--name", "acme", "--shared"], &reference[..]].concat()).ok();
+        assert_has(&user.read(PROJECT_FILE), &[&first]);
+    }
+    assert_has(&user.run(&["install", "../acme", "--rev", "nope"]).failed(1), &["no revision `nope`"]);
+    std::fs::remove_dir_all(user.home().join(".local/share/packhost/versions")).unwrap();
+    user.run(&["sync"]).ok();
+    assert_eq!(user.serve().tools(), ["greeter_hello"]);
+    // Without a tag, a pin follows the default branch.
+    user.run(&["update", "acme"]).ok();
+    assert_has(&user.read(PROJECT_FILE), &[&second]);
+    assert_eq!(user.serve().tools()[0], "probe_echo");
+}
