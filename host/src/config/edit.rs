@@ -106,6 +106,17 @@ impl<'a> ConfigEditor<'a> {
         self.before.settings(pack).ok_or_else(|| self.before.unknown_pack(pack))
     }
 
+    /// Those settings, or the defaults, as far as they are safe to act on. A project's file that
+    /// waits for trust gives only what limits the pack.
+    pub fn trusted_settings(&self, pack: &str) -> PackSettings {
+        let settings = self.before.settings(pack).cloned().unwrap_or_default();
+        let PackSettings { version, sandbox, context, .. } = settings.clone();
+        match self.needs_review {
+            true => PackSettings { version, sandbox, context, ..Default::default() },
+            false => settings,
+        }
+    }
+
     /// Sets a key of the pack's table, which is created if it is missing.
     pub fn set(&mut self, pack: &str, key: &str, value: impl Into<Value>) -> Result<()> {
         let table = self.table(pack)?;

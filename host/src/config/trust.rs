@@ -43,15 +43,14 @@ impl Fingerprint {
     fn add_setting(&mut self, root: &Path, table: &Table, setting: &Setting, env: &Env) {
         let cwd = table.get("cwd").and_then(|cwd| Some(anchor(cwd, cwd.value.as_str()?, env)));
         for (index, text) in texts(&setting.value).into_iter().enumerate() {
-            let after_flag = text.split_once('=').map(|(_, value)| value);
-            for path in [text].into_iter().chain(after_flag).map(Path::new) {
+            // A path may be part of a text, as in `--plugin=a.js` or after `sh -c`.
+            let parts: BTreeSet<_> = text.split(['=', ' ']).chain([text]).collect();
+            let is_program = setting.key == "path" || setting.key == "command" && index == 0;
+            for part in parts {
                 for folder in [root, setting.folder()].into_iter().chain(cwd.as_deref()) {
-                    let path = folder.join(env.expand_home(path));
-                    let is_code = setting.key == "path"
-                        || setting.key == "command"
-                            && (index == 0
-                                || paths::is_script(&path)
-                                || paths::is_executable(&path));
+                    let path = folder.join(env.expand_home(part.as_ref()));
+                    let is_code =
+                        is_program || paths::is_script(&path) || paths::is_executable(&path);
                     self.add(root, &path, is_code);
                 }
             }

@@ -165,9 +165,10 @@ pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && may_run(&file))
 }
 
-/// Whether its name says that it is code for an interpreter.
+/// Whether its name says that it is code for another program to load.
 pub fn is_script(path: &Path) -> bool {
-    const ENDINGS: &str = "js mjs cjs ts mts py pyz rb pl php lua sh bash ps1 jar dll wasm";
+    const ENDINGS: &str =
+        "js mjs cjs ts mts py pyz rb pl php lua sh bash ps1 jar wasm so dylib dll";
     let ending = path.extension().unwrap_or_default();
     ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known))
 }

@@ -75,7 +75,7 @@ fn each_clients_entry_starts_and_knows_the_project() {
         assert!(!text.contains("hunter2"));
         assert_eq!(
             text.contains("PROBE_TOKEN"),
-            !["claude-desktop", "antigravity"].contains(&client),
+            !["claude-desktop", "opencode", "antigravity"].contains(&client),
             "{text}"
         );
         assert_eq!(sandbox.run(&["connect", client, "--print"]).ok().trim(), text.trim());
@@ -255,10 +255,7 @@ fn each_client_gets_what_it_can_read() {
     sandbox.run(&["connect", "opencode"]).ok();
     let text = sandbox.read("opencode.jsonc").replace("// version 2", "");
     let ours = serde_json::from_str::<Value>(&text).unwrap()["mcp"]["servers"]["packhost"].take();
-    assert_eq!(
-        json!([ours["type"], ours["environment"]["PROBE_TOKEN"]]),
-        json!(["local", "{env:PROBE_TOKEN}"])
-    );
+    assert_eq!(json!([ours["type"], ours["command"][1]]), json!(["local", "serve"]));
 
     let moved = sandbox.root().join("moved");
     let sandbox = sandbox.env("GEMINI_CLI_HOME", &moved);

@@ -173,9 +173,10 @@ fn sync_takes_only_the_pinned_bytes_and_repairs_a_damaged_copy() {
 fn editing_a_file_that_waits_for_trust_does_not_trust_it() {
     let forge = Forge::start();
     let (user, (url, sha256)) = (forge.user(), forge.release("v0.1.0", "greeter"));
-    user.write(PROJECT_FILE, "[packs.probe]\n");
+    user.write(PROJECT_FILE, format!("[packs.greeter]\npath = {:?}\n", library("probe")));
     let said = user.run(&["install", &url, "--sha256", &sha256, "--shared"]).ok();
     assert_has(&said, &["waits for `packhost trust`"]);
+    assert!(!said.contains("probe_echo"), "the untrusted library was loaded to compare it: {said}");
     assert_eq!(user.run(&["list", "--json"]).json()["packs"], packhost_tests::json!([]));
 }
 
@@ -202,7 +203,10 @@ esac"#,
     let repository = user.write("../acme/Cargo.toml", "").with_file_name("");
     let git = |args: &[&str]| {
         let identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"];
-        packhost_tests::Output::of(user.program("git", &[&identity, args].concat()).current_dir(&repository)).ok()
+        packhost_tests::Output::of(
+            user.program("git", &[&identity, args].concat()).current_dir(&repository),
+        )
+        .ok()
     };
     let commit = |pack: &str| {
         user.write("../acme/built", library(pack).to_str().unwrap());
@@ -216,10 +220,14 @@ esac"#,
     let second = commit("probe");
 
     for reference in [["--tag", "v0.1.0"], ["--rev", &first[..8]]] {
-        user.run(&[&["install", "../acme", "--name", "acme", "--shared"], &reference[..]].concat()).ok();
+        user.run(&[&["install", "../acme", "--name", "acme", "--shared"], &reference[..]].concat())
+            .ok();
         assert_has(&user.read(PROJECT_FILE), &[&first]);
     }
-    assert_has(&user.run(&["install", "../acme", "--rev", "nope"]).failed(1), &["no revision `nope`"]);
+    assert_has(
+        &user.run(&["install", "../acme", "--rev", "nope"]).failed(1),
+        &["no revision `nope`"],
+    );
     std::fs::remove_dir_all(user.home().join(".local/share/packhost/versions")).unwrap();
     user.run(&["sync"]).ok();
     assert_eq!(user.serve().tools(), ["greeter_hello"]);

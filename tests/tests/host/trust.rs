@@ -96,13 +96,19 @@ fn paths_in_settings_start_at_the_file_that_gives_them() {
 #[test]
 fn trust_lapses_when_the_file_or_the_code_that_it_names_changes() {
     let text = "[packs.greeter]\npath = '../pack.bin'\n\
-                [packs.tool]\nenabled = false\ncommand = ['node', 'server.js', 'data.db']\n";
-    for (changed, lapses) in
-        [(PROJECT_FILE, true), ("pack.bin", true), ("server.js", true), ("data.db", false)]
-    {
+                [packs.tool]\nenabled = false\ncommand = ['node', 'server.js', 'data.db']\n\
+                env.NODE_OPTIONS = '--require ./hook.js'\n";
+    for (changed, lapses) in [
+        (PROJECT_FILE, true),
+        ("pack.bin", true),
+        ("server.js", true),
+        ("hook.js", true),
+        ("data.db", false),
+    ] {
         let sandbox = layered("", text);
         sandbox.write("pack.bin", "one");
         sandbox.write("server.js", "one");
+        sandbox.write("hook.js", "one");
         sandbox.write("data.db", "one");
         assert_has(
             &sandbox.run(&["trust", "--yes"]).ok(),

@@ -45,10 +45,10 @@ fn every_plugins_toml_example_is_valid() {
         let sandbox = Sandbox::default();
         sandbox.write("example.toml", example);
         let listing = sandbox.run(&["list", "--json", "--config", "example.toml"]).json();
-        assert!(
-            listing["packs"].as_array().unwrap().iter().all(|pack| pack["absent"].is_null()),
-            "{listing}"
-        );
+        // `acme` stands for somebody else's pack, which is not installed.
+        let is_fine =
+            |pack: &packhost_tests::Value| pack["absent"].is_null() || pack["name"] == "acme";
+        assert!(listing["packs"].as_array().unwrap().iter().all(is_fine), "{listing}");
     }
 }
 

@@ -139,7 +139,8 @@ impl Client {
             // Without a default, an unset variable makes it refuse the whole file.
             Self::ClaudeCode => Some(format!("${{{variable}:-}}")),
             Self::Gemini => Some(format!("${{{variable}}}")),
-            Self::Opencode => Some(format!("{{env:{variable}}}")),
+            // It needs none, and pastes a value into the file's text, where a quote breaks the JSON.
+            Self::Opencode => None,
             Self::ClaudeDesktop | Self::Codex | Self::Antigravity => None,
         }
     }

@@ -151,7 +151,7 @@ fn add_variables(entry: &mut Entry, request: &Request, packs: &Packs, notes: &mu
     let refused = declared.filter(|name| client.refuses(name));
     entry.obsolete.extend(refused.filter_map(|name| Some((name.clone(), client.reference(name)?))));
     entry.forwarded = forwarded.into_iter().collect();
-    if !client.can_forward() && !entry.forwarded.is_empty() {
+    if !client.can_forward() && !client.passes_environment() && !entry.forwarded.is_empty() {
         notes.push(format!(
             "This client may pass on no variables. Set those that you use under `env` in your own plugins.toml: {}",
             entry.forwarded.join(", ")

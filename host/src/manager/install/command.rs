@@ -34,13 +34,15 @@ pub async fn install(
     let name =
         pack_key(&name.context("cannot tell what to call it; pass --name before --command")?);
     check_pack_name(&name).map_err(|problem| anyhow!("{problem}, with --name before --command"))?;
-    let before = ConfigEditor::open(target, surroundings)?.settings(&name).ok().cloned();
+    let editor = ConfigEditor::open(target, surroundings)?;
     ensure!(
-        before.as_ref().is_none_or(|table| table.command.is_some()),
+        editor.settings(&name).ok().is_none_or(|table| table.command.is_some()),
         "`{name}` is a library; remove it, or pass --name before --command"
     );
 
-    let mut settings = before.unwrap_or_default();
+    let mut settings = editor.trusted_settings(&name);
+    // Others need not wait while a launcher downloads the server.
+    drop(editor);
     let mut env = BTreeMap::new();
     for variable in request.variables {
         match variable.split_once('=') {

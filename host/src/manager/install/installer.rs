@@ -112,8 +112,9 @@ impl Installer<'_> {
         let manifest = self.load(&candidate.bytes, store).await?;
         let name = candidate.name.clone().unwrap_or_else(|| pack_key(&manifest.name));
         check_pack_name(&name).map_err(|problem| anyhow!(printable(&problem)))?;
-        let before = editor.settings(&name).cloned().unwrap_or_default();
-        ensure!(before.command.is_none(), "`{name}` is a command; remove it, or pass --name");
+        let before = editor.trusted_settings(&name);
+        let is_command = editor.settings(&name).is_ok_and(|table| table.command.is_some());
+        ensure!(!is_command, "`{name}` is a command; remove it, or pass --name");
         check_version(&manifest, &before)?;
         // Another file's requirement counts if its table will get this build: a project's pin gets
         // the user's `version`, and a table that names no build gets the last one installed.
