@@ -26,6 +26,8 @@ struct PackReport {
     version: Option<String>,
     library: Option<String>,
     isolated: bool,
+    /// Its program, if it is an MCP server. The arguments may hold a secret.
+    program: Option<String>,
     /// Why the whole pack is absent.
     absent: Option<String>,
     /// The file and line of each setting.
@@ -85,6 +87,7 @@ fn report(snapshot: &Snapshot, name: &str) -> PackReport {
         name: name.into(),
         version: Some(pack.manifest.version.clone()),
         library: pack.path.as_ref().map(|path: &PathBuf| path.display().to_string()),
+        program: pack.settings.command.iter().flatten().next().cloned(),
         isolated: pack.is_isolated(),
         absent: None,
         tools: offers(&snapshot.tools, name),
@@ -113,6 +116,9 @@ fn print(pack: &PackReport, out: &mut impl Write) -> Result<()> {
     let place = if *isolated { "isolated" } else { "in process" };
     match absent {
         Some(reason) => writeln!(out, "\n{name}: absent: {reason}")?,
+        None if let Some(program) = &pack.program => {
+            writeln!(out, "\n{name} {version} (MCP server, {program})")?;
+        }
         None => writeln!(out, "\n{name} {version} ({place}, {library})")?,
     }
     origins.iter().try_for_each(|line| writeln!(out, "  {line}"))?;

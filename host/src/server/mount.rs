@@ -7,6 +7,7 @@ use packhost_plugin_api::host::{Endpoint, endpoint};
 use packhost_plugin_api::{Env, Gate, Pack};
 
 use super::pack::{LoadError, LoadedPack, Placement, Unavailable};
+use super::runner::command::Command;
 use super::runner::spawn::{self, Launch};
 use super::runner::{InProcess, Isolated, RunError, Runner, library};
 use crate::config::PackSettings;
@@ -83,7 +84,7 @@ impl Mount {
     /// Loads the pack and reads its manifest, without starting it.
     pub(crate) async fn open(self, surroundings: &Surroundings) -> Result<LoadedPack, LoadError> {
         let env = self.environment(surroundings);
-        let (runner, placement, path) = self.runner(&env).await?;
+        let (runner, placement, path) = self.runner(&env, surroundings).await?;
         let mut pack = LoadedPack {
             name: self.name,
             settings: self.settings,
@@ -103,9 +104,21 @@ impl Mount {
     async fn runner(
         &self,
         env: &Env,
+        surroundings: &Surroundings,
     ) -> Result<(Arc<dyn Runner>, Placement, Option<PathBuf>), LoadError> {
         if let Some(pack) = &self.linked {
             return Ok((Arc::new(InProcess::new(pack.clone())), Placement::InProcess, None));
+        }
+        if let Some([program, args @ ..]) = self.settings.command.as_deref() {
+            // Only this lookup finds `npx.cmd` on Windows.
+            let found = paths::find_program(program, env.get("PATH").unwrap_or_default());
+            let launch = Launch {
+                args: args.iter().map(Into::into).collect(),
+                folder: self.settings.cwd.clone(),
+                ..self.launch(found.into_iter().next().unwrap_or_else(|| program.into()), env)
+            };
+            let runner = Command::new(&self.name, &self.settings, launch, &surroundings.cache_dir);
+            return Ok((Arc::new(runner), Placement::Command, None));
         }
         let path = match &self.settings.path {
             Some(path) if path.is_file() => path.clone(),

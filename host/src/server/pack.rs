@@ -81,6 +81,8 @@ pub enum LoadError {
 pub enum Placement {
     InProcess,
     Isolated,
+    /// An MCP server.
+    Command,
 }
 
 /// A loaded pack. Clones share its running instance.
@@ -128,7 +130,10 @@ impl LoadedPack {
         {
             return Err(LoadError::Version { found: manifest.version, wanted: wanted.clone() });
         }
-        self.manifest = Arc::new(manifest);
+        // Clients are told of a change when this pointer changes.
+        if manifest != *self.manifest {
+            self.manifest = Arc::new(manifest);
+        }
         Ok(())
     }
 

@@ -148,7 +148,10 @@ fn walk(path: &Path, mut links_left: usize) -> PathBuf {
 /// over, since they would be the project's.
 pub fn find_program(program: &str, path: &str) -> Vec<PathBuf> {
     let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
-    let files = folders.map(|folder| folder.join(format!("{program}{EXE_SUFFIX}")));
+    // On Windows, npm's programs are batch files.
+    let endings: &[_] = if cfg!(windows) { &[EXE_SUFFIX, ".cmd", ".bat"] } else { &[""] };
+    let files = folders
+        .flat_map(|folder| endings.iter().map(move |end| folder.join(format!("{program}{end}"))));
     files.filter(|file| is_executable(file)).collect()
 }
 

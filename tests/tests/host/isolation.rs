@@ -45,9 +45,7 @@ fn an_endless_loop_is_killed_and_the_pack_restarts() {
 
 #[test]
 fn a_pack_that_dies_at_start_is_skipped() {
-    for (fault, told) in
-        [("abort", "SIGABRT"), ("panic", "as asked")]
-    {
+    for (fault, told) in [("abort", "SIGABRT"), ("panic", "as asked")] {
         let sandbox = isolated(&format!("config.fault_at_start = '{fault}'"));
         let mut client = sandbox.serve();
         assert_eq!(client.tools(), ["greeter_hello"]);
@@ -70,7 +68,10 @@ fn a_library_from_elsewhere_is_isolated_by_default_so_a_truncated_one_is_survive
     // A restart that fails says so, and a later one can succeed.
     client.error("probe_fault", json!({"kind": "exit"}));
     sandbox.write("whole.so", "junk");
-    assert_has(&client.error("probe_setup", json!({})), &["library has changed", "cannot open the library"]);
+    assert_has(
+        &client.error("probe_setup", json!({})),
+        &["library has changed", "cannot open the library"],
+    );
     sandbox.write("whole.so", &bytes);
     client.ok("probe_setup", json!({}));
 }

@@ -12,6 +12,7 @@ mod isolation;
 mod loading;
 mod pins;
 mod protocol;
+mod servers;
 mod trust;
 
 use packhost_tests::Sandbox;

@@ -43,7 +43,13 @@ fn every_plugins_toml_example_is_valid() {
     assert!(!examples.is_empty());
     for example in examples.into_iter().filter(|example| example.contains("[packs.")) {
         let sandbox = Sandbox::default();
-        sandbox.write("example.toml", example);
+        // A command would download a server, so the test server stands in for each.
+        let server = checkout().join("tests/mcp-server/server.py");
+        let line = |line: &str| match line.starts_with("command = ") {
+            true => format!("command = [\"python3\", {server:?}]\n"),
+            false => format!("{line}\n"),
+        };
+        sandbox.write("example.toml", example.lines().map(line).collect::<String>());
         let listing = sandbox.run(&["list", "--json", "--config", "example.toml"]).json();
         // `acme` stands for somebody else's pack, which is not installed.
         let is_fine =

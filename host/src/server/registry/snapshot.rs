@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::instructions::Instructions;
 use super::inventory::{self, Inventory, Listed};
 use crate::server::audit::AuditLog;
-use crate::server::pack::{LoadedPack, Unavailable};
+use crate::server::pack::{LoadedPack, Placement, Unavailable};
 
 /// It never changes; a reload makes another. Holding one keeps its packs running.
 #[derive(Default)]
@@ -124,7 +124,11 @@ impl Snapshot {
         warnings.extend(self.instructions.notice());
         let merged = self.extensions();
         for pack in self.contributing_packs() {
-            let mut problems = lint::pack(&pack.manifest);
+            // The lint's advice is for a pack's author. A server's user cannot act on it.
+            let mut problems = match pack.placement {
+                Placement::Command => Vec::new(),
+                _ => lint::pack(&pack.manifest),
+            };
             for (name, settings) in &pack.manifest.extensions {
                 if settings.as_object().is_some_and(|own| merged[name] != *own) {
                     problems.push(format!("an earlier pack declares {name}, and wins"));

@@ -1,6 +1,7 @@
 //! Where a pack's code runs. Every runner speaks the pack protocol, so gates, prefixes, time
 //! limits, reloading and the audit log are written once, above them.
 
+pub mod command;
 mod contract;
 mod in_process;
 pub mod isolated;

@@ -4,13 +4,22 @@
 
 /// Kills every process in the group that `leader` leads.
 pub fn kill_group(leader: u32) {
+    signal_group(leader, true);
+}
+
+/// Asks every process in the group that `leader` leads to end.
+pub fn terminate_group(leader: u32) {
+    signal_group(leader, false);
+}
+
+fn signal_group(leader: u32, force: bool) {
     #[cfg(unix)]
     if let Ok(leader) = libc::pid_t::try_from(leader) {
         // SAFETY: a system call on plain integers.
-        unsafe { libc::killpg(leader, libc::SIGKILL) };
+        unsafe { libc::killpg(leader, if force { libc::SIGKILL } else { libc::SIGTERM }) };
     }
     #[cfg(not(unix))]
-    let _ = leader;
+    let _ = (leader, force);
 }
 
 /// Kills this process and its children, if it leads a group as a pack's process does.
