@@ -2,10 +2,12 @@
 
     $(python3 -m benchmarks.lcp_docs.libraries) -m benchmarks.lcp_docs.differential [LIBRARY ...]
 
-Every symbol that browsing lists must be reached by its import line. The other way round, every
-public callable must be found, with its parameter names and, if it has one, its docstring. Public
-callables are the functions and classes that a public module lists in `__all__` or else defines,
-with the methods that those classes have from their own library.
+Give both `--popular` for forty libraries in place of thirteen.
+
+Every symbol that browsing lists must be reached by its import line. No public name that `dir()`
+shows may be called absent. Every public callable must be found, with its parameter names and, if it
+has one, its docstring. Public callables are the functions and classes that a public module lists in
+`__all__` or else defines, with the methods that those classes have from their own library.
 """
 
 from __future__ import annotations
@@ -17,7 +19,10 @@ import functools
 import importlib
 import inspect
 import io
+import multiprocessing
+import pydoc
 import re
+import statistics
 import sys
 import warnings
 from collections import Counter
@@ -26,11 +31,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from benchmarks.lcp_docs.libraries import LIBRARIES, serve
+from benchmarks.lcp_docs.libraries import LIBRARIES, POPULAR, serve
 from benchmarks.support import Json, Server, print_table
 
-FAULTS = ("bad import", "not found", "parameters", "docstring")
-BATCH = 100
+FAULTS = ("bad import", "absent", "not found", "parameters", "docstring")
+BATCH = 200
+# How many of each library's callables have their reading form compared with `help()`.
+READ = 25
 
 
 def browse(server: Server, library: str) -> Iterator[Json]:
@@ -106,6 +113,23 @@ def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
     return {path: (thing, takes_self) for path, thing, takes_self in found.values()}
 
 
+def shown_names(library: str) -> list[str]:
+    """The public names that `dir()` shows on modules and classes. An inherited one counts once."""
+    ids: dict[tuple[int, str], str] = {}
+    for module in public_modules(library):
+        for name in (name for name in dir(module) if name[0] != "_"):
+            with contextlib.suppress(Exception):
+                thing = getattr(module, name)
+                ids.setdefault((id(module), name), f"{module.__name__}:{name}")
+                if isinstance(thing, type) and thing.__module__.startswith(library):
+                    for member in (each for each in dir(thing) if each[0] != "_"):
+                        owner = next(
+                            (base for base in thing.__mro__ if member in vars(base)), thing
+                        )
+                        ids.setdefault((id(owner), member), f"{module.__name__}:{name}#{member}")
+    return list(ids.values())
+
+
 def parameter_fault(entry: Json, thing: Any, takes_self: bool) -> str | None:
     try:
         live = list(inspect.signature(thing).parameters.values())
@@ -137,16 +161,23 @@ def lacks_docstring(entry: Json, thing: Any) -> bool:
     return bool(prose and is_stock) and len(semantics) == 1 and not is_sections_only
 
 
-def check(server: Server, library: str) -> tuple[int, int, list[tuple[str, str, str]]]:
-    """Counts the import lines and callables, and lists the faults."""
+def batches(server: Server, library: str, ids: list[str], **more: str) -> Iterator[Json]:
+    for start in range(0, len(ids), BATCH):
+        arguments = {"ids": ids[start : start + BATCH], "library": library, **more}
+        yield server.value("get_symbol", arguments)
+
+
+def check(server: Server, library: str) -> tuple[list[int], list[tuple[str, str, str]]]:
+    """Counts the import lines, names and callables, and lists the faults."""
     server.call("resolve_library", {"name": library})
-    callables = public_callables(library)
+    callables, names = public_callables(library), shown_names(library)
     hits = list(browse(server, library))
     faults = [("bad import", hit["id"], why) for hit in hits if (why := import_fault(hit))]
-    ids = list(callables)
-    for start in range(0, len(ids), BATCH):
-        answer = server.value("get_symbol", {"ids": ids[start : start + BATCH], "library": library})
-        faults += [("not found", missing, "") for missing in answer["not_found"]]
+    for answer in batches(server, library, names, part="signatures"):
+        misses = answer.get("misses", {}).items()
+        faults += [("absent", id, it["reason"]) for id, it in misses if it["status"] == "absent"]
+    for answer in batches(server, library, list(callables)):
+        faults += [("not found", id, it["reason"]) for id, it in answer.get("misses", {}).items()]
         for entry in answer["symbols"]:
             thing, takes_self = callables[entry["id"]]
             if why := parameter_fault(entry, thing, takes_self):
@@ -155,7 +186,28 @@ def check(server: Server, library: str) -> tuple[int, int, list[tuple[str, str, 
                 faults.append(("docstring", entry["id"], ""))
             elif "#" not in entry["id"] and not imports_same(entry, thing):
                 faults.append(("bad import", entry["id"], entry["import"]))
-    return len(hits), len(ids), faults
+    return [len(hits), len(names), len(callables)], faults
+
+
+def reading_ratios(library: str) -> list[float]:
+    """The length of some symbols' reading forms, each over that of its `help()`."""
+    callables = list(public_callables(library).items())
+    ratios = []
+    with serve("--results", "text", "--no-cache", interpreter=Path(sys.executable)) as server:
+        for id, (thing, _) in callables[:: len(callables) // READ + 1]:
+            request = {"name": "get_symbol", "arguments": {"ids": [id], "library": library}}
+            reading = server.request("tools/call", request)["content"][0]["text"]
+            ratios.append(len(reading) / len(pydoc.plain(pydoc.render_doc(thing))))
+    return ratios
+
+
+def measure(library: str) -> tuple[list[int], list[tuple[str, str, str]], list[float]]:
+    warnings.simplefilter("ignore")
+    flags = ["--no-cache", "--max-response-bytes", "100000000"]
+    with contextlib.redirect_stdout(io.StringIO()):
+        with serve(*flags, interpreter=Path(sys.executable)) as server:
+            counts, faults = check(server, library)
+        return counts, faults, reading_ratios(library)
 
 
 def imports_same(entry: Json, thing: Any) -> bool:
@@ -167,25 +219,35 @@ def imports_same(entry: Json, thing: Any) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("libraries", nargs="*", default=list(LIBRARIES))
+    parser.add_argument("libraries", nargs="*")
+    parser.add_argument("--popular", action="store_true", help="check all forty libraries")
     parser.add_argument("--details", action="store_true", help="list each fault")
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
+    libraries = options.libraries or list(POPULAR if options.popular else LIBRARIES)
     rows: list[list[Any]] = []
-    flags = ["--no-cache", "--max-response-bytes", "100000000"]
-    with serve(*flags, interpreter=Path(sys.executable)) as server:
-        for library in options.libraries:
-            with contextlib.redirect_stdout(io.StringIO()):
-                lines, callables, faults = check(server, library)
-            counts = Counter(kind for kind, _, _ in faults)
-            rows.append([library, lines, callables, *(counts[kind] for kind in FAULTS)])
+    ratios: list[float] = []
+    # Each library gets a process of its own, since importing all of one can change another.
+    with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        for library, (counts, faults, lengths) in zip(
+            libraries, pool.imap(measure, libraries), strict=True
+        ):
+            kinds = Counter(kind for kind, _, _ in faults)
+            rows.append([library, *counts, *(kinds[kind] for kind in FAULTS)])
+            ratios += lengths
             for fault in faults if options.details else []:
-                print(*fault, sep=" | ")
+                print(*fault, sep=" | ", flush=True)
     totals = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
-    print_table(["library", "import lines", "callables", *FAULTS], [*rows, ["all", *totals]])
-    right = 1 - sum(totals[3:]) / totals[1]
-    print(f"{right:.2%} of public callables are right; {totals[2]} import lines fail")
-    return int(right < 0.99 or totals[2] > 0)
+    print_table(
+        ["library", "import lines", "names", "callables", *FAULTS], [*rows, ["all", *totals]]
+    )
+    lines, names, callables, bad_imports, absent, missing, parameters, _ = totals
+    run, right = 1 - bad_imports / lines, 1 - (missing + parameters) / callables
+    print(f"{run:.2%} of import lines run; {right:.2%} of signatures are right")
+    print(f"{absent} of {names} names that dir() shows are called absent")
+    print(
+        f"a reading form is {statistics.median(ratios):.2f} times as long as help() in the median"
+    )
+    return int(run < 0.999 or right < 0.995 or absent > 0 or statistics.median(ratios) > 1)
 
 
 if __name__ == "__main__":

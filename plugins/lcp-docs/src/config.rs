@@ -27,9 +27,11 @@ pub struct Config {
     max_response_bytes: usize,
     /// Whether a child interpreter may inspect compiled code (subprocess) or no package code runs (inprocess)
     scan_mode: ScanMode,
+    /// Confine that child. Without a sandbox it runs only for an environment made on this machine
+    scan_sandbox: bool,
     /// The interpreter whose packages are documented [default: the project's]
     scan_python: Option<ConfigPath>,
-    /// Seconds after which the child interpreter is killed
+    /// Seconds that the child interpreters of one call may take
     scan_timeout: f64,
     /// Manifest files (.lcp.json or .lcp.json.gz) to serve as they are
     manifest: Vec<ConfigPath>,
@@ -51,10 +53,11 @@ impl Default for Config {
             registry: None,
             expose: Vec::new(),
             preload: Vec::new(),
-            max_response_bytes: 25_000,
+            max_response_bytes: packhost_plugin_api::text::MAX_RESULT_BYTES,
             scan_mode: ScanMode::default(),
+            scan_sandbox: true,
             scan_python: None,
-            scan_timeout: 60.0,
+            scan_timeout: 40.0,
             manifest: Vec::new(),
         }
     }
@@ -71,6 +74,7 @@ pub struct Settings {
     pub preload: Vec<String>,
     pub max_response_bytes: usize,
     pub may_run_packages: bool,
+    pub wants_sandbox: bool,
     pub scan_python: Option<PathBuf>,
     pub scan_timeout: Duration,
     pub manifests: Vec<PathBuf>,
@@ -105,6 +109,7 @@ impl Config {
             preload: trimmed(self.preload),
             max_response_bytes: self.max_response_bytes,
             may_run_packages: self.scan_mode == ScanMode::Subprocess,
+            wants_sandbox: self.scan_sandbox,
             scan_python: self
                 .scan_python
                 .map(|python| bare_command(&python, setup).unwrap_or(python.0)),

@@ -21,6 +21,11 @@ impl Failure {
         Self::new("resolve_failed", message, hint)
     }
 
+    /// Tells whether the library is certainly not in the environment.
+    pub fn is_not_installed(&self) -> bool {
+        self.extra.get("installed") == Some(&Value::Bool(false))
+    }
+
     pub fn arguments(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new("invalid_arguments", message, hint)
     }

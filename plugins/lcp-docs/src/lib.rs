@@ -1,22 +1,28 @@
 //! API docs of the Python libraries that a project has installed.
 //!
-//! `environment` finds a library's files, `scan` reads them into a `library`, and `store` keeps
-//! it or fetches a manifest instead. `resolver` orders those sources and `shelf` holds what is
-//! loaded. `search` and `answer` serve the `tools`.
+//! `environment` finds a library's files, `scan` reads them into a `library` with the help of a
+//! `child` interpreter, and `store` keeps it or fetches a manifest instead. `resolver` orders those
+//! sources, `shelf` holds what is loaded, and a `session` knows what one client has used. `lookup`,
+//! `search` and `answer` serve the `tools`.
 
 mod answer;
+mod child;
 mod config;
 mod docstring;
 mod environment;
 mod failure;
+mod job;
 mod library;
+mod lookup;
 mod names;
 mod resolver;
 mod scan;
 mod search;
+mod session;
 mod shelf;
 mod stamps;
 mod store;
+mod text;
 mod tools;
 
 use std::sync::Arc;
@@ -28,13 +34,15 @@ use packhost_plugin_api::{
 use crate::config::Config;
 use crate::environment::Project;
 use crate::failure::Failure;
+use crate::job::Job;
 use crate::resolver::Resolver;
 use crate::shelf::Shelf;
+use crate::tools::Context;
 
 const INSTRUCTIONS: &str = "Before writing Python against a library, even a familiar one, check its \
-    installed API: 1. resolve_library(name). 2. search(query, library) in plain words or by name. \
-    3. get_symbol(ids, library) for exact signatures, and follow returns_classes for what a result \
-    can do. Copy each `import` line as given. Do not use a name or parameter that is not listed.";
+    installed API: search(query, library) in plain words or by name, then get_symbol(ids) for exact \
+    signatures. Copy each import line as given. A name that is `absent` does not exist; one that \
+    is `unknown` may.";
 
 /// A scan makes millions of small, short-lived allocations. The system's allocator spends a
 /// quarter of the time on them, and keeps their memory afterwards.
@@ -43,7 +51,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 pub struct State {
     shelf: Arc<Shelf>,
-    project: Project,
 }
 
 pub fn pack() -> Pack<State> {
@@ -65,22 +72,23 @@ export_pack!(pack);
 
 fn tool<A: serde::de::DeserializeOwned + schemars::JsonSchema + 'static>(
     name: &str,
-    run: fn(&Shelf, A, &Call) -> tools::Answer,
+    run: fn(&Context, A) -> tools::Answer,
 ) -> Tool<State, A> {
     let handle = move |state: &State, arguments: A, call: &Call| {
-        Ok(tools::reply(&state.shelf, run(&state.shelf, arguments, call)))
+        let context = Context::new(&state.shelf, call);
+        Ok(context.reply(run(&context, arguments)))
     };
     Tool::new(name, handle).read_only()
 }
 
 fn start(config: Config, setup: &Setup) -> Result<State> {
     let project = Project { root: setup.project.clone(), is_named: false };
-    let shelf = Arc::new(Shelf::new(Resolver::new(config.settle(setup)?), project.clone()));
+    let shelf = Arc::new(Shelf::new(Resolver::new(config.settle(setup)?), project));
     if !shelf.resolver.settings.preload.is_empty() {
         let shelf = shelf.clone();
         std::thread::Builder::new().name("lcp-preload".into()).spawn(move || shelf.preload())?;
     }
-    Ok(State { shelf, project })
+    Ok(State { shelf })
 }
 
 fn error_shape(fault: &Fault) -> Reply {
@@ -98,12 +106,12 @@ fn error_shape(fault: &Fault) -> Reply {
 }
 
 fn checks(state: &State) -> Vec<Check> {
-    let resolver = &state.shelf.resolver;
-    let environment = resolver.environment(&state.project).and_then(|environment| {
-        let version = resolver.layout(&environment, &state.project, &|| false)?.version;
-        Ok(environment
-            .caveat(&state.project)
-            .unwrap_or(format!("Python {version} at {}", environment.python.display())))
+    let (resolver, project, job) = (&state.shelf.resolver, &state.shelf.project, Job::unattended());
+    let environment = resolver.environment(project).and_then(|environment| {
+        let layout = resolver.layout(&environment, project, &job)?;
+        let python = format!("Python {} at {}", layout.version, environment.python.display());
+        let refusal = resolver.interpreter(&layout).err().map(|why| format!("; only read: {why}"));
+        Ok(environment.caveat(project).unwrap_or(python) + &refusal.unwrap_or_default())
     });
     let fault = |failure: Failure| Check::fault(failure.message, failure.hint);
     let python = match environment {
@@ -111,5 +119,5 @@ fn checks(state: &State) -> Vec<Check> {
         Err(failure) if resolver.settings.scan_python.is_none() => Check::pass(failure.message),
         found => found.map_or_else(fault, Check::pass),
     };
-    std::iter::once(python).chain(state.shelf.broken_manifest(&|| false).map(fault)).collect()
+    std::iter::once(python).chain(state.shelf.broken_manifest(&job).map(fault)).collect()
 }

@@ -48,7 +48,7 @@ pub fn last_part(dotted: &str) -> &str {
 }
 
 /// Orders versions by their numbers, so that 1.10 follows 1.9, and 2.0 follows 2.0rc1.
-pub fn version_order(version: &str) -> (Vec<u64>, bool, String) {
+pub fn version_order(version: &str) -> (Vec<u64>, bool, String, u64) {
     let end = version.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(version.len());
     let (release, suffix) = version.split_at(end);
     let mut numbers: Vec<u64> = release.split('.').filter_map(|n| n.parse().ok()).collect();
@@ -56,9 +56,20 @@ pub fn version_order(version: &str) -> (Vec<u64>, bool, String) {
         numbers.pop();
     }
     let is_final = suffix.is_empty() || suffix.starts_with("post") || suffix.starts_with('+');
-    (numbers, is_final, suffix.into())
+    let label = suffix.trim_end_matches(|c: char| c.is_ascii_digit());
+    (numbers, is_final, label.into(), suffix[label.len()..].parse().unwrap_or(0))
 }
 
 pub fn same_version(a: &str, b: &str) -> bool {
     version_order(a) == version_order(b)
+}
+
+/// Tells whether a name or a version can be used as it is in a path or a URL.
+pub fn is_plain(text: &str) -> bool {
+    let is_allowed =
+        |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '-' | '.' | '+' | '!');
+    (1..=200).contains(&text.len())
+        && text.chars().all(is_allowed)
+        && !text.starts_with('.')
+        && !text.contains("..")
 }

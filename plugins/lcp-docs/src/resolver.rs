@@ -1,39 +1,40 @@
 //! Gets a library from the first source that has it: the cache, a scan, the registry.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use packhost_plugin_api::nearest;
+use packhost_plugin_api::text::nearest;
 use parking_lot::Mutex;
 
+use crate::child::Interpreter;
 use crate::config::Settings;
 use crate::environment::{
-    self, CHOOSE_ANOTHER, Environment, Finder, Interpreter, Layout, Layouts, Project,
+    self, CHOOSE_ANOTHER, Environment, Finder, Installations, Layout, Project,
 };
 use crate::failure::Failure;
+use crate::job::Job;
 use crate::library::Library;
 use crate::names::{is_identifier, is_within, same_version, slug};
-use crate::scan::{self, Inspect};
+use crate::scan::{self, Probe, Status};
 use crate::stamps::Stamps;
 use crate::store::cache::{self, Cached};
+use crate::store::export;
 use crate::store::manifest::{self, Document};
-use crate::store::{export, registry};
+use crate::store::probes::Probes;
+use crate::store::registry::Registry;
 
-pub type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub name: String,
     pub version: Option<String>,
     pub project: Project,
-    /// Whether gaps that could wait must be filled now.
-    pub is_thorough: bool,
 }
 
 impl Request {
-    pub fn is_met_by(&self, library: &Library) -> bool {
-        !self.is_thorough || !library.about.has_deferred_gaps
+    pub fn installed(name: &str, project: Project) -> Self {
+        Self { name: name.into(), version: None, project }
     }
 }
 
@@ -56,6 +57,7 @@ pub struct Resolved {
     /// Whether resolving it again would give the same.
     pub is_settled: bool,
     pub python_version: Option<String>,
+    pub probes: Arc<Probes>,
 }
 
 impl Resolved {
@@ -72,6 +74,7 @@ impl Resolved {
             installed_version: None,
             is_settled: true,
             python_version: None,
+            probes: Arc::default(),
         }
     }
 
@@ -90,40 +93,70 @@ impl Resolved {
 
 pub struct Resolver {
     pub settings: Settings,
-    layouts: Layouts,
+    installations: Installations,
     exports: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Resolver {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, layouts: Layouts::default(), exports: Mutex::default() }
+        Self { settings, installations: Installations::default(), exports: Mutex::default() }
     }
 
     pub fn environment(&self, project: &Project) -> Result<Environment, Failure> {
         Environment::choose(self.settings.scan_python.as_deref(), project, &self.settings.env)
     }
 
-    fn interpreter<'a>(
-        &'a self,
-        environment: &'a Environment,
-        is_cancelled: Cancelled<'a>,
-    ) -> Interpreter<'a> {
-        Interpreter {
-            python: &environment.python,
-            env: &self.settings.env,
-            timeout: self.settings.scan_timeout,
-            is_cancelled,
-        }
+    /// The interpreter that may import packages, or why none may.
+    pub fn interpreter<'a>(&'a self, layout: &'a Layout) -> Result<Interpreter<'a>, String> {
+        let Settings { env, scan_timeout, wants_sandbox, may_run_packages, .. } = &self.settings;
+        may_run_packages.then_some(()).ok_or("--scan-mode inprocess runs no package code")?;
+        Interpreter::of(layout, env, *scan_timeout, *wants_sandbox)
+    }
+
+    /// The package that a dotted path starts with. That is its first name, or more where several
+    /// distributions share that as a namespace, as they do `google`.
+    pub fn package_of(&self, path: &str, project: &Project, job: &Job) -> Option<String> {
+        let layout = self.layout(&self.environment(project).ok()?, project, job).ok()?;
+        let stamps = Stamps::default();
+        let finder = Finder::new(&layout, &stamps);
+        let ends = path.match_indices('.').map(|(at, _)| at).chain([path.len()]);
+        let mut found = ends.map_while(|end| Some((&path[..end], finder.find(&path[..end])?)));
+        found.find(|(_, files)| !files.is_namespace()).map(|(name, _)| name.into())
+    }
+
+    /// Asks the interpreter about paths in a library. The error says why it was not asked.
+    pub fn probe(
+        &self,
+        request: &Request,
+        environment: Option<&Environment>,
+        resolved: &Resolved,
+        paths: &[String],
+        job: &Job,
+    ) -> Result<BTreeMap<String, Probe>, String> {
+        let environment = environment.filter(|_| resolved.is_installed);
+        let environment =
+            environment.ok_or("these docs come from a manifest, which may not list it")?;
+        let layout = self.layout(environment, &request.project, job).map_err(|it| it.message)?;
+        let stamps = Stamps::default();
+        let finder = Finder::new(&layout, &stamps);
+        // Finding the library again shows the sandbox where its links lead.
+        find(&resolved.library().about.name, &finder);
+        scan::probe(paths, self.interpreter(&layout)?, &finder, job).or_else(|reason| {
+            let failed =
+                || Probe { status: Status::Failed, reason: reason.clone(), ..Probe::default() };
+            let failures = paths.iter().map(|path| (path.clone(), failed()));
+            if job.is_cancelled() { Err(reason) } else { Ok(failures.collect()) }
+        })
     }
 
     pub fn layout(
         &self,
         environment: &Environment,
         project: &Project,
-        is_cancelled: Cancelled,
+        job: &Job,
     ) -> Result<Layout, Failure> {
-        let layout =
-            self.layouts.of(self.interpreter(environment, is_cancelled), project.root.as_deref());
+        let (root, env) = (project.root.as_deref(), &self.settings.env);
+        let layout = Layout::of(environment, root, env, &self.installations, job);
         layout.map_err(|fault| {
             Failure::unresolved(
                 format!("The environment cannot be inspected: {fault}."),
@@ -133,11 +166,11 @@ impl Resolver {
     }
 
     /// Refuses a library that `--expose` does not allow under either of its names.
-    pub fn check_exposed(&self, request: &Request, is_cancelled: Cancelled) -> Result<(), Failure> {
+    pub fn check_exposed(&self, request: &Request, job: &Job) -> Result<(), Failure> {
         let Some(exposed) = &self.settings.expose else { return Ok(()) };
         let under_other_name = || {
             let layout = self
-                .layout(&self.environment(&request.project).ok()?, &request.project, is_cancelled)
+                .layout(&self.environment(&request.project).ok()?, &request.project, job)
                 .ok()?;
             let stamps = Stamps::default();
             let finder = Finder::new(&layout, &stamps);
@@ -172,12 +205,13 @@ impl Resolver {
         &self,
         request: &Request,
         environment: &Result<Environment, Failure>,
-        is_cancelled: Cancelled,
+        is_thorough: bool,
+        job: &Job,
     ) -> Result<Resolved, Failure> {
         let stamps = Stamps::default();
-        let installed = environment
-            .clone()
-            .and_then(|environment| self.installed(request, &environment, &stamps, is_cancelled));
+        let installed = environment.clone().and_then(|environment| {
+            self.installed(request, &environment, &stamps, is_thorough, job)
+        });
         let wanted = request.version.as_deref();
         let installed_version =
             installed.as_ref().ok().and_then(|resolved| resolved.installed_version.clone());
@@ -194,10 +228,12 @@ impl Resolver {
         names.extend(
             installed.iter().flat_map(|resolved| resolved.library().about.distribution.as_deref()),
         );
-        match (self.published(&names, wanted, is_cancelled), installed) {
+        match (self.published(&names, wanted, job), installed) {
             (Ok((document, source)), installed) => {
                 let mut resolved = Resolved {
                     installed_version,
+                    // The registry may have a later version by the next `resolve_library`.
+                    is_settled: wanted.is_some() || self.settings.registry.is_none(),
                     ..Resolved::from_manifest(document, source, &stamps)
                 };
                 if let (Ok(installed), Some(cached)) =
@@ -222,27 +258,37 @@ impl Resolver {
         request: &Request,
         environment: &Environment,
         stamps: &Stamps,
-        is_cancelled: Cancelled,
+        is_thorough: bool,
+        job: &Job,
     ) -> Result<Resolved, Failure> {
-        let (name, may_run) = (&request.name, self.settings.may_run_packages);
-        let layout = self.layout(environment, &request.project, is_cancelled)?;
-        let file = self
-            .settings
-            .cache_dir
-            .as_ref()
-            .map(|folder| cache::path(folder, &slug(name), (name, &layout, may_run)));
+        let layout = self.layout(environment, &request.project, job)?;
+        let (name, may_run) = (&request.name, self.interpreter(&layout).is_ok());
+        let file = self.settings.cache_dir.as_ref().map(|folder| {
+            cache::path(
+                folder,
+                &slug(name),
+                (name, layout.key(), may_run, self.settings.wants_sandbox),
+            )
+        });
         let (cached, source, is_settled) = match file
             .as_deref()
             .and_then(cache::read)
-            .filter(|cached| request.is_met_by(&cached.library))
+            .filter(|cached| !is_thorough || !cached.library.about.has_deferred_gaps)
         {
             Some(cached) => (cached, Source::Cache, true),
             None => {
-                let scan =
-                    self.scan(request, environment, &Finder::new(&layout, stamps), is_cancelled)?;
+                let scan = self.scan(
+                    request,
+                    environment,
+                    &Finder::new(&layout, stamps),
+                    is_thorough,
+                    job,
+                )?;
                 let cached = Cached { stamps: stamps.take(), library: scan.library };
-                if let Some(Err(error)) =
-                    file.filter(|_| scan.is_settled).map(|file| cache::write(&file, &cached))
+                if let Some(Err(error)) = file
+                    .as_ref()
+                    .filter(|_| scan.is_settled)
+                    .map(|file| cache::write(file, &cached))
                 {
                     tracing::warn!("{name} was not cached: {error}");
                 }
@@ -254,7 +300,9 @@ impl Resolver {
             self.export(&cached, source == Source::Scan);
         }
         let installed_version = Some(cached.library.about.version.clone());
+        let probes = file.filter(|_| is_settled).map(|file| cached.probes_beside(&file));
         Ok(Resolved {
+            probes: Arc::new(Probes::new(probes)),
             cached,
             source,
             is_installed: true,
@@ -269,21 +317,12 @@ impl Resolver {
         request: &Request,
         environment: &Environment,
         finder: &Finder,
-        is_cancelled: Cancelled,
+        is_thorough: bool,
+        job: &Job,
     ) -> Result<scan::Scan, Failure> {
         let (name, python) = (&request.name, environment.python.display());
-        let interpreter = self.interpreter(environment, is_cancelled);
-        let may_run = self.settings.may_run_packages;
         finder.stamps.watch(&environment.python);
-        let installed = environment::identify(name, finder).or_else(|| {
-            finder.place(
-                name,
-                (may_run && is_identifier(name))
-                    .then(|| scan::locate(interpreter, finder.layout, name))??,
-            );
-            environment::identify(name, finder)
-        });
-        let Some(installed) = installed else {
+        let Some(installed) = find(name, finder) else {
             let known = environment::installed_names(finder);
             if known.iter().any(|known| slug(known) == slug(name)) {
                 return Err(Failure::unresolved(
@@ -294,20 +333,18 @@ impl Resolver {
             let guess = nearest(name, known.iter().map(String::as_str))
                 .filter(|_| self.settings.expose.is_none());
             let guess = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();
+            let refusal = finder.refusal();
             let message = format!(
-                "`{name}` is not installed for {python}, as a module or as a distribution."
+                "`{name}` is not installed for {python}, as a module or as a distribution. {}",
+                refusal.as_deref().unwrap_or_default()
             );
-            return Err(Failure::unresolved(
-                message,
-                format!("{guess}Check the name, or install it there. {CHOOSE_ANOTHER}"),
-            ));
+            let hint = format!("{guess}Check the name, or install it there. {CHOOSE_ANOTHER}");
+            let failure = Failure::unresolved(message.trim_end(), hint);
+            let is_certain = refusal.is_none() && !finder.layout.stdlib.is_empty();
+            return Err(if is_certain { failure.with("installed", false) } else { failure });
         };
-        let inspect = match (may_run, request.is_thorough) {
-            (false, _) => Inspect::Never,
-            (true, false) => Inspect::IfUrgent,
-            (true, true) => Inspect::Always,
-        };
-        scan::scan(installed, finder, interpreter, inspect).map_err(|fault| {
+        let interpreter = self.interpreter(finder.layout);
+        scan::scan(installed, finder, interpreter, is_thorough, job).map_err(|fault| {
             Failure::unresolved(
                 format!("`{name}` could not be scanned for {python}: {fault}."),
                 "Resolve one of its subpackages, or reinstall it.",
@@ -320,23 +357,28 @@ impl Resolver {
         &self,
         names: &[&str],
         version: Option<&str>,
-        is_cancelled: Cancelled,
+        job: &Job,
     ) -> Result<(Document, Source), Option<String>> {
         let cache_dir = self.settings.cache_dir.as_deref();
-        if let Some(document) =
-            names.iter().find_map(|name| export::find(cache_dir?, name, version))
-        {
-            return Ok((document, Source::Cache));
-        }
+        let stored = |version| {
+            let document = names.iter().find_map(|name| export::find(cache_dir?, name, version));
+            document.map(|document| (document, Source::Cache))
+        };
+        let Some(base) = &self.settings.registry else { return stored(version).ok_or(None) };
         // A registry files libraries under their distribution's name.
         let name = names[names.len() - 1];
-        let (document, bytes) = registry::fetch(
-            &http_client::Client::from_env(self.settings.env.iter()),
-            self.settings.registry.as_deref().ok_or(None)?,
-            name,
-            version,
-            is_cancelled,
-        )?;
+        let client = http_client::Client::from_env(self.settings.env.iter());
+        let registry = Registry { client, base, name, job };
+        // Only the registry knows which version is the latest. While it is down, ours will do.
+        let file =
+            match version.map_or_else(|| registry.latest(), |it| Ok(format!("{it}.lcp.json.gz"))) {
+                Ok(file) => file,
+                Err(fault) => return stored(None).ok_or(Some(fault)),
+            };
+        if let Some(found) = export::version_in(&file).and_then(|version| stored(Some(version))) {
+            return Ok(found);
+        }
+        let (document, bytes) = registry.fetch(&file)?;
         let library = &document.manifest.library;
         let mut folders = vec![slug(name), library.name.clone()];
         folders.dedup();
@@ -356,7 +398,9 @@ impl Resolver {
             .cache_dir
             .as_ref()
             .and_then(|folder| export::path(folder, &about.name, &about.version));
-        let Some(file): Option<PathBuf> = file.filter(|file| is_new || !file.exists()) else {
+        let Some(file): Option<PathBuf> =
+            file.filter(|file| !file.exists() || is_new && export::is_ours(file))
+        else {
             return;
         };
         let mut exports = self.exports.lock();
@@ -374,6 +418,13 @@ impl Resolver {
         let last = self.exports.lock().take();
         last.into_iter().for_each(|export| drop(export.join()));
     }
+}
+
+fn find(name: &str, finder: &Finder) -> Option<environment::Installed> {
+    environment::identify(name, finder).or_else(|| {
+        is_identifier(name).then(|| finder.place_editable(name))?;
+        environment::identify(name, finder)
+    })
 }
 
 fn warn_unless_written(file: &Path, outcome: std::io::Result<()>) {

@@ -1,22 +1,21 @@
 //! One symbol as `get_symbol` returns it, cut in a fixed order when it must be.
 
+use packhost_plugin_api::text::{clip_bytes, json_size};
 use serde_json::{Map, Value, json};
 
-use super::{clip, largest, size};
-use crate::library::{Detail, Kind, Library, Route, SymbolId};
+use crate::library::{Kind, Library, Route, SymbolId};
+use crate::lookup::Found;
 use crate::store::wire::{self, Semantics, Signature};
 
 const MEMBER_SUMMARY_BYTES: usize = 120;
 
 pub struct Entry<'a> {
-    library: &'a Library,
-    route: Route,
+    pub(super) found: &'a Found,
     /// The keys that are never cut.
     head: Map<String, Value>,
-    detail: Detail,
-    semantics: Semantics,
-    signatures: Vec<Signature>,
-    members: Vec<Value>,
+    pub(super) semantics: Semantics,
+    pub(super) signatures: Vec<Signature>,
+    pub(super) members: Vec<Value>,
 }
 
 /// How much of each part to show.
@@ -28,35 +27,49 @@ struct Limits {
     parameter_text: usize,
     description: usize,
     members: usize,
-    /// Whether `usage_hints` repeats the optional parameters, as 1 or 0.
-    optional_hints: usize,
     parameters: usize,
-    /// Whether to show what is left once all else is cut, as 1 or 0.
-    extras: usize,
+    /// Whether `usage_hints` repeats the optional parameters.
+    has_optional_hints: bool,
+    /// Whether to show `usage_hints`, and where the symbol is defined.
+    has_extras: bool,
 }
 
-type Limit = fn(&mut Limits) -> &mut usize;
-
-/// Each step lowers one limit, to its floor at most. The signature and the opening of the
-/// description are what an agent came for, so they go last.
-const CUTS: [(Limit, usize); 16] = [
-    (|limits| &mut limits.examples, 3),
-    (|limits| &mut limits.signatures, 6),
-    (|limits| &mut limits.description, 4000),
-    (|limits| &mut limits.members, 150),
-    (|limits| &mut limits.optional_hints, 0),
-    (|limits| &mut limits.signatures, 1),
-    (|limits| &mut limits.examples, 1),
-    (|limits| &mut limits.parameter_text, 160),
-    (|limits| &mut limits.description, 600),
-    (|limits| &mut limits.examples, 0),
-    (|limits| &mut limits.members, 10),
-    (|limits| &mut limits.parameter_text, 0),
-    (|limits| &mut limits.description, 0),
-    (|limits| &mut limits.members, 0),
-    (|limits| &mut limits.extras, 0),
-    (|limits| &mut limits.parameters, 0),
-];
+const WHOLE: Limits = Limits {
+    examples: usize::MAX,
+    signatures: usize::MAX,
+    parameter_text: usize::MAX,
+    description: usize::MAX,
+    members: usize::MAX,
+    parameters: usize::MAX,
+    has_optional_hints: true,
+    has_extras: true,
+};
+const LONG: Limits = Limits {
+    examples: 3,
+    signatures: 6,
+    description: 4000,
+    members: 120,
+    has_optional_hints: false,
+    ..WHOLE
+};
+const SHORT: Limits = Limits {
+    examples: 0,
+    signatures: 2,
+    description: 600,
+    parameter_text: 120,
+    members: 15,
+    ..LONG
+};
+const SIGNATURE: Limits = Limits {
+    signatures: 1,
+    description: 0,
+    parameter_text: 0,
+    members: 0,
+    has_extras: false,
+    ..SHORT
+};
+/// The first that fits is used. What it leaves out can be paged through by `part`.
+const CUTS: [Limits; 5] = [WHOLE, LONG, SHORT, SIGNATURE, Limits { parameters: 0, ..SIGNATURE }];
 
 /// Lists a class's or a module's members by name, special methods last.
 pub fn members(library: &Library, route: &Route) -> Vec<Value> {
@@ -66,7 +79,7 @@ pub fn members(library: &Library, route: &Route) -> Vec<Value> {
         .sort_by_key(|&id| (library.symbol(id).name.starts_with("__"), &library.symbol(id).name));
     let item = |route: Route| {
         let symbol = library.symbol(route.symbol());
-        json!({"id": library.id(&route), "kind": symbol.kind, "summary": clip(&symbol.summary, MEMBER_SUMMARY_BYTES)})
+        json!({"id": library.id(&route), "kind": symbol.kind, "summary": clip_bytes(&symbol.summary, MEMBER_SUMMARY_BYTES)})
     };
     let is_child = |&module: &SymbolId| {
         library
@@ -91,71 +104,53 @@ pub fn members(library: &Library, route: &Route) -> Vec<Value> {
         .collect()
 }
 
+/// Says so where a signature is only what the source suggests.
+pub(super) fn approximation(found: &Found) -> Option<String> {
+    let doubt = found
+        .doubt
+        .as_ref()
+        .filter(|_| found.import_error.is_none() && found.kind != Kind::Attribute)?;
+    Some(format!("Running code may change this, and it could not be checked: {doubt}."))
+}
+
 impl<'a> Entry<'a> {
-    pub fn new(library: &'a Library, requested: &str, route: Route) -> Self {
-        let id = route.symbol();
-        let (symbol, detail) = (library.symbol(id), library.detail(id));
-        let (semantics, mut signatures) =
-            wire::write(&symbol.summary, &detail.signatures, detail.sections());
+    pub fn new(requested: &str, found: &'a Found) -> Self {
+        let (library, route, detail) = (found.library(), &found.route, &found.detail);
+        let sections = detail.sections();
+        let summary = Some(sections.summary.clone()).filter(|summary| !summary.is_empty());
+        let summary = summary.unwrap_or_else(|| library.symbol(route.symbol()).summary.clone());
+        let (semantics, mut signatures) = wire::write(&summary, &detail.signatures, sections);
         signatures.iter_mut().for_each(|signature| signature.async_ = signature.is_async.take());
-        let usual = library.route_through(route.holder(), id);
         let mut head = Map::new();
         head.insert("id".into(), requested.into());
-        head.insert("kind".into(), json!(symbol.kind));
-        head.insert("import".into(), library.import_line(&usual).into());
+        head.insert("kind".into(), json!(found.kind));
+        head.insert("import".into(), found.import.as_str().into());
+        let cautions = [
+            ("usage", library.usage(route)),
+            ("import_error", found.import_error.clone()),
+            ("approximate", approximation(found)),
+            ("doc_inherited_from", detail.doc_from.clone()),
+        ];
+        head.extend(
+            cautions.into_iter().filter_map(|(key, text)| Some((key.into(), text?.into()))),
+        );
         if let Some(reason) = &detail.deprecation {
             head.insert("deprecated".into(), true.into());
             head.insert(
                 "stability".into(),
-                json!({"level": "deprecated", "notes": clip(reason, 400)}),
+                json!({"level": "deprecated", "notes": clip_bytes(reason, 400)}),
             );
         }
-        Self {
-            library,
-            members: members(library, &route),
-            route,
-            head,
-            detail,
-            semantics,
-            signatures,
-        }
+        Self { found, head, semantics, signatures, members: members(library, route) }
     }
 
     /// Renders as much as fits in `budget` bytes, or else the least that makes sense.
     pub fn fit(&self, budget: usize) -> Value {
-        let parameters =
-            || self.signatures.iter().flat_map(|signature| signature.params.iter().flatten());
-        let texts = parameters().filter_map(|parameter| parameter.description.as_ref()).chain(
-            self.signatures.iter().filter_map(|signature| signature.returns_description.as_ref()),
-        );
-        let mut limits = Limits {
-            examples: self.semantics.examples.as_ref().map_or(0, Vec::len),
-            signatures: self.signatures.len(),
-            parameter_text: texts.map(String::len).max().unwrap_or(0).max(1),
-            description: self.semantics.description.as_ref().map_or(0, String::len),
-            members: self.members.len(),
-            optional_hints: 1,
-            parameters: parameters().count(),
-            extras: 1,
-        };
-        let mut rendered = self.render(limits);
-        for (limit, floor) in CUTS {
-            let full = *limit(&mut limits);
-            if full <= floor {
-                continue;
-            }
-            if size(&rendered) <= budget {
+        let mut rendered = Value::Null;
+        for limits in CUTS {
+            rendered = self.render(limits);
+            if json_size(&rendered) <= budget {
                 break;
-            }
-            let mut render_at = |count| {
-                *limit(&mut limits) = count;
-                self.render(limits)
-            };
-            rendered = render_at(floor);
-            if size(&rendered) <= budget {
-                let count =
-                    largest(floor, full.min(budget), |count| size(&render_at(count)) <= budget);
-                return render_at(count);
             }
         }
         rendered
@@ -164,27 +159,28 @@ impl<'a> Entry<'a> {
     fn render(&self, limits: Limits) -> Value {
         let mut entry = self.head.clone();
         let mut cut = Vec::new();
-        if limits.extras > 0 {
+        if limits.has_extras {
             self.add_origin(&mut entry);
         }
         let mut semantics =
             Semantics { summary: self.semantics.summary.clone(), ..Semantics::default() };
         if let Some(description) = &self.semantics.description {
             semantics.description =
-                (limits.description > 0).then(|| clip(description, limits.description));
+                (limits.description > 0).then(|| clip_bytes(description, limits.description));
             cut.extend(
                 (description.len() > limits.description)
                     .then_some(("description_truncated", "doc")),
             );
         }
         if let Some(examples) = &self.semantics.examples {
-            semantics.examples =
-                (limits.examples > 0).then(|| examples[..limits.examples].to_vec());
+            semantics.examples = (limits.examples > 0)
+                .then(|| examples.iter().take(limits.examples).cloned().collect());
             cut.extend((examples.len() > limits.examples).then_some(("examples_truncated", "doc")));
         }
         entry.insert("semantics".into(), json!(semantics));
 
-        let mut signatures = self.signatures[..limits.signatures].to_vec();
+        let mut signatures: Vec<_> =
+            self.signatures.iter().take(limits.signatures).cloned().collect();
         let mut is_text_cut = false;
         let mut is_list_cut = signatures.len() < self.signatures.len();
         for signature in &mut signatures {
@@ -201,7 +197,7 @@ impl<'a> Entry<'a> {
                 *text = text
                     .as_ref()
                     .filter(|_| limits.parameter_text > 20)
-                    .map(|text| clip(text, limits.parameter_text));
+                    .map(|text| clip_bytes(text, limits.parameter_text));
                 is_text_cut = true;
             }
             is_text_cut |= signature.raises.take_if(|_| limits.parameter_text == 0).is_some();
@@ -210,13 +206,16 @@ impl<'a> Entry<'a> {
         cut.extend(is_list_cut.then_some(("signatures_truncated", "signatures")));
         if let Some(first) = self.signatures.first() {
             entry.insert("signatures".into(), json!(signatures));
-            if limits.extras > 0 {
+            if limits.has_extras {
                 entry.insert("usage_hints".into(), self.usage_hints(first, limits));
             }
         }
 
         if !self.members.is_empty() || self.head["kind"] == "class" {
-            entry.insert("members".into(), self.members[..limits.members].into());
+            entry.insert(
+                "members".into(),
+                self.members.iter().take(limits.members).cloned().collect(),
+            );
         }
         let mut parts: Vec<_> = cut.iter().map(|(_, part)| format!("part=\"{part}\"")).collect();
         parts.dedup();
@@ -241,7 +240,8 @@ impl<'a> Entry<'a> {
 
     /// Adds where it is defined, how else it is reached, and what type it has.
     fn add_origin(&self, entry: &mut Map<String, Value>) {
-        let (library, detail, id) = (self.library, &self.detail, self.route.symbol());
+        let (library, detail, id) =
+            (self.found.library(), &self.found.detail, self.found.route.symbol());
         let aliases = library
             .public_ids(|other| other == library.symbol(id).target)
             .into_iter()
@@ -282,21 +282,23 @@ impl<'a> Entry<'a> {
     }
 
     /// The ids of the classes that it gives. `Self` is the class that it was reached through.
-    fn classes(&self) -> Vec<String> {
-        let library = self.library;
+    pub(super) fn classes(&self) -> Vec<String> {
+        let library = self.found.library();
         let mut returns = self
+            .found
             .detail
             .signatures
             .iter()
             .filter_map(|signature| signature.returns.as_deref())
-            .chain(self.detail.annotation.as_deref());
+            .chain(self.found.detail.annotation.as_deref());
         let gives_self =
             returns.any(|returns| text_rank::identifiers(returns).any(|name| name == "Self"));
         let own = self
+            .found
             .route
             .holder()
             .filter(|&holder| gives_self && library.symbol(holder).kind == Kind::Class);
-        let classes = library.target(self.route.symbol()).yields.iter().copied().chain(own);
+        let classes = library.target(self.found.route.symbol()).yields.iter().copied().chain(own);
         let mut ids: Vec<_> = classes
             .filter_map(|class| library.reachable(class))
             .map(|class| library.id(&library.route(class)))
@@ -312,7 +314,7 @@ impl<'a> Entry<'a> {
         let required = parameters().filter(|parameter| parameter.required == Some(true));
         let optional = parameters().filter(|parameter| parameter.required != Some(true));
         let mut hints = json!({"required_parameters": required.map(|each| json!({"name": each.name, "type": each.annotation})).collect::<Value>()});
-        if limits.optional_hints > 0 {
+        if limits.has_optional_hints {
             hints["optional_parameters"] = optional.map(|each| json!({"name": each.name, "type": each.annotation, "default": each.default})).collect();
         }
         hints["is_async"] = json!(first.async_);

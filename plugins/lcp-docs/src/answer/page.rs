@@ -2,15 +2,17 @@
 
 use std::fmt::Write;
 
+use packhost_plugin_api::text::{json_size, largest_fitting};
+use repo_files::Redacted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{entry, largest, size, take_fitting};
+use super::{entry, take_rows};
 use crate::docstring;
-use crate::library::{Detail, Route};
-use crate::shelf::Loaded;
-use crate::stamps::read_text;
+use crate::library::Detail;
+use crate::lookup::Found;
+use crate::text::read_text;
 
 /// Room for `next_offset` and the keys around the content.
 const FRAME_BYTES: usize = 60;
@@ -25,29 +27,22 @@ pub enum Part {
 }
 
 /// Renders a part from `offset`, which counts members, or else bytes of text.
-pub fn page(
-    library: &Loaded,
-    requested: &str,
-    route: &Route,
-    part: Part,
-    offset: usize,
-    budget: usize,
-) -> Value {
-    let detail = library.detail(route.symbol());
-    let mut page = json!({"id": requested, "part": part});
+pub fn page(requested: &str, found: &Found, part: Part, offset: usize, budget: usize) -> Value {
+    let (library, route, detail) = (found.library(), &found.route, &found.detail);
+    let mut page = json!({"id": requested, "part": part, "import": found.import});
     let text = match part {
         Part::Members => {
             let members = entry::members(library, route);
             let total = members.len();
-            let taken = take_fitting(
+            let taken = take_rows(
                 members.into_iter().skip(offset),
-                budget.saturating_sub(size(&page) + FRAME_BYTES),
+                budget.saturating_sub(json_size(&page) + FRAME_BYTES),
             );
             let end = offset.saturating_add(taken.len());
             page["members"] = taken.into();
             return finish(page, end, total);
         }
-        Part::Doc => doc(&detail),
+        Part::Doc => doc(detail),
         Part::Signatures => {
             let name = library.bare_name(route.symbol());
             let line = |signature: &crate::library::Signature| {
@@ -55,7 +50,7 @@ pub fn page(
             };
             detail.signatures.iter().map(line).collect()
         }
-        Part::Source => source(library, &detail, &mut page).unwrap_or_else(|| {
+        Part::Source => source(found, &mut page).unwrap_or_else(|| {
             page["note"] =
                 "It has no source here: it is compiled, generated, or known from a manifest."
                     .into();
@@ -63,10 +58,10 @@ pub fn page(
         }),
     };
     let start = text.floor_char_boundary(offset);
-    let room = budget.saturating_sub(size(&page) + FRAME_BYTES);
+    let room = budget.saturating_sub(json_size(&page) + FRAME_BYTES);
     let end_at = |length: usize| text.ceil_char_boundary(start + length);
-    let end = end_at(largest(1, (text.len() - start).min(room.max(1)), |length| {
-        size(&&text[start..end_at(length)]) <= room
+    let end = end_at(largest_fitting(1, (text.len() - start).min(room.max(1)), |length| {
+        json_size(&&text[start..end_at(length)]) <= room
     }));
     page["text"] = text[start..end].into();
     finish(page, end, text.len())
@@ -110,11 +105,12 @@ fn doc(detail: &Detail) -> String {
 }
 
 /// A manifest's paths are its author's, so only a scanned library's files are ever opened.
-fn source(library: &Loaded, detail: &Detail, page: &mut Value) -> Option<String> {
+fn source(found: &Found, page: &mut Value) -> Option<String> {
+    let (library, detail) = (&found.loaded, &found.detail);
     let location = detail.location.filter(|_| library.resolved.is_installed)?;
     let file = &library.about.files[location.file as usize];
     let (first, last) = location.lines;
-    let text = read_text(file.as_ref()).ok()?;
+    let text = Redacted::file(file, read_text(file.as_ref()).ok()?);
     page["file"] = file.as_str().into();
     page["line"] = first.into();
     Some(text.lines().take(last as usize).skip(first as usize - 1).collect::<Vec<_>>().join("\n"))

@@ -96,7 +96,7 @@ fn indent(line: &str) -> usize {
 /// Finds a notice that the documented object itself is deprecated. A deeper one is about a
 /// parameter.
 pub fn deprecation(doc: &str) -> Option<String> {
-    if !doc.contains("eprecated") && !doc.contains("DEPRECATED") {
+    if !["eprecated", "DEPRECATED", "versionremoved"].iter().any(|word| doc.contains(word)) {
         return None;
     }
     let doc = dedent(doc);
@@ -110,6 +110,7 @@ pub fn deprecation(doc: &str) -> Option<String> {
         .take_while(|&at| lines[at] == "Deprecated:" || !sections::starts_section(&lines, at));
     let at = prose.find(|&at| {
         lines[at].starts_with(".. deprecated::")
+            || lines[at].starts_with(".. versionremoved::")
             || lines[at] == "Deprecated:"
             || at == 0 && opens(lines[at])
     })?;
@@ -120,5 +121,11 @@ pub fn deprecation(doc: &str) -> Option<String> {
     let opening = notice.split(". ").take(2).collect::<String>().to_lowercase();
     let is_partial =
         ["parameter", "argument", "keyword", "passing"].iter().any(|word| opening.contains(word));
-    (!is_partial).then(|| notice.replacen(".. deprecated::", "Since", 1))
+    (!is_partial).then(|| {
+        notice.replacen(".. deprecated::", "Since", 1).replacen(
+            ".. versionremoved::",
+            "Removed in",
+            1,
+        )
+    })
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Finder, entries, setting};
+use super::{Finder, editables, entries, setting};
 use crate::names::{is_importable, is_within, slug};
-use crate::stamps::read_text;
 
 /// Top-level folders that get installed by mistake.
 const STRAYS: [&str; 9] =
@@ -44,7 +43,9 @@ pub fn identify(name: &str, finder: &Finder) -> Option<Installed> {
         provided.is_empty().then(|| import(&known.find(is_same)?))?
     };
     let Some((root, files)) = import(name).or_else(other_spelling) else {
-        return namesake.filter(|_| !provided.is_empty()).map(|found| found.installed(provided));
+        return namesake
+            .filter(|_| !provided.is_empty())
+            .map(|found| found.installed(provided, finder));
     };
     if files.is_stdlib {
         return Some(Installed {
@@ -59,7 +60,7 @@ pub fn identify(name: &str, finder: &Finder) -> Option<Installed> {
         likely.sort_by_key(|other| !slug(&other.name).contains(&slug(&root)));
         likely
             .into_iter()
-            .find(|other| other.may_provide(&root) && provides(&other.modules(finder)))
+            .find(|other| other.may_provide(&root, finder) && provides(&other.modules(finder)))
     });
     // Metadata on the path does not describe a module that shadows it from PYTHONPATH.
     let location = files.source.as_ref().or(files.folders.first());
@@ -71,7 +72,7 @@ pub fn identify(name: &str, finder: &Finder) -> Option<Installed> {
         finder.layout.preferred.iter().any(is_apart)
     };
     Some(match owner.or(namesake).filter(|owner| !is_shadow(owner)) {
-        Some(owner) => owner.installed(vec![root]),
+        Some(owner) => owner.installed(vec![root], finder),
         None => Installed { roots: vec![root], distribution: None, version: None },
     })
 }
@@ -102,10 +103,11 @@ fn distributions(finder: &Finder) -> Vec<Distribution> {
 }
 
 impl Distribution {
-    fn installed(&self, roots: Vec<String>) -> Installed {
+    fn installed(&self, roots: Vec<String>, finder: &Finder) -> Installed {
         let metadata = ["METADATA", "PKG-INFO"]
             .iter()
-            .find_map(|file| read_text(&self.records.join(file)).ok());
+            .map(|file| self.record(file, finder))
+            .find(|text| !text.is_empty());
         let stated =
             |key| metadata.as_deref().and_then(|text| setting(text, key)).map(str::to_owned);
         Installed {
@@ -117,21 +119,21 @@ impl Distribution {
         }
     }
 
-    fn record(&self, file: &str) -> String {
-        read_text(&self.records.join(file)).unwrap_or_default()
+    fn record(&self, file: &str, finder: &Finder) -> String {
+        finder.record(&self.records.join(file))
     }
 
     /// A quick test that spares listing the modules of most distributions.
-    fn may_provide(&self, module: &str) -> bool {
+    fn may_provide(&self, module: &str, finder: &Finder) -> bool {
         let top = crate::names::top_level(module);
-        let record = self.record("RECORD");
+        let record = self.record("RECORD", finder);
         record.is_empty() || record.contains(top) || record.contains(".pth,")
     }
 
     /// Lists the importable packages and modules that it installed, the main one first.
     fn modules(&self, finder: &Finder) -> Vec<String> {
         finder.stamps.watch(&self.records);
-        let record = self.record("RECORD");
+        let record = self.record("RECORD", finder);
         let site = self.records.parent().unwrap_or(Path::new(""));
         let mut paths = BTreeSet::new();
         for file in record.lines().filter_map(|line| line.split(',').next()) {
@@ -145,10 +147,8 @@ impl Distribution {
                 }
                 // An editable install records only the file that points at its sources.
                 Some((_, "pth")) => {
-                    let pointer = read_text(&site.join(file)).unwrap_or_default();
-                    let folders: Vec<_> = pointer
-                        .lines()
-                        .map(|line| site.join(line.trim()))
+                    let pointer = finder.record(&site.join(file));
+                    let folders: Vec<_> = editables::added_folders(&pointer, site)
                         .filter(|folder| folder != site && finder.path.contains(folder))
                         .collect();
                     let is_package = |name: &String| {
@@ -165,7 +165,11 @@ impl Distribution {
             .iter()
             .all(|path| path.starts_with("__editable__") || path.starts_with("_editable_impl_"))
         {
-            paths = self.record("top_level.txt").split_whitespace().map(str::to_owned).collect();
+            paths = self
+                .record("top_level.txt", finder)
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect();
             paths.extend(
                 finder
                     .placed()

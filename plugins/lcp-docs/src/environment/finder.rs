@@ -1,28 +1,18 @@
 //! Finds a module's files as Python's import system would, without running it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use packhost_plugin_api::text::listed;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Layout;
+use super::built_in::is_built_in;
+use super::{Layout, editables, entries, real};
 use crate::names::{is_identifier, is_importable, top_level};
 use crate::stamps::Stamps;
-
-/// Modules that a build of CPython may hold in the interpreter itself, with no file.
-const BUILT_IN: &str = "array atexit binascii builtins cmath errno faulthandler gc itertools \
-    marshal math mmap pyexpat select sys time unicodedata zlib _abc _ast _asyncio _bisect _blake2 \
-    _codecs _collections _contextvars _csv _datetime _elementtree _frozen_importlib \
-    _frozen_importlib_external _functools _heapq _imp _io _json _locale _md5 _opcode _operator \
-    _pickle _random _sha1 _sha3 _signal _socket _sre _stat _statistics _string _struct _symtable \
-    _thread _tokenize _tracemalloc _typing _warnings _weakref";
-const BUILT_IN_HERE: &str = if cfg!(windows) {
-    "nt msvcrt winreg _winapi"
-} else {
-    "posix pwd grp fcntl syslog _posixsubprocess"
-};
+use crate::text::read_text;
 
 #[derive(Clone, Debug, Default)]
 pub struct ModuleFiles {
@@ -66,37 +56,119 @@ pub struct Finder<'a> {
     /// Modules that an import hook places, as editable installs do.
     placed: Mutex<BTreeMap<String, PathBuf>>,
     listings: Mutex<FxHashMap<PathBuf, Arc<Listing>>>,
+    /// The places outside the environment that its links were followed to.
+    link_targets: Mutex<BTreeSet<PathBuf>>,
+    /// The links and `.pth` entries that were not followed.
+    refused: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(layout: &'a Layout, stamps: &'a Stamps) -> Self {
+        let mut finder = Self {
+            layout,
+            stamps,
+            path: Vec::new(),
+            placed: Mutex::default(),
+            listings: Mutex::default(),
+            link_targets: Mutex::default(),
+            refused: Mutex::default(),
+        };
         let mut path = [&layout.preferred[..], &layout.stdlib[..]].concat();
-        let mut placed = BTreeMap::new();
-        for site in &layout.sites {
+        for site in layout.sites.iter().filter(|site| finder.admits(site)) {
             path.push(site.clone());
             stamps.watch_modules_in(site);
-            for name in super::entries(site) {
-                let read = || stamps.read(&site.join(&name)).unwrap_or_default();
+            for name in entries(site) {
+                let read = || {
+                    stamps.watch(&site.join(&name));
+                    finder.record(&site.join(&name))
+                };
                 if name.ends_with(".pth") {
-                    let is_path = |line: &&str| {
-                        !line.is_empty() && !line.starts_with('#') && !line.starts_with("import ")
-                    };
-                    path.extend(
-                        read().lines().map(str::trim).filter(is_path).map(|line| site.join(line)),
-                    );
+                    path.extend(editables::added_folders(&read(), site));
                 } else if name.ends_with(".py")
                     && (name.starts_with("__editable__") || name.starts_with("_editable_impl_"))
                 {
-                    placed.extend(editable_mapping(&read()));
+                    for (name, location) in editables::mapping(&read()) {
+                        finder.place(name, location);
+                    }
                 }
             }
         }
-        Self { layout, stamps, path, placed: Mutex::new(placed), listings: Mutex::default() }
+        path.retain(|folder| finder.admits(folder));
+        finder.path = path;
+        finder
     }
 
-    /// Records where the interpreter found a module that the search path does not lead to.
-    pub fn place(&self, name: &str, location: PathBuf) {
-        self.placed.lock().insert(name.into(), location);
+    fn admits(&self, folder: &Path) -> bool {
+        let is_admitted = self.layout.trust.admits_folder(folder);
+        if !is_admitted {
+            self.refused.lock().insert(folder.into());
+        }
+        is_admitted
+    }
+
+    /// Where a path that may be or pass a link really leads, unless that is out of bounds.
+    fn follow(&self, path: &Path) -> Option<PathBuf> {
+        let (trust, target) = (&self.layout.trust, real(path)?);
+        if !trust.admits_link(path, &target) {
+            self.refused.lock().insert(path.into());
+            return None;
+        } else if !trust.is_in_environment(&target) {
+            // uv links each file of each package into one store.
+            let is_store = |folder: &&Path| {
+                folder
+                    .file_name()
+                    .is_some_and(|name| name.to_string_lossy().starts_with("archive-v"))
+            };
+            let project = trust.project().filter(|_| trust.is_in_project(&target));
+            let whole = target.ancestors().find(is_store).or(project);
+            self.link_targets.lock().insert(whole.unwrap_or(&target).into());
+        }
+        Some(target)
+    }
+
+    /// Reads one of the files that installers leave. One that cannot be read says nothing.
+    pub fn record(&self, path: &Path) -> String {
+        self.follow(path).and_then(|file| read_text(&file).ok()).unwrap_or_default()
+    }
+
+    pub fn link_targets(&self) -> BTreeSet<PathBuf> {
+        self.link_targets.lock().clone()
+    }
+
+    /// Names the links and `.pth` entries that were passed over so far.
+    pub fn refusal(&self) -> Option<String> {
+        let refused = self.refused.lock();
+        let paths = listed(refused.iter().map(|path| path.to_string_lossy()), 3);
+        (!refused.is_empty())
+            .then(|| format!("These lead out of the environment, and were not followed: {paths}."))
+    }
+
+    fn place(&self, name: String, location: PathBuf) {
+        if location.parent().is_some_and(|folder| self.admits(folder)) {
+            self.placed.lock().insert(name, location);
+        }
+    }
+
+    /// Looks for a top-level module in the projects that were installed as editable. Some build
+    /// tools leave no other trace of it than a hook that would have to be run.
+    pub fn place_editable(&self, name: &str) {
+        let records = self.layout.sites.iter().flat_map(|site| {
+            let names = entries(site).into_iter().filter(|name| name.ends_with(".dist-info"));
+            names.map(|name| site.join(name).join("direct_url.json"))
+        });
+        let projects = records.filter_map(|record| editables::project(&self.record(&record)));
+        let folders = projects.flat_map(|project| ["src", "python", ""].map(|at| project.join(at)));
+        let mut locations = folders.map(|folder| folder.join(name));
+        if let Some(location) = locations.find(|location| location.join("__init__.py").is_file()) {
+            self.place(name.into(), location);
+        }
+    }
+
+    fn built_in(&self, name: &str) -> Option<ModuleFiles> {
+        // Every other build for Unix has this module as a file.
+        let has_file = |folder: &PathBuf| self.listing(folder).contains_key("termios");
+        is_built_in(name, || cfg!(unix) && !self.layout.stdlib.iter().any(has_file))
+            .then(|| ModuleFiles { is_compiled: true, is_stdlib: true, ..ModuleFiles::default() })
     }
 
     pub fn placed(&self) -> Vec<(String, PathBuf)> {
@@ -108,7 +180,7 @@ impl<'a> Finder<'a> {
             Some((package, last)) => {
                 self.find(package).and_then(|package| self.find_in(&package, last))
             }
-            None => self.search(&self.path, name).or_else(|| built_in(name)),
+            None => self.search(&self.path, name).or_else(|| self.built_in(name)),
         };
         match found {
             Some(found) if !found.is_namespace() => Some(found),
@@ -127,7 +199,7 @@ impl<'a> Finder<'a> {
         self.layout.stdlib.is_empty()
             || self.path.iter().any(|folder| self.listing(folder).contains_key(name))
             || self.placed.lock().keys().any(|placed| top_level(placed) == name)
-            || built_in(name).is_some()
+            || self.built_in(name).is_some()
             || name == "__main__"
     }
 
@@ -148,7 +220,7 @@ impl<'a> Finder<'a> {
         });
         files.find(|file| {
             self.stamps.watch(file);
-            file.is_file()
+            file.is_file() && self.follow(file).is_some()
         })
     }
 
@@ -222,22 +294,24 @@ impl<'a> Finder<'a> {
             else {
                 continue;
             };
+            let (stem, suffix) = file.split_once('.').unwrap_or((&file, ""));
+            let is_binary = matches!(suffix.rsplit('.').next(), Some("so" | "pyd"));
+            if !is_identifier(stem) || !is_binary && !matches!(suffix, "" | "py" | "pyi") {
+                continue;
+            }
             if kind.is_symlink() {
-                let Ok(target) = entry.path().canonicalize() else { continue };
+                let Some(target) = self.follow(&entry.path()) else { continue };
                 // A link back up the tree would make a package contain itself without end.
                 if target.is_dir()
-                    && folder.ancestors().any(|above| {
-                        above.canonicalize().is_ok_and(|real| real.starts_with(&target))
-                    })
+                    && folder
+                        .ancestors()
+                        .any(|above| real(above).is_some_and(|real| real.starts_with(&target)))
                 {
                     continue;
                 }
                 kind = target.metadata().map_or(kind, |target| target.file_type());
             }
-            let (stem, suffix) = file.split_once('.').unwrap_or((&file, ""));
-            let is_binary = matches!(suffix.rsplit('.').next(), Some("so" | "pyd"));
-            let is_module = kind.is_file() && (is_binary || matches!(suffix, "py" | "pyi"));
-            if is_identifier(stem) && (is_module || kind.is_dir() && suffix.is_empty()) {
+            if kind.is_dir() && suffix.is_empty() || kind.is_file() && !suffix.is_empty() {
                 let candidate = listing.entry(stem.into()).or_default();
                 match suffix {
                     "" => candidate.folder = true,
@@ -263,22 +337,4 @@ fn files(folder: &Path, name: &str, candidate: &Candidate) -> ModuleFiles {
         binary,
         ..ModuleFiles::default()
     }
-}
-
-fn built_in(name: &str) -> Option<ModuleFiles> {
-    let is_known = BUILT_IN.split(' ').chain(BUILT_IN_HERE.split(' ')).any(|known| known == name);
-    is_known.then(|| ModuleFiles { is_compiled: true, is_stdlib: true, ..ModuleFiles::default() })
-}
-
-/// Reads the pairs of module and path out of the import hook that setuptools
-/// (`MAPPING = {...}`) or editables (`map_module(...)`) wrote.
-fn editable_mapping(hook: &str) -> Vec<(String, PathBuf)> {
-    let lines =
-        hook.lines().filter(|line| line.starts_with("MAPPING") || line.contains(".map_module("));
-    let quoted: Vec<_> =
-        lines.flat_map(|line| line.split(['\'', '"']).skip(1).step_by(2)).collect();
-    quoted
-        .chunks_exact(2)
-        .map(|pair| (pair[0].into(), pair[1].replace(r"\\", r"\").into()))
-        .collect()
 }

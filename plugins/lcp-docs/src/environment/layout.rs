@@ -2,87 +2,87 @@
 
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use packhost_plugin_api::Env;
 
-use super::{Interpreter, entries, setting};
-use crate::stamps::read_text;
+use super::installation::{Installation, Installations};
+use super::trust::{Trust, project_folder, real};
+use super::{Environment, entries, setting};
+use crate::job::Job;
+use crate::text::read_text;
 
-const MAX_REMEMBERED: usize = 64;
-
-/// Runs with `-S`, so no `.pth` file, and therefore no package, gets to run.
-const DESCRIBE: &str = "import json, site, sys
-sites = [site.getusersitepackages(), *site.getsitepackages()]
-answer = dict(python=sys.executable, version='%d.%d.%d' % sys.version_info[:3], stdlib=sys.path, sites=sites)
-with open(sys.argv[2], 'w') as file: json.dump(answer, file)";
-
-#[derive(Clone, Debug, Default, Deserialize, Hash)]
+#[derive(Clone, Debug, Default)]
 pub struct Layout {
-    /// The interpreter itself, where the environment's may be a launcher.
-    pub python: PathBuf,
+    /// The real path of the interpreter that the environment was made from, if that is there.
+    pub base_python: Option<PathBuf>,
+    /// The environment's own folder, unless it is a plain installation.
+    pub prefix: Option<PathBuf>,
     pub version: String,
     pub stdlib: Vec<PathBuf>,
     pub sites: Vec<PathBuf>,
     /// PYTHONPATH, which is searched first.
-    #[serde(skip)]
     pub preferred: Vec<PathBuf>,
-}
-
-/// Remembers what interpreters said about themselves.
-#[derive(Default)]
-pub struct Layouts(Mutex<FxHashMap<(PathBuf, Option<PathBuf>), Layout>>);
-
-impl Layouts {
-    pub fn of(&self, interpreter: Interpreter, project: Option<&Path>) -> Result<Layout, String> {
-        let python = interpreter.python;
-        let home = interpreter.env.home();
-        let mut layout = match venv(python, home).or_else(|| installation(python, home)) {
-            Some(layout) => layout,
-            None => self.ask(interpreter, project)?,
-        };
-        let preferred =
-            interpreter.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-        layout.preferred = preferred
-            .filter_map(|path| {
-                Some(project.unwrap_or("".as_ref()).join(path)).filter(|path| path.is_absolute())
-            })
-            .collect();
-        Ok(layout)
-    }
-
-    /// Asks in the project's folder, where a version manager's launcher finds its setting.
-    fn ask(&self, interpreter: Interpreter, project: Option<&Path>) -> Result<Layout, String> {
-        let key = (interpreter.python.to_owned(), project.map(Path::to_owned));
-        if let Some(layout) = self.0.lock().get(&key).filter(|layout| layout.python.exists()) {
-            return Ok(layout.clone());
-        }
-        let folder = project.filter(|project| !points_launcher_at_folder(project));
-        let answer = interpreter.run(&["-S"], DESCRIBE, "", folder)?;
-        let told: Layout = serde_json::from_slice(&answer)
-            .map_err(|_| format!("{} is not a Python interpreter", interpreter.python.display()))?;
-        let layout = venv(&told.python, interpreter.env.home()).unwrap_or(told);
-        let mut known = self.0.lock();
-        if known.len() >= MAX_REMEMBERED {
-            known.clear();
-        }
-        known.insert(key, layout.clone());
-        Ok(layout)
-    }
-}
-
-/// asdf takes `path:folder` for a version, by which a repository could have its own program run.
-fn points_launcher_at_folder(project: &Path) -> bool {
-    let files = [".tool-versions", ".python-version"];
-    let settings = project.ancestors().flat_map(|folder| files.map(|file| folder.join(file)));
-    settings
-        .filter_map(|file| read_text(&file).ok())
-        .any(|text| text.contains("path:") || text.contains(".."))
+    pub trust: Trust,
 }
 
 impl Layout {
+    pub fn of(
+        environment: &Environment,
+        root: Option<&Path>,
+        env: &Env,
+        installations: &Installations,
+        job: &Job,
+    ) -> Result<Self, String> {
+        let (python, home) = (&environment.python, env.home());
+        let project = root.and_then(|root| project_folder(root, home));
+        let is_users_choice = environment.origin.is_users_choice();
+        let mut layout = match venv(python, home).or_else(|| conda(python, home)) {
+            Some(layout) => layout,
+            None => {
+                let places = [python.parent().and_then(real), real(python)];
+                let is_projects =
+                    |place: &PathBuf| project.iter().any(|top| place.starts_with(top));
+                if !is_users_choice || places.iter().flatten().any(is_projects) {
+                    return Err(format!(
+                        "{} is a program of the project's, and those are never run",
+                        python.display()
+                    ));
+                }
+                let told = installations.ask(python, root, env, job)?;
+                venv(&told.python, home).unwrap_or_else(|| told.into())
+            }
+        };
+        let preferred = env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let preferred: Vec<_> = preferred.collect();
+        let anchored = preferred.iter().map(|path| root.unwrap_or("".as_ref()).join(path));
+        layout.preferred = anchored.filter(|path| path.is_absolute()).collect();
+
+        // The standard library is where its landmark really is, whatever links lead there.
+        let stdlib = layout.stdlib.iter().filter_map(|folder| real(&folder.join("os.py")));
+        let stdlib = stdlib.filter(|file| file.ends_with("os.py"));
+        let stdlib = stdlib.filter_map(|file| Some(file.parent()?.to_owned()));
+        let unlinked = layout.stdlib.iter().chain(&layout.sites);
+        let unlinked = unlinked.filter(|folder| real(folder).as_ref() == Some(folder)).cloned();
+        let outside =
+            preferred.iter().filter(|path| path.is_absolute()).filter_map(|folder| real(folder));
+        let outside = outside.filter(|folder| !project.iter().any(|top| folder.starts_with(top)));
+        let homes: Vec<_> = stdlib.chain(unlinked).chain(outside).collect();
+        layout.trust = Trust::new(project, layout.prefix.as_deref(), homes, is_users_choice);
+        Ok(layout)
+    }
+
     pub fn version_numbers(&self) -> Vec<u64> {
         self.version.split('.').map_while(|number| number.parse().ok()).collect()
+    }
+
+    /// What tells one environment's scans from another's.
+    pub fn key(&self) -> impl std::hash::Hash {
+        (&self.base_python, &self.version, &self.stdlib, &self.sites, &self.preferred)
+    }
+}
+
+impl From<Installation> for Layout {
+    fn from(Installation { python, version, stdlib, sites }: Installation) -> Self {
+        Self { base_python: real(&python), version, stdlib, sites, ..Self::default() }
     }
 }
 
@@ -90,7 +90,10 @@ fn venv(python: &Path, user_home: Option<&Path>) -> Option<Layout> {
     let prefix = python.parent()?.parent()?;
     let config = read_text(&prefix.join("pyvenv.cfg")).ok()?;
     let stated = setting(&config, "version").or_else(|| setting(&config, "version_info"));
-    let stated = stated.map(|version| version.split('.').take(3).collect::<Vec<_>>().join("."));
+    let stated = stated.map(|version| {
+        let numbers = version.split('.').take(3).map_while(|part| part.parse::<u8>().ok());
+        numbers.map(|number| number.to_string()).collect::<Vec<_>>().join(".")
+    });
     let library = library_folder(prefix, stated.as_deref(), "site-packages");
     let version = stated.or_else(|| version_of(library.as_deref()?)).unwrap_or_default();
     let mut sites: Vec<_> = library.iter().map(|library| library.join("site-packages")).collect();
@@ -102,38 +105,37 @@ fn venv(python: &Path, user_home: Option<&Path>) -> Option<Layout> {
             .map(|folder| folder.join("site-packages")),
     );
 
-    let from_home = setting(&config, "home").map(|home| Path::new(home).join("python"));
-    let programs = [python.canonicalize().ok(), from_home];
+    // Its own `python` is a link to the base, or else a copy or a launcher that is never run.
+    let home = setting(&config, "home").map(Path::new).filter(|home| home.is_absolute());
+    let names = [&format!("python{}", minor(&version)), "python3", "python", "python.exe"];
+    let in_home = names.iter().filter_map(|name| Some(home?.join(name)));
+    let programs = std::iter::once(python.to_owned()).chain(in_home);
+    let own_folder = real(prefix)?;
     let base = programs
-        .iter()
-        .flatten()
-        .find_map(|program| base_layout(program, Some(&version), user_home));
+        .filter_map(|program| real(&program).filter(|program| !program.starts_with(&own_folder)))
+        .find_map(|program| base_layout(&program, Some(&version), user_home));
     let base = base.unwrap_or_default();
     if setting(&config, "include-system-site-packages")
         .is_some_and(|on| on.eq_ignore_ascii_case("true"))
     {
         sites.extend(base.sites);
     }
-    Some(Layout {
-        python: python.into(),
-        version,
-        stdlib: base.stdlib,
-        sites,
-        preferred: Vec::new(),
-    })
+    Some(Layout { prefix: Some(prefix.into()), version, sites, ..base })
 }
 
 /// A conda environment, whose packages lie inside its standard library. Other installations are
 /// asked, because distributors patch where they look.
-fn installation(python: &Path, user_home: Option<&Path>) -> Option<Layout> {
+fn conda(python: &Path, user_home: Option<&Path>) -> Option<Layout> {
     let mut prefixes = python.ancestors().skip(1).take(2);
-    let records =
-        prefixes.find_map(|prefix| Some(prefix.join("conda-meta")).filter(|meta| meta.is_dir()))?;
-    let version = entries(&records).into_iter().find_map(|record| {
+    let prefix = prefixes.find(|prefix| prefix.join("conda-meta").is_dir())?;
+    let version = entries(&prefix.join("conda-meta")).into_iter().find_map(|record| {
         let version = record.strip_prefix("python-")?.split('-').next()?;
         version.starts_with(|first: char| first.is_ascii_digit()).then(|| version.to_owned())
     });
-    base_layout(python, version.as_deref(), user_home)
+    Some(Layout {
+        prefix: Some(prefix.into()),
+        ..base_layout(python, version.as_deref(), user_home)?
+    })
 }
 
 fn base_layout(python: &Path, version: Option<&str>, user_home: Option<&Path>) -> Option<Layout> {
@@ -147,18 +149,25 @@ fn base_layout(python: &Path, version: Option<&str>, user_home: Option<&Path>) -
         .into_iter()
         .map(|folder| folder.join("dist-packages"))
         .filter(|folder| folder.is_dir());
+    let is_python = |program: &PathBuf| {
+        let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.starts_with("python") || name.starts_with("pypy")
+    };
     Some(Layout {
-        python: python.into(),
+        base_python: real(python).filter(is_python),
         version: version.map(str::to_owned).or_else(|| version_of(&library)).unwrap_or_default(),
         sites: user.into_iter().chain([library.join("site-packages")]).chain(debian).collect(),
         stdlib: vec![library.clone(), library.join("lib-dynload"), prefix.join("DLLs")],
-        preferred: Vec::new(),
+        ..Layout::default()
     })
+}
+
+fn minor(version: &str) -> String {
+    version.split('.').take(2).collect::<Vec<_>>().join(".")
 }
 
 /// Finds the `lib/pythonX.Y` or `Lib` under `prefix` that holds `landmark`.
 fn library_folder(prefix: &Path, version: Option<&str>, landmark: &str) -> Option<PathBuf> {
-    let minor = |version: &str| version.split('.').take(2).collect::<Vec<_>>().join(".");
     let wanted = version.map(minor).filter(|wanted| !wanted.is_empty());
     let usual = wanted.iter().map(|wanted| prefix.join(format!("lib/python{wanted}")));
     let listed = ["lib", "lib64"].into_iter().flat_map(|lib| {
@@ -171,8 +180,9 @@ fn library_folder(prefix: &Path, version: Option<&str>, landmark: &str) -> Optio
     usual.chain(fitting).chain([prefix.join("Lib")]).find(|folder| folder.join(landmark).exists())
 }
 
-fn version_of(library: &Path) -> Option<String> {
-    let name = library.file_name()?.to_str()?;
+/// Reads `3.12` from a file or folder named `python3.12`.
+pub fn version_of(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_str()?;
     let version = name.strip_prefix("python").or_else(|| name.strip_prefix("pypy"))?;
     Some(version.trim_end_matches('t').to_owned()).filter(|version| version.contains('.'))
 }

@@ -1,30 +1,40 @@
 //! Python environments: which one a project uses, and what is installed in it.
 
+mod built_in;
 mod distributions;
+mod editables;
 mod finder;
-mod interpreter;
+mod installation;
 mod layout;
+mod managers;
 mod project;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
 pub use distributions::{Installed, identify, installed_names};
 pub use finder::{Finder, ModuleFiles};
-pub use interpreter::Interpreter;
-pub use layout::{Layout, Layouts};
+pub use installation::{Installations, isolated, last_words};
+pub use layout::Layout;
 use packhost_plugin_api::Env;
+pub use trust::real;
 
 use crate::failure::Failure;
 
 /// The variables that steer the choice of an environment and its search path.
-pub const VARIABLES: [&str; 15] = [
+pub const VARIABLES: [&str; 20] = [
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
     "UV_PROJECT_ENVIRONMENT",
     "POETRY_VIRTUALENVS_PATH",
     "POETRY_CACHE_DIR",
     "POETRY_CONFIG_DIR",
+    "POETRY_DATA_DIR",
+    "POETRY_HOME",
+    "HATCH_CONFIG",
+    "HATCH_DATA_DIR",
     "WORKON_HOME",
+    "XDG_DATA_HOME",
     "XDG_CONFIG_HOME",
     "APPDATA",
     "XDG_CACHE_HOME",
@@ -53,10 +63,20 @@ pub enum Origin {
     Project,
     Poetry,
     Pipenv,
+    Hatch,
+    Pdm,
     Conda,
     /// The conda environment that the server was started in.
     CondaPrefix,
     System,
+}
+
+impl Origin {
+    /// Tells whether only the user's own settings lead there. A project's files can point the
+    /// others anywhere.
+    fn is_users_choice(self) -> bool {
+        !matches!(self, Self::Project | Self::Poetry | Self::Hatch | Self::Pdm)
+    }
 }
 
 /// The folder whose environment is wanted.
@@ -78,7 +98,9 @@ impl Environment {
         let venv = || active("VIRTUAL_ENV", Origin::VirtualEnv);
         let chosen = if project.is_named { own().or_else(venv) } else { venv().or_else(own) };
         let system = || {
-            let python = ["python3", "python"].iter().find_map(|name| on_path(name, env))?;
+            // On Windows, `python3` is often only a stub that opens the Store.
+            let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
+            let python = names.iter().find_map(|name| on_path(name, env))?;
             Some(Self { python, origin: Origin::System })
         };
         chosen.or_else(|| active("CONDA_PREFIX", Origin::CondaPrefix)).or_else(system).ok_or_else(
@@ -117,6 +139,12 @@ impl Environment {
         (is_venv || python.is_file()).then_some(Self { python, origin })
     }
 
+    /// Like [`Self::at`], for a folder that nobody named: a `python` alone makes no environment.
+    fn in_folder(prefix: &Path, origin: Origin) -> Option<Self> {
+        let is_marked = ["pyvenv.cfg", "conda-meta"].iter().any(|mark| prefix.join(mark).exists());
+        is_marked.then(|| Self::at(prefix, origin))?
+    }
+
     /// Says so when this environment is only a stand-in for the project's.
     pub fn caveat(&self, project: &Project) -> Option<String> {
         let is_servers = match self.origin {
@@ -140,7 +168,8 @@ impl Environment {
 }
 
 fn on_path(name: &str, env: &Env) -> Option<PathBuf> {
-    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let suffix = std::env::consts::EXE_SUFFIX;
+    let file = format!("{}{suffix}", name.strip_suffix(suffix).unwrap_or(name));
     let folders = std::env::split_paths(env.get("PATH")?).filter(|folder| folder.is_absolute());
     folders.map(|folder| folder.join(&file)).find(|path| path.is_file())
 }

@@ -67,7 +67,8 @@ impl Builder {
         self.paths.push(Path { holder, symbol, standing });
     }
 
-    pub fn finish(self, about: About) -> Library {
+    pub fn finish(mut self, about: About) -> Library {
+        self.drafts.par_iter_mut().for_each(|draft| draft.detail.redact(&draft.name));
         let mut library = Library {
             about,
             symbols: (0..).zip(&self.drafts).map(|(id, draft)| self.symbol(id, draft)).collect(),

@@ -2,11 +2,15 @@
 
 use std::fmt;
 
+use packhost_plugin_api::text::clip;
+use repo_files::Redacted;
 use rkyv::rancor::Panic;
 use rkyv::util::AlignedVec;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::docstring::Sections;
+
+const MAX_VALUE_CHARS: usize = 401;
 
 #[derive(Clone, Debug, Default, Archive, Serialize, Deserialize)]
 pub struct Detail {
@@ -14,6 +18,8 @@ pub struct Detail {
     pub key: String,
     /// The docstring as written.
     pub doc: String,
+    /// The base class that the docstring is taken from, if it has none of its own.
+    pub doc_from: Option<String>,
     /// The docs of a manifest, which come already split.
     pub sections: Option<Box<Sections>>,
     /// The one that runs comes first, and overloads follow.
@@ -28,6 +34,8 @@ pub struct Detail {
     pub location: Option<Location>,
     /// Whether only running the code would complete it.
     pub has_gap: bool,
+    /// Whether running code, such as a decorator, may have changed how it is called.
+    pub is_unsure: bool,
     /// A manifest's other keys, as a JSON object.
     pub extra: Option<String>,
 }
@@ -83,6 +91,41 @@ impl Detail {
         rkyv::from_bytes::<Self, rkyv::rancor::Failure>(&aligned).unwrap_or_default()
     }
 
+    /// Withholds the secrets that a library's text and values may hold. `name` is the symbol's.
+    pub fn redact(&mut self, name: &str) {
+        let prose =
+            |text: &mut String| *text = Redacted::message(std::mem::take(text)).into_string();
+        let value = |name: &str, text: &mut String, quote: &str| {
+            // A password is known by the name that it is given to.
+            let line = Redacted::file("settings.py", format!("{name} = {quote}{text}{quote}"));
+            if !line.withheld().is_empty() {
+                *text = repo_files::PLACEHOLDER.into();
+            }
+        };
+        prose(&mut self.doc);
+        self.deprecation.iter_mut().chain(&mut self.annotation).for_each(prose);
+        if let Some(text) = &mut self.value {
+            if text.contains(['"', '\'']) {
+                value(name, text, "");
+            }
+            *text = clip(text, MAX_VALUE_CHARS);
+        }
+        for parameter in self.signatures.iter_mut().flat_map(|it| &mut it.parameters) {
+            parameter.description.iter_mut().for_each(prose);
+            match &mut parameter.default {
+                Some(DefaultValue::Text(text)) => value(&parameter.name, text, "\""),
+                Some(DefaultValue::Code(code)) if code.contains(['"', '\'']) => {
+                    value(&parameter.name, code, "")
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn is_documented(&self) -> bool {
+        !self.doc.trim().is_empty() || self.sections.is_some()
+    }
+
     pub fn sections(&self) -> Sections {
         self.sections.as_deref().cloned().unwrap_or_else(|| Sections::parse(&self.doc))
     }
@@ -110,6 +153,16 @@ impl Parameter {
 
     pub fn is_required(&self) -> bool {
         self.default.is_none() && !self.is_variadic()
+    }
+}
+
+impl Signature {
+    /// The `when` of the signature that spells out `**kwargs`.
+    pub const FORWARDED: &str = "with the keywords that a base class takes";
+
+    /// Tells whether it says no more than `(*args, **kwargs)`.
+    pub fn is_vague(&self) -> bool {
+        !self.parameters.is_empty() && self.parameters.iter().all(Parameter::is_variadic)
     }
 }
 

@@ -10,6 +10,15 @@ use crate::names::last_part;
 pub struct Route(Vec<SymbolId>);
 
 impl Route {
+    pub fn at(module: SymbolId) -> Self {
+        Self(vec![module])
+    }
+
+    /// The route without its last name.
+    pub fn parent(&self) -> Option<Self> {
+        (self.0.len() > 1).then(|| Self(self.0[..self.0.len() - 1].to_vec()))
+    }
+
     pub fn symbol(&self) -> SymbolId {
         self.0[self.0.len() - 1]
     }
@@ -17,6 +26,11 @@ impl Route {
     /// The module or class that the last name is taken from.
     pub fn holder(&self) -> Option<SymbolId> {
         self.0.iter().rev().nth(1).copied()
+    }
+
+    /// The module, then each symbol on the way.
+    pub fn steps(&self) -> &[SymbolId] {
+        &self.0
     }
 
     pub fn then(&self, member: SymbolId) -> Self {
@@ -37,8 +51,10 @@ impl Library {
     }
 
     /// Tells whether asking a child interpreter would add to a symbol or to what it inherits.
-    pub fn has_deferred_gap(&self, id: SymbolId) -> bool {
-        self.about.has_deferred_gaps && self.lineage(id).any(|each| self.detail(each).has_gap)
+    pub fn has_deferred_gap(&self, id: &str) -> bool {
+        let has_gap =
+            |route: Route| self.lineage(route.symbol()).any(|each| self.detail(each).has_gap);
+        self.about.has_deferred_gaps && self.find(id).is_ok_and(has_gap)
     }
 
     /// Finds what a module or class holds or inherits under `name`.
@@ -88,22 +104,30 @@ impl Library {
     }
 
     /// Follows an id such as `a.b:C#d` or `a.b.C.d`. The library's own name may be left out.
-    /// A miss gives the last holder reached and the name that it lacks.
-    pub fn find<'a>(&self, id: &'a str) -> Result<Route, (Option<Route>, &'a str)> {
+    /// A miss gives the last holder reached and the names from the first that it lacks.
+    pub fn find<'a>(&self, id: &'a str) -> Result<Route, (Option<Route>, Vec<&'a str>)> {
         let id = id.trim().trim_end_matches("()");
         let names: Vec<_> =
             id.split([':', '#', '.']).map(str::trim).filter(|name| !name.is_empty()).collect();
         // With a colon, the module is what stands before it. Without, an attribute goes before a
         // submodule of the same name, as in Python.
         let stated = id.split_once(':').map_or(1, |(module, _)| module.split('.').count());
-        let mut miss = (None, names.last().copied().unwrap_or(id));
-        let starts = (stated..=names.len())
-            .filter_map(|count| Some((self.module(&names[..count].join("."))?, count)));
-        for (module, count) in starts.chain(self.module(&self.about.name).map(|root| (root, 0))) {
-            match self.follow(Route(vec![module]), &names[count..]) {
+        let start = |count| Some((self.module(&names[..count].join("."))?, count));
+        let root = self.module(&self.about.name);
+        // A module that was not read may still lie within one that was.
+        let outer =
+            (1..stated.min(names.len() + 1)).rev().find_map(start).or(root.map(|root| (root, 0)));
+        let mut miss = outer.map_or((None, names.clone()), |(module, count)| {
+            (Some(Route::at(module)), names[count..].to_vec())
+        });
+        let mut is_placed = outer.is_some_and(|(_, count)| count > 0);
+        for (module, count) in
+            (stated..=names.len()).filter_map(start).chain(root.map(|root| (root, 0)))
+        {
+            match self.follow(Route::at(module), &names[count..]) {
                 Ok(route) if !names.is_empty() => return Ok(route),
-                Err((route, name)) if count > 0 || miss.0.is_none() && route.0.len() > 1 => {
-                    miss = (Some(route), name)
+                Err((route, rest)) if count > 0 || !is_placed => {
+                    (miss, is_placed) = ((Some(route), rest), true)
                 }
                 _ => {}
             }
@@ -120,32 +144,36 @@ impl Library {
         match self.listed().filter(is_bearer).collect::<Vec<_>>()[..] {
             [only] if !id.contains(':') => self
                 .follow(self.route(only), &names[1..])
-                .map_err(|(route, name)| (Some(route), name)),
+                .map_err(|(route, rest)| (Some(route), rest)),
             _ => Err(miss),
         }
     }
 
-    fn follow<'a>(&self, mut route: Route, names: &[&'a str]) -> Result<Route, (Route, &'a str)> {
-        for name in names {
+    fn follow<'a>(
+        &self,
+        mut route: Route,
+        names: &[&'a str],
+    ) -> Result<Route, (Route, Vec<&'a str>)> {
+        for (at, name) in names.iter().enumerate() {
             let holder = route.symbol();
             let submodule = || {
                 let module = self.symbol(holder);
-                self.module(&format!("{}.{name}", module.name))
+                let path = format!("{}.{name}", module.name);
+                let alias = self.about.module_aliases.iter().find(|(alias, _)| *alias == path);
+                self.module(alias.map_or(&path, |(_, real)| real))
                     .filter(|_| module.kind == Kind::Module)
             };
             // An attribute leads on to the members of its type, as in `Series.str.contains`.
             let of_type = || {
                 let mut classes = self.target(holder).yields.iter();
-                classes.find_map(|&class| {
-                    Some(self.route_through(Some(class), self.member(class, name)?))
-                })
+                classes.find_map(|&class| Some(route.then(self.member(class, name)?)))
             };
             route = match self.member(holder, name) {
                 Some(member) => route.then(member),
                 None => submodule()
                     .map(|module| Route(vec![module]))
                     .or_else(of_type)
-                    .ok_or((route, *name))?,
+                    .ok_or_else(|| (route, names[at..].to_vec()))?,
             };
         }
         Ok(route)
@@ -162,6 +190,42 @@ impl Library {
             id.push_str(&symbol.name);
         }
         id
+    }
+
+    /// The same route, but from where a person would import its first name if its own module is
+    /// private or only imports that name for itself.
+    pub fn importable(&self, route: &Route) -> Route {
+        let [module, first, rest @ ..] = route.steps() else { return route.clone() };
+        let module = self.symbol(*module);
+        let is_offered =
+            module.entries.iter().any(|entry| entry.symbol == *first && entry.is_offered);
+        if is_offered && module.reach == super::Reach::Public
+            || self.symbol(*first).parent.is_none()
+        {
+            return route.clone();
+        }
+        Route([self.route(*first).steps(), rest].concat())
+    }
+
+    /// Shows how a member is reached after the import, as in `Client(…).chat.create(…)`.
+    pub fn usage(&self, route: &Route) -> Option<String> {
+        let steps = route.steps().get(1..).filter(|steps| steps.len() > 1)?;
+        let is_instance = |&id: &SymbolId| self.symbol(id).kind != Kind::Class;
+        steps[..steps.len() - 1].iter().any(is_instance).then_some(())?;
+        let parts = steps.iter().enumerate().map(|(at, &id)| {
+            let symbol = self.symbol(id);
+            let next = steps.get(at + 1);
+            let is_called = match symbol.kind {
+                Kind::Class => next.is_none_or(is_instance),
+                // An object that can be called may also have members of its own.
+                Kind::Function | Kind::Method => {
+                    next.is_none() || self.target(id).ancestors.is_empty()
+                }
+                _ => next.is_none() && !self.detail(id).signatures.is_empty(),
+            };
+            format!("{}{}", symbol.name, if is_called { "(…)" } else { "" })
+        });
+        Some(parts.collect::<Vec<_>>().join("."))
     }
 
     pub fn import_line(&self, route: &Route) -> String {

@@ -38,6 +38,10 @@ pub struct About {
     pub notes: Vec<String>,
     /// Whether a child interpreter could fill gaps, and has not been asked yet.
     pub has_deferred_gaps: bool,
+    /// Whether those gaps include names, which a search would miss.
+    pub has_deferred_names: bool,
+    /// The paths under which modules offer other modules, each with the real name.
+    pub module_aliases: Vec<(String, String)>,
     /// The files that [`Location`]s point into.
     pub files: Vec<String>,
 }

@@ -3,20 +3,28 @@
 //! Each file is parsed into an outline, and the outlines are linked. If that leaves gaps in the
 //! public API, a child interpreter is asked about them and the outlines are linked once more.
 
-mod child;
+mod idioms;
 mod link;
 mod outline;
+mod probe;
 mod read;
 mod sources;
+mod survey;
 
-use child::Observations;
 use std::time::Instant;
 
-pub use child::locate;
 use link::Linked;
+pub use link::from_call_form;
+pub use outline::Form;
+use packhost_plugin_api::text::listed;
+pub use probe::{Probe, Status, probe};
 use sources::Sources;
+use survey::Observations;
+pub use survey::Seen;
 
-use crate::environment::{Finder, Installed, Interpreter};
+use crate::child::Interpreter;
+use crate::environment::{Finder, Installed};
+use crate::job::Job;
 use crate::library::{About, Library};
 
 pub struct Scan {
@@ -27,7 +35,7 @@ pub struct Scan {
 
 /// When a child interpreter is asked about gaps.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Inspect {
+enum Inspect {
     Never,
     /// Only if searches would suffer. Importing a library often takes ten times as long as
     /// reading it, so a few missing docstrings wait until somebody wants one.
@@ -35,17 +43,24 @@ pub enum Inspect {
     Always,
 }
 
+/// Without an interpreter, `interpreter` says why no package code may run.
 pub fn scan(
     installed: Installed,
     finder: &Finder,
-    interpreter: Interpreter,
-    inspect: Inspect,
+    interpreter: Result<Interpreter, String>,
+    is_thorough: bool,
+    job: &Job,
 ) -> Result<Scan, String> {
+    let inspect = match (&interpreter, is_thorough) {
+        (Err(_), _) => Inspect::Never,
+        (Ok(_), false) => Inspect::IfUrgent,
+        (Ok(_), true) => Inspect::Always,
+    };
     let started = Instant::now();
     let lap = |phase: &str| {
         tracing::debug!("{}: {phase} after {:.1?}", installed.roots[0], started.elapsed())
     };
-    let mut sources = Sources::read(finder, &installed.roots, interpreter.is_cancelled)?;
+    let mut sources = Sources::read(finder, &installed.roots, &|| job.is_cancelled())?;
     if sources.own.is_empty() {
         return Err("its folder holds no Python modules".into());
     }
@@ -55,7 +70,7 @@ pub fn scan(
     let mut notes = Vec::new();
     let mut failure = None;
 
-    if let Some(questions) = linked.questions.take() {
+    if let (Some(questions), Ok(interpreter)) = (linked.questions.take(), &interpreter) {
         let imported = questions.iter().filter(|question| question.may_import);
         tracing::debug!(
             "importing {:?}",
@@ -63,12 +78,13 @@ pub fn scan(
         );
         rayon::spawn(move || drop(linked));
         let observed =
-            child::observe(interpreter, finder.layout, &questions).unwrap_or_else(|reason| {
+            survey::survey(&questions, *interpreter, finder, job).unwrap_or_else(|reason| {
                 failure = Some(reason);
                 Observations::default()
             });
         lap("inspected");
         notes.extend(observed.failures.first_key_value().and_then(|(module, error)| {
+            let error = survey::brief(error);
             let lead = format!(
                 "Importing {module} raised {error}. Compiled or generated API may be missing in"
             );
@@ -78,17 +94,17 @@ pub fn scan(
         rayon::spawn(move || drop(observed));
         lap("linked again");
     }
-    let Linked { builder, files, version, lacks, gaps, .. } = linked;
-    let forbidden =
-        (inspect == Inspect::Never).then_some("--scan-mode inprocess runs no package code");
-    notes.extend(failure.as_deref().or(forbidden).and_then(|reason| {
+    let Linked { builder, files, version, lacks, gaps, lacks_names, module_aliases, .. } = linked;
+    notes.extend(failure.as_ref().or(interpreter.as_ref().err()).and_then(|reason| {
         listing(&format!("Compiled or generated API was not inspected: {reason}. Names or docs are missing in"), &gaps)
     }));
     notes.extend(listing("These files could not be read", &sources.faults()));
     notes.extend(lacks.map(|module| {
         format!("It cannot be imported here: it needs {module}, which this environment lacks.")
     }));
+    notes.extend(finder.refusal());
     sources.discard();
+    let may_ask_later = inspect == Inspect::IfUrgent && failure.is_none();
     let library = builder.finish(About {
         name: installed.roots[0].clone(),
         distribution: installed.distribution.clone(),
@@ -96,7 +112,9 @@ pub fn scan(
         language: "python".into(),
         compatibility: None,
         notes,
-        has_deferred_gaps: inspect == Inspect::IfUrgent && failure.is_none() && !gaps.is_empty(),
+        has_deferred_gaps: may_ask_later && !gaps.is_empty(),
+        has_deferred_names: may_ask_later && lacks_names,
+        module_aliases,
         files,
     });
     lap("indexed");
@@ -104,8 +122,5 @@ pub fn scan(
 }
 
 fn listing(lead: &str, items: &[String]) -> Option<String> {
-    let more =
-        if items.len() > 3 { format!(" and {} more", items.len() - 3) } else { String::new() };
-    (!items.is_empty())
-        .then(|| format!("{lead}: {}{more}.", items[..items.len().min(3)].join(", ")))
+    (!items.is_empty()).then(|| format!("{lead}: {}.", listed(items, 3)))
 }

@@ -23,6 +23,10 @@ pub struct Outline {
     pub refuses: bool,
     /// The modules that it cannot be imported without.
     pub needs: Vec<Dotted>,
+    /// The names in `from . import name`, which it needs too if they are modules.
+    pub may_need: Vec<Dotted>,
+    /// Whether it may supply submodules that have no files.
+    pub alters_imports: bool,
     pub doc_patches: Vec<DocPatch>,
     /// Modules that it enters in `sys.modules`, with the local name of each.
     pub registers: Vec<(Dotted, Dotted)>,
@@ -109,7 +113,7 @@ pub enum Bound {
     Deleted,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
     Function,
@@ -137,9 +141,20 @@ pub struct Definition {
     pub is_factory: bool,
     /// Whether it is a function outside any class, whose signature still has its first parameter.
     pub is_unbound: bool,
+    /// Whether a decorator that reading does not know may have changed it.
+    pub is_decorated: bool,
+    /// Whether it is an attribute that a constructor sets, and the class itself lacks.
+    pub is_on_instances: bool,
+    /// If a method hands its `**kwargs` to the one that it overrides, what else it passes.
+    pub forwards: Option<Forwarding>,
     /// Whether it is a variable that its constructor takes, if its class is a record.
     pub field: Option<Field>,
     pub class: Option<Box<Class>>,
+}
+
+pub struct Forwarding {
+    pub positional: usize,
+    pub keywords: Vec<String>,
 }
 
 pub struct Call {
@@ -161,8 +176,10 @@ pub struct Class {
     pub scope: Scope,
     /// Whether a decorator builds its constructor from its fields.
     pub is_record: bool,
-    /// Whether a decorator may add members.
-    pub is_decorated: bool,
+    /// Whether a base is the result of a call.
+    pub has_made_base: bool,
+    /// Whether it names a metaclass that may change how it is called.
+    pub has_metaclass: bool,
     pub is_keyword_only: bool,
 }
 

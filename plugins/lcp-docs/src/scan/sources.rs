@@ -7,12 +7,21 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
-use super::read::{self, MAX_FILE_BYTES, Setting};
+use super::read::{self, Setting};
 use crate::environment::{Finder, ModuleFiles};
 use crate::names::{is_within, last_part};
 
 pub const MAX_MODULES: usize = 50_000;
 const MAX_PACKAGE_DEPTH: usize = 16;
+/// Larger files are parsed one at a time, so that their syntax trees do not add up.
+const LARGE_FILE_BYTES: usize = 1 << 20;
+static LARGE_FILE: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
+/// The parts of a module's name that mark scripts or the machinery of tests.
+pub const TOOLING: [&str; 8] =
+    ["scripts", "script", "bin", "examples", "benchmarks", "test", "testing", "setup"];
+/// The modules that do their work when they are imported.
+pub const SCRIPTS: [&str; 3] = ["__main__", "conftest", "tests"];
 
 pub struct Module {
     pub name: String,
@@ -49,8 +58,9 @@ impl<'a> Sources<'a> {
         let load = |(at, (name, files))| {
             (at % 64 != 0 || !is_cancelled()).then(|| Arc::new(load(finder, name, files)))
         };
-        let own: Option<Vec<_>> =
-            found.into_par_iter().enumerate().with_max_len(1).map(load).collect();
+        let own: Option<Vec<_>> = repo_files::parallel(|| {
+            found.into_par_iter().enumerate().with_max_len(1).map(load).collect()
+        });
         let own = own.ok_or("the call was cancelled")?;
         let loaded = own.iter().map(|module| (module.name.clone(), Some(module.clone()))).collect();
         Ok(Self { finder, roots, own, loaded })
@@ -133,14 +143,11 @@ fn load(finder: &Finder, name: String, mut files: ModuleFiles) -> Module {
             python_version: &python_version,
             is_installed: &|module| finder.is_installed(module),
         };
-        let text = match path.metadata() {
-            Ok(file) if file.len() > MAX_FILE_BYTES => {
-                finder.stamps.watch(path);
-                Err("larger than 16 MiB".into())
-            }
-            _ => finder.stamps.read(path).map_err(|error| error.to_string()),
-        };
-        let outline = text.and_then(|text| read::outline(&text, setting));
+        let outline =
+            finder.stamps.read(path).map_err(|error| error.to_string()).and_then(|text| {
+                let _alone = (text.len() > LARGE_FILE_BYTES).then(|| LARGE_FILE.lock());
+                read::outline(&text, setting)
+            });
         outline.map_err(|fault| faults.push(format!("{} ({fault})", path.display()))).ok()
     };
     let source = files.source.as_deref().and_then(|path| outline(path, false));
@@ -149,18 +156,15 @@ fn load(finder: &Finder, name: String, mut files: ModuleFiles) -> Module {
     Module { name, files, source, stub, faults }
 }
 
-/// Tells whether a part of a module's name marks scripts or the machinery of tests.
 fn is_tooling(part: &str) -> bool {
-    matches!(
-        part,
-        "scripts" | "script" | "bin" | "examples" | "benchmarks" | "test" | "testing" | "setup"
-    )
+    TOOLING.contains(&part)
 }
 
 impl Module {
     /// Whether importing it could do a script's work. A package's own start-up does not count.
     pub fn may_be_script(&self) -> bool {
-        let acts = self.source.as_ref().is_some_and(|source| source.acts);
+        // A module that fills its own namespace has to act in order to do so.
+        let acts = self.source.as_ref().is_some_and(|source| source.acts && !source.is_dynamic);
         self.name.split('.').skip(1).any(is_tooling)
             || self.files.folders.is_empty()
                 && (acts || matches!(last_part(&self.name), "main" | "cli"))

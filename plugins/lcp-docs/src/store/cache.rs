@@ -11,8 +11,6 @@ use rkyv::util::AlignedVec;
 use crate::library::Library;
 use crate::stamps::Stamp;
 
-/// Raise it with any change to the stored types or to what a scan finds.
-const FORMAT: u32 = 2;
 const MAX_FILES: usize = 512;
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -23,6 +21,14 @@ pub struct Cached {
 }
 
 impl Cached {
+    /// The file for what the interpreter adds to this scan, which is kept in `file`. Its name
+    /// changes with any file that the scan read.
+    pub fn probes_beside(&self, file: &Path) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.stamps.hash(&mut hasher);
+        file.with_extension(format!("{:016x}.jsonl", hasher.finish()))
+    }
+
     pub fn is_current(&self) -> bool {
         self.stamps.iter().all(Stamp::is_current)
     }
@@ -32,7 +38,7 @@ impl Cached {
 /// cannot clash with lcp's.
 pub fn path(cache_dir: &Path, slug: &str, key: impl Hash) -> PathBuf {
     let mut hasher = DefaultHasher::new();
-    (FORMAT, env!("CARGO_PKG_VERSION"), key).hash(&mut hasher);
+    (env!("SOURCE_HASH"), key).hash(&mut hasher);
     cache_dir.join(".scans").join(format!("{slug:.60}-{:016x}.bin", hasher.finish()))
 }
 

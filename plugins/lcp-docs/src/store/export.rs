@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -15,22 +15,12 @@ use serde_json::json;
 use super::manifest::{self, Artifact, Document, OUR_TOOL, Symbol};
 use super::wire;
 use crate::library::{Detail, Kind, Library, Location, Reach, SymbolId};
-use crate::names::{same_version, slug, top_level, version_order};
+use crate::names::{is_plain, same_version, slug, top_level, version_order};
 
 /// The file for a manifest, if its name and version are safe as parts of a path.
 pub fn path(cache_dir: &Path, name: &str, version: &str) -> Option<PathBuf> {
     let version = schema_version(version);
     is_plain(name).then(|| cache_dir.join(name).join(format!("{version}.lcp.json.gz")))
-}
-
-/// Tells whether a name or a version can be used as it is in a path or a URL.
-pub fn is_plain(text: &str) -> bool {
-    let is_allowed =
-        |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '-' | '.' | '+' | '!');
-    (1..=200).contains(&text.len())
-        && text.chars().all(is_allowed)
-        && !text.starts_with('.')
-        && !text.contains("..")
 }
 
 /// Fits a version to the schema's pattern, which has no room for an epoch or an underscore.
@@ -62,7 +52,7 @@ pub fn find(cache_dir: &Path, name: &str, version: Option<&str>) -> Option<Docum
     for folder in [name.to_owned(), slug(name)] {
         for file in std::fs::read_dir(cache_dir.join(folder)).into_iter().flatten().flatten() {
             let file_name = file.file_name().to_string_lossy().into_owned();
-            let found = file_name.trim_end_matches(".gz").strip_suffix(".lcp.json");
+            let found = version_in(&file_name);
             if let Some(found) =
                 found.filter(|found| version.is_none_or(|version| same_version(found, version)))
             {
@@ -74,6 +64,18 @@ pub fn find(cache_dir: &Path, name: &str, version: Option<&str>) -> Option<Docum
     let mut documents = stored.iter().rev().filter_map(|(_, path)| manifest::read_file(path).ok());
     // A scan of another environment, or of a package since removed, answers only for its version.
     documents.find(|document| version.is_some() || !document.is_our_export())
+}
+
+pub fn version_in(file_name: &str) -> Option<&str> {
+    file_name.trim_end_matches(".gz").strip_suffix(".lcp.json")
+}
+
+/// Tells by its opening whether [`write`] made a file. One from lcp or a registry is left alone.
+pub fn is_ours(path: &Path) -> bool {
+    let mut opening = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| flate2::read::GzDecoder::new(file).take(1000).read_to_end(&mut opening));
+    read.is_ok() && String::from_utf8_lossy(&opening).contains(&format!(r#""tool":"{OUR_TOOL}""#))
 }
 
 pub fn store(path: &Path, gzip_or_json: &[u8]) -> io::Result<()> {

@@ -3,5 +3,6 @@
 pub mod cache;
 pub mod export;
 pub mod manifest;
+pub mod probes;
 pub mod registry;
 pub mod wire;

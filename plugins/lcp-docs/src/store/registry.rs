@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use http_client::{Client, Request};
 
-use super::export::is_plain;
 use super::manifest::{self, Document};
-use crate::names::slug;
+use crate::job::Job;
+use crate::names::{is_plain, slug};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_POINTER_BYTES: u64 = 64 << 10;
@@ -17,35 +17,41 @@ struct Pointer {
     manifest: String,
 }
 
-/// Fetches a version, or else the latest, and returns it with its bytes as they were served.
-pub fn fetch(
-    client: &Client,
-    base: &str,
-    name: &str,
-    version: Option<&str>,
-    is_cancelled: &(dyn Fn() -> bool + Sync),
-) -> Result<(Document, Vec<u8>), String> {
-    let slug = slug(name);
-    let folder = format!("{}/manifests/python/{slug:.1}/{slug}", base.trim().trim_end_matches('/'));
-    let get = |file: &str, max_bytes| {
-        let request =
-            Request::get(format!("{folder}/{file}")).timeout(TIMEOUT).max_bytes(max_bytes);
-        match client.send(request, is_cancelled) {
+/// One library's folder in a registry.
+pub struct Registry<'a> {
+    pub client: Client,
+    pub base: &'a str,
+    pub name: &'a str,
+    pub job: &'a Job<'a>,
+}
+
+impl Registry<'_> {
+    /// The file name of the latest version's manifest.
+    pub fn latest(&self) -> Result<String, String> {
+        let pointer =
+            serde_json::from_slice::<Pointer>(&self.get("latest.json", MAX_POINTER_BYTES)?);
+        let file = pointer.ok().map(|pointer| pointer.manifest).filter(|file| is_plain(file));
+        file.ok_or(format!("{}/latest.json does not name a manifest file", slug(self.name)))
+    }
+
+    /// A manifest, with its bytes as they were served.
+    pub fn fetch(&self, file: &str) -> Result<(Document, Vec<u8>), String> {
+        let bytes = self.get(file, MAX_DOWNLOAD_BYTES)?;
+        let document = manifest::parse(&bytes)
+            .map_err(|fault| format!("{}/{file}: {fault}", slug(self.name)))?;
+        Ok((document, bytes))
+    }
+
+    fn get(&self, file: &str, max_bytes: u64) -> Result<Vec<u8>, String> {
+        let (base, slug) = (self.base.trim().trim_end_matches('/'), slug(self.name));
+        let request = Request::get(format!("{base}/manifests/python/{slug:.1}/{slug}/{file}"));
+        match self
+            .client
+            .send(request.timeout(TIMEOUT).max_bytes(max_bytes), &|| self.job.is_cancelled())
+        {
             Ok(response) if response.status == 200 => Ok(response.body),
             Ok(response) => Err(format!("{slug}/{file}: HTTP {}", response.status)),
             Err(error) => Err(format!("{slug}/{file}: {error}")),
         }
-    };
-    let file = match version {
-        Some(version) => format!("{version}.lcp.json.gz"),
-        None => {
-            let pointer =
-                serde_json::from_slice::<Pointer>(&get("latest.json", MAX_POINTER_BYTES)?).ok();
-            let file = pointer.map(|pointer| pointer.manifest).filter(|file| is_plain(file));
-            file.ok_or(format!("{slug}/latest.json does not name a manifest file"))?
-        }
-    };
-    let bytes = get(&file, MAX_DOWNLOAD_BYTES)?;
-    let document = manifest::parse(&bytes).map_err(|fault| format!("{slug}/{file}: {fault}"))?;
-    Ok((document, bytes))
+    }
 }

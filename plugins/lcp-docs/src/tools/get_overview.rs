@@ -1,12 +1,11 @@
-use packhost_plugin_api::Call;
+use packhost_plugin_api::text::clip_bytes;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Opened};
-use crate::answer::{clip, take_fitting};
+use super::{Answer, Answered, Context, remarks, rows};
+use crate::answer::take_rows;
 use crate::library::{Kind, Reach};
-use crate::shelf::Shelf;
 
 /// List a Python library's modules with their symbol counts. Use it to get your bearings before browsing a module with search.
 #[derive(Deserialize, JsonSchema)]
@@ -17,16 +16,15 @@ pub struct Arguments {
     project_root: Option<String>,
 }
 
-pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
-    let mut opened =
-        Opened::new(shelf, arguments.library.as_deref(), arguments.project_root.as_deref(), call)?;
-    let library = opened.library.clone();
+pub fn run(context: &Context, arguments: Arguments) -> Answer {
+    let (library, mut answer) =
+        context.browse(arguments.library.as_deref(), arguments.project_root.as_deref())?;
     let about = &library.about;
-    opened.answer["library"] = json!({"name": about.name, "version": about.version, "language": about.language, "schema_version": "1.0", "source": library.resolved.source});
+    answer["library"] = json!({"name": about.name, "version": about.version, "language": about.language, "schema_version": "1.0", "source": library.resolved.source});
     if let Some(compatibility) =
         about.compatibility.as_deref().and_then(|json| serde_json::from_str::<Value>(json).ok())
     {
-        opened.answer["library"]["compatibility"] = compatibility;
+        answer["library"]["compatibility"] = compatibility;
     }
     // Each symbol counts under the module that it is imported from.
     let mut counts = vec![0usize; library.symbols.len()];
@@ -46,17 +44,17 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
             row["requires"] = library.detail(id).requires.into();
         } else if symbol.reach == Reach::Public
             && modules.len() <= 150
-            && !symbol.summary.starts_with("Module ")
+            && library.detail(id).is_documented()
         {
-            row["summary"] = clip(&symbol.summary, 80).into();
+            row["summary"] = clip_bytes(&symbol.summary, 80).into();
         }
         row
     };
     let offset = arguments.offset.unwrap_or(0);
-    let rows = take_fitting(modules.iter().skip(offset).map(row), opened.room(140));
-    let end = offset.saturating_add(rows.len());
-    let mut answer = opened.answer;
-    answer["modules"] = rows.into();
+    let taken = take_rows(modules.iter().skip(offset).map(row), context.room(&answer, 140));
+    let end = offset.saturating_add(taken.len());
+
+    answer["modules"] = taken.into();
     answer["total_symbols"] = library.listed().count().into();
     if end < modules.len() {
         answer["truncated"] = true.into();
@@ -64,5 +62,9 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
         answer["hint"] =
             format!("{} more modules: ask with offset={end}.", modules.len() - end).into();
     }
-    Ok(answer)
+    let mut lines =
+        vec![format!("{} {}: modules, with their symbol counts", about.name, about.version)];
+    lines.extend(rows(&answer["modules"], &["module", "symbols", "summary"]));
+    lines.extend(remarks(&answer, &["note", "python", "hint"]));
+    Ok(Answered { reading: lines.join("\n"), value: answer })
 }

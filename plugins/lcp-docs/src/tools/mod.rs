@@ -1,81 +1,129 @@
-//! The four tools, and what their answers have in common.
+//! The tools, and what their answers have in common.
 
 pub mod get_overview;
 pub mod get_symbol;
 pub mod resolve_library;
 pub mod search;
 
+use std::sync::Arc;
+
+use packhost_plugin_api::text::{clip_bytes, json_size};
 use packhost_plugin_api::{Call, Reply};
 use serde_json::{Value, json};
 
-use crate::answer::{size, squeeze};
+use crate::answer::squeeze;
 use crate::environment::Project;
 use crate::failure::Failure;
+use crate::job::Job;
+use crate::session::Session;
 use crate::shelf::{Loaded, Shelf};
 
-pub type Answer = Result<Value, Failure>;
+pub type Answer = Result<Answered, Failure>;
 
-/// Turns an answer into a reply that fits the byte cap.
-pub fn reply(shelf: &Shelf, answer: Answer) -> Reply {
-    let is_error = answer.is_err();
-    let mut value = answer.unwrap_or_else(|failure| json!({"error": failure}));
-    squeeze(&mut value, shelf.resolver.settings.max_response_bytes);
-    let reply = Reply::structured(&value);
-    if is_error { reply.into_error() } else { reply }
+pub struct Answered {
+    pub value: Value,
+    /// The same for a model to read, in fewer tokens.
+    pub reading: String,
 }
 
-fn named_project(root: Option<&str>, call: &Call) -> Result<Option<Project>, Failure> {
-    let Some(root) = root.map(str::trim).filter(|root| !root.is_empty()) else { return Ok(None) };
-    let hint = "Give the absolute path of the project's folder.";
-    let root = call.resolve(root).map_err(|error| Failure::arguments(error.to_string(), hint))?;
-    match root.is_dir() {
-        true => Ok(Some(Project { root: Some(root), is_named: true })),
-        false => Err(Failure::unresolved(
-            format!("project_root {:.300} is not a folder.", root.display().to_string()),
-            hint,
-        )),
-    }
+/// What a tool works with.
+pub struct Context<'a> {
+    pub shelf: &'a Shelf,
+    pub session: Arc<Session>,
+    pub call: &'a Call,
+    pub job: Job<'a>,
 }
 
-/// The library that a call means, and the start of its answer.
-struct Opened {
-    library: Loaded,
-    /// Whatever a reader must know about where the answer comes from.
-    answer: Value,
-    cap: usize,
-}
-
-impl Opened {
-    fn new(
-        shelf: &Shelf,
-        name: Option<&str>,
-        root: Option<&str>,
-        call: &Call,
-    ) -> Result<Self, Failure> {
-        Ok(Self::of(shelf, shelf.pick(name, named_project(root, call)?, &|| call.is_cancelled())?))
+impl<'a> Context<'a> {
+    pub fn new(shelf: &'a Shelf, call: &'a Call) -> Self {
+        let report = |seconds, activity: &str| call.progress(seconds, None, activity);
+        let job = Job::new(|| call.is_cancelled(), report);
+        Self { shelf, session: call.session().state(), call, job }
     }
 
-    fn of(shelf: &Shelf, library: Loaded) -> Self {
-        let mut answer = json!({});
-        if let Some(caveat) = caveat(&library).or_else(|| {
-            library.about.notes.first().filter(|_| !library.resolved.is_settled).cloned()
-        }) {
-            answer["note"] = caveat.into();
+    fn cap(&self) -> usize {
+        self.shelf.resolver.settings.max_response_bytes
+    }
+
+    /// Turns an answer into a reply that fits the byte cap.
+    pub fn reply(&self, answer: Answer) -> Reply {
+        let structured = |mut value| {
+            squeeze(&mut value, self.cap());
+            Reply::structured(&value)
+        };
+        match answer {
+            Ok(Answered { value, reading }) => {
+                structured(value).with_reading(clip_bytes(&reading, self.cap()))
+            }
+            Err(failure) => structured(json!({"error": failure})).into_error(),
         }
+    }
+
+    fn named_project(&self, root: Option<&str>) -> Result<Option<Project>, Failure> {
+        let Some(root) = root.map(str::trim).filter(|root| !root.is_empty()) else {
+            return Ok(None);
+        };
+        let hint = "Give the absolute path of the project's folder.";
+        let root =
+            self.call.resolve(root).map_err(|error| Failure::arguments(error.to_string(), hint))?;
+        match root.is_dir() {
+            true => Ok(Some(Project { root: Some(root), is_named: true })),
+            false => Err(Failure::unresolved(
+                format!("project_root {:.300} is not a folder.", root.display().to_string()),
+                hint,
+            )),
+        }
+    }
+
+    /// The library that a call means, with the names that it makes on import, and the start of
+    /// the answer.
+    fn browse(&self, name: Option<&str>, root: Option<&str>) -> Result<(Loaded, Value), Failure> {
+        let project = self.named_project(root)?;
+        let mut library = self.session.pick(self.shelf, name, project.as_ref(), &self.job)?;
+        if library.about.has_deferred_names {
+            library = self.shelf.complete(&library, &self.job)?;
+        }
+        let mut answer = json!({});
+        self.remark_on(&library, &mut answer);
+        Ok((library, answer))
+    }
+
+    /// Adds whatever a reader must know about where an answer comes from.
+    fn remark_on(&self, library: &Loaded, answer: &mut Value) {
+        let failure = library.about.notes.first().filter(|_| !library.resolved.is_settled);
+        if let Some(note) = caveat(library).or(failure.cloned()) {
+            answer["note"] = note.into();
+        }
+        let environment = library.environment.as_ref();
         if let Some(environment) =
-            library.environment.as_ref().filter(|_| shelf.is_in_several_projects(&library))
+            environment.filter(|_| self.session.is_in_several_projects(library))
         {
             answer["python"] = environment.python.to_string_lossy().into();
         }
-        let cap = shelf.resolver.settings.max_response_bytes;
-        squeeze(&mut answer, cap / 4);
-        Self { library, answer, cap }
+        squeeze(answer, self.cap() / 4);
     }
 
-    /// The bytes left for a list, once `frame` more are set aside.
-    fn room(&self, frame: usize) -> usize {
-        self.cap.saturating_sub(size(&self.answer) + frame)
+    /// The bytes left for a list in `answer`, once `frame` more are set aside.
+    fn room(&self, answer: &Value, frame: usize) -> usize {
+        self.cap().saturating_sub(json_size(answer) + frame)
     }
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Lines of a reading form: `key: value` for each of the keys that an answer has.
+fn remarks(answer: &Value, keys: &[&str]) -> Vec<String> {
+    keys.iter().filter_map(|key| Some(format!("{key}: {}", plain(answer.get(key)?)))).collect()
+}
+
+/// Lines of a reading form: the given fields of each row of a list.
+fn rows(list: &Value, keys: &[&str]) -> Vec<String> {
+    let line = |row: &Value| {
+        keys.iter().filter_map(|key| row.get(key)).map(plain).collect::<Vec<_>>().join("  ")
+    };
+    list.as_array().into_iter().flatten().map(line).collect()
 }
 
 /// Says when an answer is not about what the project has installed.

@@ -1,14 +1,12 @@
-use packhost_plugin_api::Call;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, caveat, named_project};
+use super::{Answer, Answered, Context, caveat, remarks};
 use crate::environment::Project;
 use crate::library::Kind;
 use crate::names::same_version;
 use crate::resolver::{Request, Source};
-use crate::shelf::Shelf;
 
 /// Load the API docs of a Python library as the project has it installed. Use it before writing code against any library, familiar or not.
 #[derive(Deserialize, JsonSchema)]
@@ -21,18 +19,18 @@ pub struct Arguments {
     project_root: Option<String>,
 }
 
-pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
-    let default = || Project { root: call.project().map(Into::into), is_named: false };
+pub fn run(context: &Context, arguments: Arguments) -> Answer {
+    let default = || Project { root: context.call.project().map(Into::into), is_named: false };
     let request = Request {
         name: arguments.name.trim().into(),
-        is_thorough: false,
+
         version: arguments
             .version
             .map(|version| version.trim().trim_start_matches(['=', 'v']).to_owned())
             .filter(|version| !version.is_empty()),
-        project: named_project(arguments.project_root.as_deref(), call)?.unwrap_or_else(default),
+        project: context.named_project(arguments.project_root.as_deref())?.unwrap_or_else(default),
     };
-    let library = shelf.resolve(request, &|| call.is_cancelled())?;
+    let library = context.session.resolve(context.shelf, request, &context.job)?;
     let (about, resolved, request) = (&library.about, &library.resolved, &library.request);
     let mut answer = json!({
         "status": "loaded",
@@ -69,5 +67,13 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
     }
     answer["next_step"] =
         format!("search(query, library=\"{}\"), then get_symbol.", request.name).into();
-    Ok(answer)
+    let python = library.environment.iter().filter(|_| resolved.is_installed);
+    let python: String = python.map(|it| format!(" for {}", it.python.display())).collect();
+    let mut lines = vec![format!(
+        "Loaded {} {}{python}: {} symbols.",
+        about.name, about.version, answer["symbol_count"]
+    )];
+    lines.extend(answer["warning"]["message"].as_str().map(str::to_owned));
+    lines.extend(remarks(&answer, &["note", "next_step"]));
+    Ok(Answered { reading: lines.join("\n"), value: answer })
 }

@@ -1,14 +1,13 @@
-use packhost_plugin_api::{Call, nearest};
+use packhost_plugin_api::text::{clip, nearest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Opened};
-use crate::answer::take_fitting;
+use super::{Answer, Answered, Context, remarks};
+use crate::answer::take_rows;
 use crate::failure::Failure;
-use crate::library::{Kind, Library};
+use crate::library::{Detail, Kind, Library};
 use crate::search::{Hit, Query, search};
-use crate::shelf::Shelf;
 
 const MAX_QUERY_BYTES: usize = 2000;
 const KINDS: &str = "function, class, method, attribute, module or constant";
@@ -30,17 +29,16 @@ pub struct Arguments {
     project_root: Option<String>,
 }
 
-pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
+pub fn run(context: &Context, arguments: Arguments) -> Answer {
     if arguments.query.len() > MAX_QUERY_BYTES {
         return Err(Failure::arguments(
             format!("The query is longer than {MAX_QUERY_BYTES} bytes."),
             "Search with a few words.",
         ));
     }
-    let opened =
-        Opened::new(shelf, arguments.library.as_deref(), arguments.project_root.as_deref(), call)?;
-    let room = opened.room(90);
-    let Opened { library, mut answer, .. } = opened;
+    let (library, mut answer) =
+        context.browse(arguments.library.as_deref(), arguments.project_root.as_deref())?;
+    let room = context.room(&answer, 90);
     let given = |text: Option<String>| {
         text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
     };
@@ -76,7 +74,7 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
     };
     let (offset, limit) =
         (arguments.offset.unwrap_or(0), arguments.limit.unwrap_or(20).clamp(1, 100));
-    let results = take_fitting(
+    let results = take_rows(
         hits.iter().skip(offset).take(limit as usize).map(|hit| result(&library, hit)),
         room,
     );
@@ -90,18 +88,42 @@ pub fn run(shelf: &Shelf, arguments: Arguments, call: &Call) -> Answer {
         answer["hint"] =
             "Nothing matched. Try other words, or browse a module with an empty query.".into();
     }
-    Ok(answer)
+    Ok(Answered { reading: reading(&answer), value: answer })
+}
+
+/// A line for each hit. Its import is given where it differs from that of the hit above.
+fn reading(answer: &Value) -> String {
+    let mut lines = Vec::new();
+    let mut import = "";
+    for hit in answer["results"].as_array().into_iter().flatten() {
+        let text = |key: &str| hit[key].as_str().unwrap_or_default();
+        let mut line = format!("{}  {}", text("id"), clip(text("summary"), 140));
+        line.extend(
+            remarks(hit, &["doc_inherited_from", "deprecated", "via"])
+                .iter()
+                .map(|it| format!(" [{it}]")),
+        );
+        if std::mem::replace(&mut import, text("import")) != import {
+            line.push_str(&format!(" [{import}]"));
+        }
+        lines.push(line);
+    }
+    lines.extend(remarks(answer, &["next_offset", "hint", "note", "python"]));
+    lines.join("\n")
 }
 
 fn result(library: &Library, hit: &Hit) -> Value {
     let (symbol, route) = (library.symbol(hit.symbol), hit.route(library));
-    let (id, key) = (library.id(&route), library.detail(hit.symbol).key);
+    let (id, Detail { key, doc_from, .. }) = (library.id(&route), library.detail(hit.symbol));
     let mut result = json!({"id": id, "kind": symbol.kind, "summary": symbol.summary, "import": library.import_line(&route)});
     if key != id {
         result["resolved_via_alias"] = key.into();
     }
     if let Some(giver) = route.holder().and_then(|class| library.symbol(class).via) {
         result["via"] = library.id(&library.route(giver)).into();
+    }
+    if let Some(base) = doc_from {
+        result["doc_inherited_from"] = base.into();
     }
     if symbol.is_deprecated {
         result["deprecated"] = true.into();

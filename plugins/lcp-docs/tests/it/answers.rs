@@ -171,3 +171,42 @@ fn the_tools_are_portable_and_brief() {
     assert!(bytes <= 2700, "{bytes}");
     assert_eq!(docs.error("search", json!({"query": 5}))["code"], "invalid_arguments");
 }
+
+#[test]
+fn a_dotted_id_names_its_library_and_a_call_may_span_several() {
+    let world =
+        World::with(&[("tea.py", "def brew(): ..."), ("shop/milk/__init__.py", "def pour(): ...")]);
+    let docs = world.docs();
+    let ids = ["shop.milk.pour", "sugar.stir", "tea:brew"];
+    for library in [None, Some("tea")] {
+        let answer = docs.0.ok("get_symbol", json!({"ids": ids, "library": library}));
+        assert_eq!(column(&answer["symbols"], "id"), [ids[0], ids[2]]);
+        assert_eq!(answer["misses"]["sugar.stir"]["status"], "absent");
+    }
+    assert_eq!(docs.error("get_symbol", json!({"ids": ["brew"]}))["code"], "ambiguous_library");
+}
+
+#[test]
+fn each_client_has_its_own_default_library() {
+    let world = World::with(&[("tea.py", ""), ("milk.py", "")]);
+    let first = world.docs();
+    let second = Docs(first.0.new_session());
+    first.resolve("tea");
+    assert_eq!(second.error("get_overview", json!({}))["code"], "library_not_loaded");
+    second.resolve("milk");
+    for (client, name) in [(first, "tea"), (second, "milk")] {
+        assert_eq!(client.0.ok("get_overview", json!({}))["library"]["name"], name);
+    }
+}
+
+#[test]
+fn a_symbol_reads_like_a_stub() {
+    let source = "def brew(leaf: str, cups=1) -> bytes:\n    '''Makes tea.\n\n    At length.\n\n    :param leaf: Which one.\n    '''";
+    let world = World::with(&[("tea.py", source)]);
+    let reply = world.docs().0.call("get_symbol", json!({"ids": ["tea.brew", "tea.brow"]}));
+    assert_eq!(
+        reply.reading().unwrap(),
+        "from tea import brew\ndef brew(leaf: str, cups=1) -> bytes\n  Makes tea.\n  leaf: Which one.\n  \
+         more: part=doc\n\ntea.brow is absent: tea has no `brow`. Similar: tea:brew"
+    );
+}

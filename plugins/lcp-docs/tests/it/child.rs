@@ -1,25 +1,19 @@
-use std::process::Command;
-
 use packhost_plugin_api::json;
 
-use crate::support::{World, assert_says};
+use crate::support::{Docs, World, assert_says, write};
 
-const GENERATED: &str =
-    "def plain(): 'Read.'\ndef brew(): ...\nbrew.__doc__ = 'Made ' + 'at run time.'\n";
+/// Its docstring exists only at run time, and differs with each import.
+const GENERATED: &str = "def plain(): 'Read.'\ndef brew(): ...\n\
+    brew.__doc__ = 'Made at run time.\\n\\n' + os.urandom(8).hex()\n";
 
-/// A package that needs the child, and notes each import of itself.
+/// A package that needs the child.
 fn world(on_import: &str) -> World {
-    let world = World::with(&[]);
-    let source = format!(
-        "import os, time\nopen({:?}, 'a').write('x')\n{on_import}\n{GENERATED}",
-        world.path("imports")
-    );
-    world.venv.write(&[("tea/__init__.py", &source)]);
-    world
+    World::with(&[("tea/__init__.py", &format!("import os, time\n{on_import}\n{GENERATED}"))])
 }
 
-fn imports(world: &World) -> usize {
-    std::fs::read(world.path("imports")).map_or(0, |marks| marks.len())
+/// Serves a world without the sandbox, so that what runs can leave a mark.
+fn unconfined(world: &World) -> Docs {
+    world.serve(json!({"scan_sandbox": false}))
 }
 
 #[test]
@@ -37,15 +31,14 @@ fn the_child_is_deaf_to_noise_and_sees_no_secret() {
     let world = world(
         "os.write(1, b'noise'); os.close(1)\nassert 'TOKEN' not in os.environ and '.venv' not in os.listdir('.')",
     );
-    let docs = crate::support::Docs(world.builder().env("TOKEN", "secret").start());
+    let docs = Docs(world.builder().env("TOKEN", "secret").start());
     assert_eq!(docs.summary("tea:brew"), "Made at run time.");
-    assert_eq!(imports(&world), 1);
 }
 
 #[test]
 fn scripts_and_tests_are_never_run() {
     let world = world("");
-    let script = format!("open({:?}, 'w')\n{GENERATED}", world.path("ran"));
+    let script = format!("import os\nopen({:?}, 'w')\n{GENERATED}", world.path("ran"));
     let files = [
         "tea/script.py",
         "tea/tool.py",
@@ -54,37 +47,36 @@ fn scripts_and_tests_are_never_run() {
         "tea/scripts/__init__.py",
     ];
     world.venv.write(&files.map(|file| (file, script.as_str())));
-    let docs = world.docs();
+    let docs = unconfined(&world);
     assert_eq!(docs.summary("tea:brew"), "Made at run time.");
     docs.get("tea.tool:brew");
+    for id in ["tea.script.other", "tea.tests.brew", "tea.__main__.brew"] {
+        assert_eq!(docs.miss(id)["status"], "unknown", "{id}");
+    }
     assert!(!world.path("ran").exists());
 }
 
 #[test]
 fn nothing_runs_where_reading_suffices_or_in_process() {
-    let world = world("");
-    world.venv.write(&[(
-        "milk.py",
-        &format!("open({:?}, 'a').write('x')\ndef pour(): 'Pours.'", world.path("imports")),
-    )]);
-    world.docs().resolve("milk");
-    world.venv.write(&[("hook.pth", "import tea")]);
-    let docs = world.serve(json!({"scan_mode": "inprocess"}));
+    let world = World::with(&[]);
+    let mark = format!("import os\nopen({:?}, 'w')\n", world.path("ran"));
+    let files = [("milk.py", mark.clone() + "def pour(): 'Pours.'"), ("tea.py", mark + GENERATED)];
+    world.venv.write(&files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    assert_eq!(unconfined(&world).summary("milk.pour"), "Pours.");
+    let docs = world.serve(json!({"scan_mode": "inprocess", "scan_sandbox": false}));
     assert_says(&docs.resolve("tea")["note"], "inprocess");
-    docs.error("resolve_library", json!({"name": "absent"}));
-    assert_eq!(imports(&world), 0);
+    assert_says(&docs.miss("tea.other")["reason"], "inprocess");
+    assert!(!world.path("ran").exists());
 }
 
 #[test]
 fn a_rare_gap_is_filled_when_it_is_asked_for() {
     let world = world(&(0..60).map(|n| format!("def f{n}(): 'Read.'\n")).collect::<String>());
     let docs = world.docs();
-    assert_eq!((docs.summary("tea:plain"), imports(&world)), ("Read.".into(), 0));
-    assert_eq!(docs.summary("tea:brew"), "Made at run time.");
-    assert_eq!(
-        (world.docs().summary("tea:brew"), imports(&world)),
-        ("Made at run time.".into(), 1)
-    );
+    assert!(docs.search("tea", "made at run time").is_empty());
+    let first = docs.get("tea:brew")["semantics"].take();
+    assert_eq!(first["summary"], "Made at run time.");
+    assert_eq!(world.docs().get("tea:brew")["semantics"], first, "it is imported only once");
 }
 
 #[test]
@@ -95,42 +87,23 @@ fn what_was_read_is_served_when_the_child_fails() {
         ("raise SystemExit('no kettle')", "no kettle"),
     ] {
         let world = world(on_import);
-        let docs =
-            world.serve(json!({"scan_timeout": if cause == "timed out" { 0.5 } else { 60.0 }}));
+        let hangs = cause == "timed out";
+        let docs = world.serve(json!({"scan_timeout": if hangs { 1.5 } else { 60.0 }}));
         assert_says(&docs.resolve("tea")["note"], cause);
+        assert!(!hangs || !docs.0.progress().is_empty());
         assert_eq!(docs.summary("tea:plain"), "Read.");
+        let miss = docs.miss("tea:other");
+        assert_eq!(miss["status"], "unknown");
+        assert_says(&miss["reason"], cause);
     }
 }
 
 #[test]
 fn a_crash_is_not_cached() {
-    let world = world("if not os.path.exists(os.environ['HOME'] + '/mended'): os._exit(7)");
+    let world = world("if not os.path.exists(__file__ + '.mended'): os._exit(7)");
     let docs = world.docs();
     assert_says(&docs.resolve("tea")["note"], "crashed");
-    crate::support::write(&world.path("home/mended"), "");
+    write(&world.venv.site.join("tea/__init__.py.mended"), "");
     docs.resolve("tea");
     assert_eq!(docs.summary("tea:brew"), "Made at run time.");
-}
-
-#[test]
-fn a_committed_interpreter_is_never_run() {
-    let world = world("");
-    let git = |arguments: &[&str]| {
-        assert!(
-            Command::new("git")
-                .args(arguments)
-                .current_dir(world.project())
-                .output()
-                .unwrap()
-                .status
-                .success()
-        )
-    };
-    git(&["init"]);
-    let config = json!({"no_cache": true});
-    assert_eq!(world.serve(config.clone()).summary("tea:brew"), "Made at run time.");
-    git(&["add", "--force", ".venv/bin/python"]);
-    let docs = world.serve(config);
-    assert_says(&docs.resolve("tea")["note"], "committed");
-    assert_eq!((docs.summary("tea:plain"), imports(&world)), ("Read.".into(), 1));
 }

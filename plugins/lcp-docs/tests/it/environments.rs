@@ -57,7 +57,7 @@ fn namespace_packages_keep_their_distributions_apart() {
 #[test]
 fn editable_installs_lead_to_their_sources() {
     let world = World::with(&[]);
-    for package in ["src/tea", "flat/milk", "hooked/sugar"] {
+    for package in ["src/tea", "flat/milk", "hooked/sugar", "built/src/lemon"] {
         write(&world.path(&format!("{package}/__init__.py")), "def taste(): ...");
     }
     let hook =
@@ -72,8 +72,15 @@ fn editable_installs_lead_to_their_sources() {
         "sugar.pth",
         &format!("import sys; sys.path.append({:?})", world.path("hooked")),
     )]);
+    let origin = json!({"url": format!("file://{}", world.path("built").display()), "dir_info": {"editable": true}});
+    world.venv.install(
+        "lemon",
+        "3.0",
+        &[("lemon-3.0.dist-info/direct_url.json", &origin.to_string())],
+    );
     let docs = world.docs();
     for (name, version, module) in [
+        ("lemon", "3.0", "lemon"),
         ("my-tea", "1.0", "tea"),
         ("tea", "1.0", "tea"),
         ("milk", "2.0", "milk"),
@@ -227,21 +234,46 @@ fn condas_base_environment_never_answers_silently() {
 }
 
 #[test]
-fn a_project_cannot_point_a_launcher_at_its_own_program() {
-    use std::os::unix::fs::PermissionsExt;
-    let world = World::with(&[]);
-    let (launcher, mark) = (world.path("shims/python3"), world.path("saw the setting"));
-    let real = world.venv.python.display();
-    write(
-        &launcher,
-        format!("#!/bin/sh\n[ -f .tool-versions ] && : > {mark:?}\nexec '{real}' \"$@\"\n"),
-    );
-    fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
-    for (setting, is_seen) in [("python path:tools", false), ("python 3.12.1", true)] {
-        write(&world.project().join(".tool-versions"), setting);
-        world.serve(json!({"scan_python": launcher})).resolve("textwrap");
-        assert_eq!(mark.exists(), is_seen, "{setting}");
+fn each_tools_own_way_to_name_an_environment_is_followed() {
+    let project = "[project]\nname = 'poet'\n";
+    for (file, setting, place, origin) in [
+        (".venv", "\u{feff}../kept\r\n", "kept", "project"),
+        (".pdm-python", "../kept/bin/python", "kept", "pdm"),
+        ("hatch.toml", "envs.default.path = '../kept'", "kept", "hatch"),
+        ("README", "", "data/hatch/env/virtual/poet/HASH/poet", "hatch"),
+        ("Pipfile", "", "data/virtualenvs/poet-x", "pipenv"),
+        (
+            "poetry.toml",
+            "other.path = 'x'\nvirtualenvs.path = '{data-dir}/envs'",
+            "data/pypoetry/envs/poet-HASH-py3.11",
+            "poetry",
+        ),
+    ] {
+        let world = World::with(&[]);
+        let root = world.path("poet");
+        write(&root.join("pyproject.toml"), project);
+        write(&root.join(file), setting);
+        let prefix = world.path(&place.replace("HASH", &poetry_name(&root)[5..13]));
+        venv_with_tea(&prefix, "1");
+        write(&prefix.join(".project"), root.to_str().unwrap());
+        let docs =
+            world.builder().env("XDG_DATA_HOME", world.path("data").to_str().unwrap()).start();
+        let resolved = docs.ok("resolve_library", json!({"name": "tea", "project_root": root}));
+        assert_eq!(resolved["environment"]["origin"], origin, "{file}");
     }
+}
+
+#[test]
+fn modules_that_are_linked_into_the_interpreter_count_as_present() {
+    let files =
+        [("tea/__init__.py", ""), ("tea/tty.py", "import termios, _sqlite3\ndef raw(): ...")];
+    let world = World::with(&files);
+    let library = world.venv.site.parent().unwrap().file_name().unwrap();
+    write(&world.path("static/lib").join(library).join("os.py"), "");
+    write(&world.path("static/bin/python"), "");
+    fs::remove_file(&world.venv.python).unwrap();
+    std::os::unix::fs::symlink(world.path("static/bin/python"), &world.venv.python).unwrap();
+    assert_eq!(world.docs().search("tea", "raw"), ["tea.tty:raw"]);
 }
 
 #[test]

@@ -9,5 +9,7 @@ mod environments;
 mod linking;
 mod manifests;
 mod properties;
+mod safety;
 mod search;
 mod support;
+mod truth;

@@ -103,7 +103,32 @@ fn a_registry_answer_is_fetched_once_under_either_name() {
     );
     serve().resolve("milk");
     serve().error("resolve_library", json!({"name": "../tea-set"}));
-    assert_eq!(registry.requests().len(), 2);
+    let downloads = registry.requests().into_iter().filter(|request| request.path.ends_with(".gz"));
+    assert_eq!(downloads.count(), 1);
+}
+
+#[test]
+fn the_registrys_latest_version_outranks_a_stored_one() {
+    let registry = Server::start(|request| match request.path.ends_with("latest.json") {
+        true => Reply::ok(r#"{"manifest": "3.0.lcp.json.gz"}"#),
+        false => Reply::ok(gzip(manifest("3.0"))),
+    });
+    let world = World::with(&[]);
+    write(&world.path("home/.lcp/cache/kettle/2.0.lcp.json.gz"), gzip(manifest("2.0")));
+    assert_eq!(
+        world.serve(json!({"registry": registry.url("/")})).resolve("kettle")["version"],
+        "3.0"
+    );
+}
+
+#[test]
+fn a_scan_leaves_anothers_manifest_alone() {
+    let world = World::with(&[]);
+    let file = world.path("home/.lcp/cache/kettle/2.0.lcp.json.gz");
+    write(&file, gzip(manifest("2.0")));
+    world.venv.install("kettle", "2.0", &[("kettle.py", "")]);
+    world.docs().resolve("kettle");
+    assert_eq!(std::fs::read(file).unwrap(), gzip(manifest("2.0")));
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl Venv {
             prefix.join(format!("lib/python{}/site-packages", version.rsplit_once('.').unwrap().0));
         let python = prefix.join("bin/python");
         fs::create_dir_all(&site).unwrap();
-        fs::create_dir_all(prefix.join("bin")).unwrap();
+        write(&prefix.join("bin/activate"), format!("VIRTUAL_ENV={}", prefix.display()));
         std::os::unix::fs::symlink(base, &python).unwrap();
         Self { python, site }
     }
@@ -126,6 +126,14 @@ impl Docs {
     #[track_caller]
     pub fn get(&self, id: &str) -> Value {
         self.find(id).unwrap_or_else(|| panic!("{id} is not found"))
+    }
+
+    /// The verdict on an id that must not be found.
+    #[track_caller]
+    pub fn miss(&self, id: &str) -> Value {
+        let mut answer = self.0.ok("get_symbol", json!({"ids": [id]}));
+        assert_eq!(answer["not_found"], json!([id]), "{answer}");
+        answer["misses"][id].take()
     }
 
     #[track_caller]

@@ -35,7 +35,9 @@ impl Linker<'_, '_> {
                     .iter()
                     .rfind(|binding| !binding.is_typing_only)
                     .or(history.last().filter(is_data));
-                let Some(binding) = latest else { continue };
+                let Some(binding) = latest.filter(|binding| !is_init_only(binding)) else {
+                    continue;
+                };
                 match (members.get(&binding.name), &binding.bound) {
                     (Some(&id), Bound::Defined(definition)) => self.attach_stub(
                         id,
@@ -133,20 +135,20 @@ impl Linker<'_, '_> {
             .or_else(|| self.ancestors(class).iter().find_map(|&base| self.own_member(base, name)))
     }
 
-    /// The method resolution order after the class itself: depth first, with a shared base placed
-    /// after the last class that derives from it.
+    /// The method resolution order after the class itself.
     pub(super) fn ancestors(&mut self, class: ObjectId) -> Rc<Vec<ObjectId>> {
         if let Some(known) = &self.objects[class].ancestors {
             return known.clone();
         }
         self.objects[class].ancestors = Some(Rc::default());
-        let mut order = Vec::new();
-        for base in self.bases(class) {
+        let bases = self.bases(class);
+        let mut lines = Vec::new();
+        for &base in &bases {
             let above = self.deeper(|linker| Some(linker.ancestors(base))).unwrap_or_default();
-            order.retain(|known| *known != base && !above.contains(known));
-            order.push(base);
-            order.extend(above.iter());
+            lines.push([&[base], &above[..]].concat());
         }
+        lines.push(bases);
+        let mut order = merge(lines);
         order.retain(|&base| base != class);
         order.truncate(MAX_ANCESTORS);
         let order = Rc::new(order);
@@ -166,6 +168,11 @@ impl Linker<'_, '_> {
             .as_ref()
             .map(|(module, _)| module.clone())
             .or(object.written().next().map(|written| written.file.module.clone()));
+        // Where a call makes a base, only the interpreter knows the bases.
+        let is_made = |source: &Written| {
+            source.definition.class.as_ref().is_some_and(|class| class.has_made_base)
+        };
+        let source = source.filter(|source| object.seen.is_none() || !is_made(source));
         let found: Vec<_> = match (source, object.seen.zip(home), stub) {
             (None, Some((seen, home)), _) => seen
                 .bases
@@ -195,4 +202,26 @@ impl Linker<'_, '_> {
             })
             .collect()
     }
+}
+
+/// A dataclass takes an `InitVar` as an argument and does not keep it.
+fn is_init_only(binding: &Binding) -> bool {
+    let annotation = binding.bound.definition().and_then(|field| field.annotation.as_deref());
+    annotation.is_some_and(|kind| kind.split('[').next().is_some_and(|it| it.ends_with("InitVar")))
+}
+
+/// Python's C3 merge: again and again, take the first head that stands in no line's tail. Python
+/// refuses a class for which there is none; here the first head will do.
+fn merge(mut lines: Vec<Vec<ObjectId>>) -> Vec<ObjectId> {
+    let mut order = Vec::new();
+    while order.len() <= MAX_ANCESTORS {
+        lines.retain(|line| !line.is_empty());
+        let Some(first) = lines.first().map(|line| line[0]) else { break };
+        let mut heads = lines.iter().map(|line| line[0]);
+        let free = heads.find(|head| lines.iter().all(|line| !line[1..].contains(head)));
+        let next = free.unwrap_or(first);
+        lines.iter_mut().for_each(|line| line.retain(|&class| class != next));
+        order.push(next);
+    }
+    order
 }

@@ -3,7 +3,7 @@
 use super::names::View;
 use super::{File, Linker, ModuleRef, ObjectId, Target, Written};
 use crate::docstring;
-use crate::library::Detail;
+use crate::library::{Detail, Signature};
 use crate::names::last_part;
 use crate::scan::outline::{Doc, Form};
 
@@ -114,6 +114,19 @@ impl Linker<'_, '_> {
             });
             bound.for_each(|signature| drop(signature.parameters.remove(0)));
         }
+        let forwarded = match (form, class) {
+            (Form::Class, _) => {
+                self.with_forwarded(id, "__init__").map(|it| Signature { returns: None, ..it })
+            }
+            (Form::Function, Some((class, name)))
+                if written.iter().any(|it| it.definition.forwards.is_some()) =>
+            {
+                self.with_forwarded(class, name)
+            }
+            _ => None,
+        };
+        let after_first = detail.signatures.len().min(1);
+        detail.signatures.splice(after_first..after_first, forwarded);
         let mut description = Description { form, detail, instance_of: None, is_generated: false };
         if let Some(variable) =
             written.iter().find(|written| written.definition.form == Form::Variable)
@@ -130,7 +143,7 @@ impl Linker<'_, '_> {
         detail.deprecation =
             detail.deprecation.take().or_else(|| docstring::deprecation(&detail.doc));
         if detail.doc.is_empty() {
-            detail.doc = self.inherited_doc(id, class).unwrap_or_default();
+            (detail.doc, detail.doc_from) = self.inherited_doc(id, class).unwrap_or_default();
         } else if *form == Form::Class
             && let Some(more) = self
                 .own_member(id, "__init__")
@@ -144,16 +157,24 @@ impl Linker<'_, '_> {
         description
     }
 
-    fn inherited_doc(&mut self, id: ObjectId, class: Option<(ObjectId, &str)>) -> Option<String> {
-        if self.objects[id].form() == Form::Class {
-            let constructor =
-                self.own_member(id, "__init__").and_then(|constructor| self.own_doc(constructor));
-            return constructor
-                .or_else(|| self.ancestors(id).iter().find_map(|&base| self.own_doc(base)));
+    /// A docstring for an object that has none, with the name of the base that it comes from.
+    fn inherited_doc(
+        &mut self,
+        id: ObjectId,
+        class: Option<(ObjectId, &str)>,
+    ) -> Option<(String, Option<String>)> {
+        let (class, member) = match self.objects[id].form() {
+            Form::Class => (id, None),
+            _ => class.map(|(class, name)| (class, Some(name)))?,
+        };
+        if member.is_none()
+            && let Some(doc) = self.own_member(id, "__init__").and_then(|init| self.own_doc(init))
+        {
+            return Some((doc, None));
         }
-        let (class, name) = class?;
         self.ancestors(class).iter().find_map(|&base| {
-            self.own_member(base, name).and_then(|overridden| self.own_doc(overridden))
+            let documented = member.map_or(Some(base), |name| self.own_member(base, name))?;
+            Some((self.own_doc(documented)?, self.objects[base].name()))
         })
     }
 
@@ -167,12 +188,12 @@ impl Linker<'_, '_> {
         let definition = &variable.definition;
         let body = class.and_then(|class| self.objects[class].source.clone());
         let follow = |linker: &mut Self, path: &str| match &body {
-            Some(body) if definition.at > 0 => linker.in_class(body, path, definition.at),
+            Some(body) if !definition.is_on_instances => linker.in_class(body, path, definition.at),
             _ => linker
                 .path(
                     &variable.file,
                     path,
-                    View::at(if definition.at > 0 { definition.at } else { u32::MAX }),
+                    View::at(if definition.is_on_instances { u32::MAX } else { definition.at }),
                 )?
                 .object(),
         };
@@ -185,9 +206,14 @@ impl Linker<'_, '_> {
                     .trim_start_matches("Final[")
                     .split(['[', ']'])
                     .next()?;
-                self.path(&variable.file, declared, View::TYPING)?
-                    .object()
-                    .filter(|_| class.is_none())
+                let declared = self.path(&variable.file, declared, View::TYPING)?.object()?;
+                if class.is_some() {
+                    // An attribute whose type can be called is called like that.
+                    let call = self.inherited(declared, "__call__")?;
+                    description.detail.signatures = self.signatures(call, "");
+                    return None;
+                }
+                Some(declared)
             }
         };
         let maker_name = definition.call.as_ref().map_or("", |call| last_part(&call.callee));
@@ -235,7 +261,7 @@ impl Linker<'_, '_> {
                 description.detail.doc = model.detail.doc;
             }
         }
-        if description.detail.doc.is_empty() && definition.at > 0 {
+        if description.detail.doc.is_empty() && !definition.is_on_instances {
             // An accessor such as `str = Accessor("str", StringMethods)` is told of by its class.
             let named = first
                 .filter(|_| class.is_some())

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::describe::Description;
-use super::{Linker, ModuleRef, ObjectId};
-use crate::scan::child::Question;
+use super::{Linker, ModuleRef, ObjectId, Written};
 use crate::scan::outline::{Doc, Form};
+use crate::scan::survey::Question;
 
 /// A child starts at once when more than one public name in this many has a gap.
 const NAMES_PER_DEFERRED_GAP: usize = 25;
@@ -21,6 +21,8 @@ pub enum Gap {
     Minor,
     /// A docstring or inherited members, which can wait until somebody asks for that symbol.
     Doc,
+    /// Names that are made on import, which can wait until the first search.
+    Names,
     /// What the symbol is, or which symbols there are, without which a search would miss.
     Major,
 }
@@ -55,14 +57,19 @@ impl Gaps {
     /// Counts a public name, with its own gap.
     pub fn count(&mut self, gap: Gap, form: Form) {
         self.public += 1;
-        self.undocumented += usize::from(gap >= Gap::Doc);
-        self.undocumented_functions += usize::from(gap >= Gap::Doc && form == Form::Function);
+        let is_undocumented = matches!(gap, Gap::Doc | Gap::Major);
+        self.undocumented += usize::from(is_undocumented);
+        self.undocumented_functions += usize::from(is_undocumented && form == Form::Function);
     }
 
     pub fn are_urgent(&self) -> bool {
         self.undocumented * NAMES_PER_DEFERRED_GAP > self.public
             || self.undocumented_functions > MAX_DEFERRED_FUNCTIONS
             || self.by_module.values().any(|gaps| gaps.worst == Gap::Major)
+    }
+
+    pub fn lack_names(&self) -> bool {
+        self.by_module.values().any(|gaps| gaps.worst >= Gap::Names)
     }
 
     /// Lists the modules whose gaps are worth a child, now or later.
@@ -97,7 +104,7 @@ impl Gaps {
                 Vec::new()
             };
             let may_import = is_root
-                || (gaps.worst >= enough || gaps.worst == Gap::Doc && is_front_package)
+                || (gaps.worst >= enough || gaps.worst >= Gap::Doc && is_front_package)
                     && !module.may_be_script();
             Some(Question {
                 name,
@@ -142,6 +149,10 @@ impl Linker<'_, '_> {
             Gap::None
         } else if object.is_opaque() || source.is_none() && is_undocumented && has_methods {
             Gap::Major
+        } else if source.is_some_and(|source| {
+            source.class.as_ref().is_some_and(|class| class.has_made_base || source.is_decorated)
+        }) {
+            Gap::Names
         } else if object.has_computed_doc
             || source.is_some_and(|source| matches!(source.doc, Doc::Computed(_)))
             || is_undocumented
@@ -150,13 +161,53 @@ impl Linker<'_, '_> {
         {
             Gap::Doc
         } else if source.is_none_or(|source| {
-            source.call.is_some() && source.at > 0
-                || source.class.as_ref().is_some_and(|class| class.is_decorated)
+            source.call.is_some() && !source.is_on_instances
                 || is_undocumented && source.form != Form::Variable
         }) {
             Gap::Minor
         } else {
             Gap::None
         }
+    }
+
+    /// Tells whether the way to call an object may differ from what its source says.
+    pub(super) fn is_unsure(&mut self, id: ObjectId) -> bool {
+        let object = &self.objects[id];
+        let Some(Written { definition, .. }) = object.source.clone() else {
+            return object.seen.is_none() || object.is_lazy_export;
+        };
+        if object.is_lazy_export || definition.is_decorated {
+            return true;
+        } else if definition.class.is_none() {
+            // A name in lower case that holds the result of other code may well be a function.
+            let is_made = definition.value.as_ref().is_some_and(|value| value.contains(['(', '.']));
+            return is_made
+                && definition.annotation.is_none()
+                && definition.name.contains(char::is_lowercase);
+        }
+        let lineage: Vec<_> =
+            std::iter::once(id).chain(self.ancestors(id).iter().copied()).collect();
+        !lineage.iter().any(|&class| self.is_enum(class))
+            && lineage.into_iter().any(|class| self.hides_constructor(class))
+    }
+
+    fn hides_constructor(&mut self, class: ObjectId) -> bool {
+        let Some(Written { file, definition }) = self.objects[class].source.clone() else {
+            return true;
+        };
+        let Some(body) = &definition.class else { return true };
+        let constructors = ["__init__", "__new__"].map(|name| body.scope.history(name).last());
+        let is_changed = constructors.into_iter().flatten().any(|binding| {
+            binding.is_typing_only
+                || binding
+                    .bound
+                    .definition()
+                    .is_none_or(|it| it.is_decorated || it.form != Form::Function)
+        });
+        is_changed
+            || definition.is_decorated
+            || body.is_record
+            || body.has_made_base
+            || body.has_metaclass && !file.module.files.is_stdlib
     }
 }

@@ -17,10 +17,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use signatures::from_call_form;
+
 use super::Inspect;
-use super::child::{Observations, Question, Seen};
 use super::outline::{Definition, Form, Outline};
 use super::sources::{Module, Sources};
+use super::survey::{Observations, Question, Seen};
 use crate::library::{Builder, Standing};
 
 pub struct Linked {
@@ -32,11 +34,15 @@ pub struct Linked {
     pub lacks: Option<String>,
     /// The modules whose public API reading cannot complete.
     pub gaps: Vec<String>,
+    /// Whether some of those have names that reading does not see.
+    pub lacks_names: bool,
+    /// The paths under which modules offer other modules, each with the real name.
+    pub module_aliases: Vec<(String, String)>,
     /// Present if a child should run now. The symbols are then left unfinished, as linking repeats.
     pub questions: Option<Vec<Question>>,
 }
 
-pub fn link(sources: &mut Sources, observed: &Observations, inspect: Inspect) -> Linked {
+pub(super) fn link(sources: &mut Sources, observed: &Observations, inspect: Inspect) -> Linked {
     let linker = Linker {
         sources,
         observed,
@@ -113,6 +119,8 @@ struct Object<'a> {
     /// A docstring attached after its definition.
     patch: Option<String>,
     has_computed_doc: bool,
+    /// Whether a module's `__getattr__` is taken to supply it.
+    is_lazy_export: bool,
     members: Option<Rc<Vec<(String, ObjectId)>>>,
     ancestors: Option<Rc<Vec<ObjectId>>>,
 }
@@ -121,6 +129,11 @@ impl Object<'_> {
     /// Its definitions, that of the source first.
     fn written(&self) -> impl Iterator<Item = &Written> {
         self.source.iter().chain(&self.stub)
+    }
+
+    fn name(&self) -> Option<String> {
+        let written = self.written().next().map(|written| &written.definition.name);
+        written.or(self.compiled.as_ref().map(|(_, name)| name)).cloned()
     }
 
     /// Whether all that is known is that compiled code may define it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{File, Linker, ModuleRef, Object, ObjectId, Target, Written};
 use crate::names::{is_within, top_level};
-use crate::scan::outline::{Binding, Bound, Form};
+use crate::scan::outline::{Binding, Bound, Form, Outline};
 
 /// Longer chains of imports, aliases or bases are cut off, which bounds the stack.
 const MAX_DEPTH: usize = 120;
@@ -109,7 +109,10 @@ impl Linker<'_, '_> {
         let is_dynamic =
             source.outline().is_some_and(|outline| outline.is_dynamic && outline.listed.is_some());
         let is_vouched_for = (is_lazy || is_dynamic) && self.may_supply(module, name);
-        let found = (self.lookup(&source, name, View::RUNNING))
+        let running = self.lookup(&source, name, View::RUNNING);
+        let running = running.filter(|found| !self.is_replaced(found, place));
+        let is_supplied = running.is_none() && is_lazy;
+        let found = running
             .or_else(|| self.lookup(&source, name, View::TYPING).filter(|_| is_vouched_for))
             .or_else(|| self.observation(place?, module))
             .or_else(|| {
@@ -119,12 +122,22 @@ impl Linker<'_, '_> {
             .or_else(|| is_vouched_for.then(|| self.lazy_export(module, name))?)
             .or_else(|| self.placeholder(module, name))?;
         if let Target::Object(id) = found {
+            self.objects[id].is_lazy_export |= is_supplied;
             place.into_iter().for_each(|place| self.attach_observation(id, place));
             if let Some(written) = self.stub_definition(&stub, name, 0) {
                 self.attach_stub(id, written);
             }
         }
         Some(found)
+    }
+
+    /// Tells whether a decorator has turned a class into something else.
+    fn is_replaced(&self, read: &Target, place: Option<usize>) -> bool {
+        let Target::Object(id) = read else { return false };
+        let source = self.objects[*id].source.as_ref().map(|source| &source.definition);
+        let seen = place.and_then(|place| self.observed.objects.get(place));
+        source.is_some_and(|source| source.is_decorated && source.form == Form::Class)
+            && seen.is_some_and(|seen| seen.form != Form::Class)
     }
 
     /// Finds a stub's definition of a name, following the stub's own imports among stubs.
@@ -257,7 +270,11 @@ impl Linker<'_, '_> {
             return known.clone();
         }
         self.lacking.insert(Arc::as_ptr(module), None);
-        let needs = module.source.iter().flat_map(|source| &source.needs).map(String::as_str);
+        let needs = module
+            .source
+            .iter()
+            .flat_map(|source| source.needs.iter().chain(&source.may_need))
+            .map(String::as_str);
         let package = module.name.rsplit_once('.').map(|(package, _)| package);
         let mut needs = package.into_iter().chain(needs).filter(|need| !need.is_empty());
         let lacks = needs.find_map(|need| match self.sources.loaded(need) {
@@ -266,12 +283,28 @@ impl Linker<'_, '_> {
                 .filter(|top| !self.sources.finder.is_installed(top))
                 .map(str::to_owned),
         });
+        let mut certain = module.source.iter().flat_map(|source| &source.needs);
+        let lacks = lacks.or_else(|| certain.find(|need| self.is_missing(need)).cloned());
         let refuses = module.source.as_ref().is_some_and(|source| source.refuses);
         let lacks = lacks.or(refuses.then(|| "another platform or setup".into()));
         // Seeing it run settles the matter.
         let lacks = lacks.filter(|_| !self.observed.modules.contains_key(&module.name));
         self.lacking.insert(Arc::as_ptr(module), lacks.clone());
         lacks
+    }
+
+    /// Tells whether a package that was read certainly lacks the submodule `name`.
+    fn is_missing(&self, name: &str) -> bool {
+        let Some((package, last)) = name.rsplit_once('.') else { return false };
+        let is_plain = |package: ModuleRef| {
+            let supplies =
+                |source: &Outline| source.alters_imports || !source.scope.history(last).is_empty();
+            !package.files.folders.is_empty()
+                && package.source.as_ref().is_some_and(|source| !supplies(source))
+        };
+        self.sources.loaded(name).is_none()
+            && self.sources.loaded(package).is_some_and(is_plain)
+            && self.sources.finder.find(name).is_none()
     }
 
     /// Reads the modules of other libraries that public modules beside the root's own imports

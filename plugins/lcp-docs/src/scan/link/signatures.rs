@@ -4,7 +4,8 @@ use super::names::View;
 use super::{Linker, ObjectId, Written};
 use crate::docstring;
 use crate::library::{DefaultValue, Parameter, ParameterKind, Signature};
-use crate::names::last_part;
+use crate::names::{last_part, top_level};
+use crate::scan::idioms::{Idiom, idiom};
 use crate::scan::outline::Form;
 use crate::scan::read;
 
@@ -37,10 +38,7 @@ impl Linker<'_, '_> {
             (running, declared) = if is_read { (first, None) } else { (None, first) };
             overloads.splice(..0, declared.take_if(|first| first.when.is_some()));
         }
-        let is_vague = |signature: &Signature| {
-            !signature.parameters.is_empty()
-                && signature.parameters.iter().all(Parameter::is_variadic)
-        };
+        let is_vague = Signature::is_vague;
         let observed = || {
             let is_declared = declared.is_some() || !overloads.is_empty();
             seen.and_then(from_call_form).filter(|seen| !is_declared || !is_vague(seen))
@@ -73,19 +71,15 @@ impl Linker<'_, '_> {
                 let Some(method) = self.own_member(class, name) else { continue };
                 let signatures =
                     self.deeper(|linker| Some(linker.signatures(method, ""))).unwrap_or_default();
-                let takes_anything = |first: &Signature| {
-                    !first.parameters.is_empty()
-                        && first.parameters.iter().all(Parameter::is_variadic)
+                let is_model = |written: &Written| {
+                    let is_home = |package: &str| package == top_level(&written.file.module.name);
+                    idiom(&written.definition.name, is_home) == Some(Idiom::Model)
                 };
-                if at > 0
-                    && self.objects[class]
-                        .written()
-                        .any(|written| written.definition.name == "BaseModel")
-                {
+                if at > 0 && self.objects[class].written().any(is_model) {
                     let mut signature = self.fields(&lineage[..at], true);
                     signature.parameters.extend(self.extra_fields(&lineage[..at]));
                     return vec![signature];
-                } else if !signatures.first().is_none_or(takes_anything) {
+                } else if !signatures.first().is_none_or(Signature::is_vague) {
                     return if catch_all.is_empty() { signatures } else { catch_all };
                 } else if catch_all.is_empty() && (name == "__init__" || at + 1 == lineage.len()) {
                     catch_all = signatures;
@@ -109,8 +103,53 @@ impl Linker<'_, '_> {
         catch_all
     }
 
+    /// Spells out the keywords that the method `name` of `class` hands on through `**kwargs`.
+    pub(super) fn with_forwarded(&mut self, class: ObjectId, name: &str) -> Option<Signature> {
+        let lineage: Vec<_> =
+            std::iter::once(class).chain(self.ancestors(class).iter().copied()).collect();
+        let mut chain = lineage.into_iter().filter_map(|class| {
+            let method = self.own_member(class, name)?;
+            Some(self.objects[method].written().next().map(|written| written.definition.clone()))
+        });
+        let mut method = chain.next()??;
+        let own = method.signature.clone()?;
+        let mut whole = own.clone();
+        let mut fixed = Vec::new();
+        while let Some(forwarding) = &method.forwards {
+            let Some(Some(base)) = chain.next() else { break };
+            let Some(taken) = base.signature.as_ref().map(|base| &base.parameters) else { break };
+            let by_position = taken.iter().take(forwarding.positional);
+            let by_position = by_position.take_while(|each| !each.is_variadic());
+            fixed.extend(
+                by_position.map(|each| each.name.clone()).chain(forwarding.keywords.clone()),
+            );
+            let rest = whole.parameters.pop_if(|last| last.kind == ParameterKind::Kwargs);
+            for parameter in taken {
+                let is_keyword = matches!(
+                    parameter.kind,
+                    ParameterKind::Positional | ParameterKind::KeywordOnly
+                );
+                let is_known = whole.parameters.iter().any(|known| known.name == parameter.name);
+                if is_keyword && !is_known && !fixed.contains(&parameter.name) {
+                    whole
+                        .parameters
+                        .push(Parameter { kind: ParameterKind::KeywordOnly, ..parameter.clone() });
+                }
+            }
+            let takes_more = taken.iter().any(|each| each.kind == ParameterKind::Kwargs);
+            whole.parameters.extend(rest.filter(|_| takes_more));
+            method = base;
+        }
+        let is_new = |each: &Parameter| !own.parameters.contains(each);
+        whole
+            .parameters
+            .iter()
+            .any(is_new)
+            .then(|| Signature { when: Some(Signature::FORWARDED.into()), ..whole })
+    }
+
     /// `enum` is not read, so a base of such a name that does lead somewhere is a library's own.
-    fn is_enum(&mut self, class: ObjectId) -> bool {
+    pub(super) fn is_enum(&mut self, class: ObjectId) -> bool {
         let Some(Written { file, definition }) = self.objects[class].written().next().cloned()
         else {
             return false;
@@ -209,7 +248,7 @@ fn annotate(running: &mut Signature, declared: Signature) {
 }
 
 /// Reads a docstring's `a, b[, c]`, in which brackets mark what is optional.
-fn from_call_form(parameters: &str) -> Option<Signature> {
+pub fn from_call_form(parameters: &str) -> Option<Signature> {
     // Compiled code marks its receiver with `$`, and a default that it cannot spell with `<...>`.
     let parameters = match parameters.strip_prefix('$') {
         Some(bound) => {

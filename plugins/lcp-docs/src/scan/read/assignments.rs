@@ -6,6 +6,7 @@ use ruff_python_ast::{Expr, ExprCall, Operator, Stmt};
 
 use super::expressions::{assigned_doc, dotted, elements, head, innermost_argument, string};
 use super::{Place, Reader};
+use crate::scan::idioms::Idiom;
 use crate::scan::outline::{Bound, Class, Doc, DocPatch, Form, Listed, Scope};
 
 impl Reader<'_> {
@@ -154,8 +155,9 @@ impl Reader<'_> {
                 let listed = self.outline.listed.get_or_insert_default();
                 listed.retain(|item| !matches!(item, Listed::Name(name) if Some(name.as_str()) == string(value)));
             }
-            // How NumPy and SciPy document compiled objects.
-            (Some("add_newdoc"), [module, name, doc]) => {
+            (Some(callee), [module, name, doc])
+                if self.idiom(callee) == Some(Idiom::AttachesDoc) =>
+            {
                 let (member, doc) = match elements(doc) {
                     Some([member, doc]) => (string(member), doc),
                     _ => (None, doc),

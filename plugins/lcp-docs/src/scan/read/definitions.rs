@@ -7,22 +7,10 @@ use ruff_text_size::Ranged;
 
 use super::expressions::{docstring, dotted, head, message, switch};
 use super::{Place, Reader};
+use crate::docstring::dedent;
 use crate::library::{Parameter, ParameterKind, Signature};
-use crate::scan::outline::{Binding, Bound, Class, Definition, Doc, Form, Scope};
-
-const RECORD_DECORATORS: [&str; 7] =
-    ["dataclass", "define", "frozen", "mutable", "s", "attrs", "attributes"];
-const PLAIN_DECORATORS: [&str; 9] = [
-    "overload",
-    "cache",
-    "lru_cache",
-    "contextmanager",
-    "asynccontextmanager",
-    "singledispatch",
-    "register",
-    "deprecated",
-    "fixture",
-];
+use crate::scan::idioms::Idiom;
+use crate::scan::outline::{Binding, Bound, Class, Definition, Doc, Form, Forwarding, Scope};
 
 fn decorator(decorators: &[Decorator], test: impl Fn(&str) -> bool) -> Option<&Expr> {
     decorators
@@ -50,7 +38,10 @@ impl Reader<'_> {
         if !place.in_class
             && !self.setting.is_stub
             && matches!(definition.doc, Doc::Absent)
-            && has(|name| !PLAIN_DECORATORS.contains(&name))
+            && decorator(&function.decorator_list, |name| {
+                self.idiom(name) != Some(Idiom::Transparent)
+            })
+            .is_some()
         {
             definition.doc = Doc::Computed(None);
         }
@@ -58,8 +49,11 @@ impl Reader<'_> {
             .body
             .iter()
             .any(|inner| inner.is_function_def_stmt() || inner.is_class_def_stmt());
+        definition.forwards = place.in_class.then(|| Self::forwarding(function)).flatten();
         let is_overload = has(|name| name == "overload");
-        if place.in_class && has(is_property) {
+        if place.in_class
+            && decorator(&function.decorator_list, |name| self.is_property(name)).is_some()
+        {
             (definition.form, definition.annotation) = (Form::Property, signature.returns);
         } else if is_overload {
             // One overload may be deprecated while the function is not.
@@ -81,9 +75,12 @@ impl Reader<'_> {
             && let Some(earlier) = Arc::get_mut(earlier).filter(|earlier| is_open(earlier))
         {
             definition.overloads.splice(..0, std::mem::take(&mut earlier.overloads));
-            if matches!(definition.doc, Doc::Absent) {
-                definition.doc = std::mem::take(&mut earlier.doc);
-            }
+            definition.doc = match (std::mem::take(&mut earlier.doc), definition.doc) {
+                (earlier, Doc::Absent) => earlier,
+                (Doc::Text(earlier), Doc::Text(own)) if is_overload => join_docs(&earlier, &own),
+                (Doc::Text(earlier), Doc::Text(own)) => join_docs(&own, &earlier),
+                (_, own) => own,
+            };
             if is_overload {
                 definition.lines.0 = earlier.lines.0;
             }
@@ -131,17 +128,19 @@ impl Reader<'_> {
                 dotted(base.as_subscript_expr().map_or(base, |generic| &generic.value))
             })
             .collect();
-        let record = decorator(&class.decorator_list, |name| RECORD_DECORATORS.contains(&name));
+        let record =
+            decorator(&class.decorator_list, |name| self.idiom(name) == Some(Idiom::Record));
         let option = |name| switch(record?.as_call_expr()?, name);
         definition.form = Form::Class;
         definition.class = Some(Box::new(Class {
             bases,
             scope: members,
             is_record: is_tuple || record.is_some() && option("init") != Some(false),
-            is_decorated: decorator(&class.decorator_list, |name| {
-                !matches!(name, "final" | "set_module")
-            })
-            .is_some(),
+            has_made_base: !is_tuple && class.bases().iter().any(Expr::is_call_expr),
+            has_metaclass: class.keywords().iter().any(|keyword| {
+                keyword.arg.as_ref().is_some_and(|name| name == "metaclass")
+                    && head(&keyword.value) != "ABCMeta"
+            }),
             is_keyword_only: option("kw_only") == Some(true),
         }));
         let is_typing_only = place.is_typing_only
@@ -169,11 +168,12 @@ impl Reader<'_> {
             .is_none_or(|doc| doc.trim().is_empty() || doc.contains("%(") || doc.contains('{'));
         let doc = match copied {
             Some(original) if written.is_none() => Doc::Of(original),
-            _ if is_template && decorator(decorators, writes_docs).is_some() => {
+            _ if is_template && decorator(decorators, |name| self.writes_docs(name)).is_some() => {
                 Doc::Computed(written)
             }
             _ => written.map_or(Doc::Absent, Doc::Text),
         };
+        let is_unknown = |name: &str| self.idiom(name).is_none() && !self.is_property(name);
         let deprecation = decorator(decorators, deprecates).map(message);
         Definition {
             name: name.into(),
@@ -181,8 +181,47 @@ impl Reader<'_> {
             lines: self.lines(node.range()),
             doc,
             deprecation,
+            is_decorated: decorator(decorators, is_unknown).is_some(),
             ..Definition::default()
         }
+    }
+
+    fn is_property(&self, decorator: &str) -> bool {
+        let name = decorator.to_ascii_lowercase();
+        name.ends_with("property")
+            || name.ends_with("attribute")
+            || self.idiom(decorator) == Some(Idiom::Property)
+    }
+
+    fn writes_docs(&self, decorator: &str) -> bool {
+        let mut words = text_rank::words(decorator).map(str::to_ascii_lowercase);
+        words.any(|word| matches!(word.as_str(), "doc" | "docs" | "docstring" | "docstrings"))
+            || self.idiom(decorator) == Some(Idiom::WritesDoc)
+    }
+
+    /// Finds `super().method(..., **kwargs)` among a method's own statements.
+    fn forwarding(method: &StmtFunctionDef) -> Option<Forwarding> {
+        let rest = method.parameters.kwarg.as_ref()?.name.as_str();
+        method.body.iter().find_map(|statement| {
+            let value = match statement {
+                Stmt::Expr(statement) => &statement.value,
+                Stmt::Assign(statement) => &statement.value,
+                Stmt::Return(statement) => statement.value.as_ref()?,
+                _ => return None,
+            };
+            let call = value.as_await_expr().map_or(&**value, |wait| &wait.value).as_call_expr()?;
+            let callee =
+                call.func.as_attribute_expr().filter(|callee| callee.attr.id == method.name.id)?;
+            let mut positional = call.arguments.args.iter().filter(|each| !each.is_starred_expr());
+            // The other spelling is `Base.method(self, ...)`.
+            if head(&callee.value) != "super" && positional.next().map(head) != Some("self") {
+                return None;
+            }
+            let keywords = &call.arguments.keywords;
+            keywords.iter().find(|each| each.arg.is_none() && head(&each.value) == rest)?;
+            let named = keywords.iter().filter_map(|each| Some(each.arg.as_ref()?.to_string()));
+            Some(Forwarding { positional: positional.count(), keywords: named.collect() })
+        })
     }
 
     fn signature(&self, function: &StmtFunctionDef, is_bound: bool) -> Signature {
@@ -242,28 +281,10 @@ fn qualify_nested_bases(outer: &str, members: &mut Scope) {
     }
 }
 
-fn is_property(decorator: &str) -> bool {
-    let name = decorator.to_ascii_lowercase();
-    ["property", "attribute", "cache_readonly", "reify", "lazyval"]
-        .iter()
-        .any(|ending| name.ends_with(ending))
-}
-
-fn writes_docs(decorator: &str) -> bool {
-    let words: Vec<_> = text_rank::words(decorator).map(str::to_ascii_lowercase).collect();
-    words.iter().any(|word| {
-        matches!(
-            word.as_str(),
-            "doc"
-                | "docs"
-                | "docstring"
-                | "docstrings"
-                | "docfiller"
-                | "appender"
-                | "substitution"
-                | "interpd"
-        )
-    })
+/// Overloads may each have a docstring, or all repeat one.
+fn join_docs(first: &str, second: &str) -> Doc {
+    let (first, second) = (dedent(first), dedent(second));
+    Doc::Text(if first.contains(&second) { first } else { format!("{first}\n\n{second}") })
 }
 
 /// Tells `@deprecated` from the decorators that retire only an argument.

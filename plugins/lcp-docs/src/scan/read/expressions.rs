@@ -91,6 +91,8 @@ impl Reader<'_> {
         if source.len() <= MAX_TEXT_CHARS && !source.contains('\n') {
             return source.into();
         }
+        // Cut short, a secret might no longer be recognised.
+        let source = repo_files::Redacted::message(source);
         let mut text = String::new();
         for line in
             source.lines().map(|line| without_comment(line).trim()).filter(|line| !line.is_empty())

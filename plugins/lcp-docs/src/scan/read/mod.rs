@@ -12,10 +12,10 @@ use ruff_python_parser::parse_unchecked_source;
 use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::FxHashMap;
 
+use super::idioms::{Idiom, idiom};
 use super::outline::{Outline, Scope};
 use crate::library::Signature;
 
-pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// CPython stops at 200 brackets and 100 blocks. The margin is for brackets inside strings.
 const MAX_NESTING: usize = 2000;
 /// Dropping a syntax tree recurses, at most once for each token.
@@ -41,6 +41,8 @@ struct Reader<'a> {
     clock: u32,
     /// The variables whose truth is known, such as `IS_WINDOWS`.
     flags: FxHashMap<String, bool>,
+    /// The top-level packages that it belongs to or has imported so far.
+    packages: Vec<String>,
 }
 
 /// Where a statement stands.
@@ -67,6 +69,7 @@ pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
         outline: Outline::default(),
         clock: 0,
         flags: FxHashMap::default(),
+        packages: vec![crate::names::top_level(setting.module).into()],
     };
     let kind = if setting.is_stub { PySourceType::Stub } else { PySourceType::Python };
     with_syntax(source, kind, |parsed| {
@@ -77,8 +80,12 @@ pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
         scope.sort();
         let doc = expressions::docstring(body).map(str::to_owned);
         let lines = reader.lines(TextRange::up_to((source.trim_end().len() as u32).into())).1;
-        let is_dynamic = memchr::memmem::find(source.as_bytes(), b"globals()").is_some();
-        Ok(Outline { doc, scope, lines, is_dynamic, ..reader.outline })
+        let mentions =
+            |code: &str| memchr::memmem::find(source.as_bytes(), code.as_bytes()).is_some();
+        let is_dynamic = mentions("globals()") || mentions("modules[__name__]");
+        let alters_imports = setting.is_package
+            && ["__path__", "meta_path", "sys.modules"].into_iter().any(mentions);
+        Ok(Outline { doc, scope, lines, is_dynamic, alters_imports, ..reader.outline })
     })
 }
 
@@ -138,6 +145,10 @@ fn absurd_nesting(source: &str) -> Option<usize> {
 }
 
 impl Reader<'_> {
+    fn idiom(&self, name: &str) -> Option<Idiom> {
+        idiom(name, |package| self.packages.iter().any(|used| used == package))
+    }
+
     fn lines(&self, range: TextRange) -> (u32, u32) {
         let line = |offset: u32| self.line_starts.partition_point(|&start| start <= offset) as u32;
         (line(range.start().into()), line(range.end().into()))

@@ -123,6 +123,9 @@ impl Reader<'_> {
     }
 
     fn need(&mut self, module: String, place: Place) {
+        if !self.packages.iter().any(|package| package == top_level(&module)) {
+            self.packages.push(top_level(&module).into());
+        }
         if !place.is_uncertain && !place.is_typing_only {
             self.outline.needs.push(module);
         }
@@ -177,8 +180,8 @@ impl Reader<'_> {
                 });
                 continue;
             }
-            if import.module.is_none() {
-                self.need(format!("{module}.{name}"), place);
+            if import.module.is_none() && !place.is_uncertain && !place.is_typing_only {
+                self.outline.may_need.push(format!("{module}.{name}"));
             }
             let bound = Bound::Import {
                 module: module.clone(),

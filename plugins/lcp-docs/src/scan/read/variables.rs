@@ -9,9 +9,8 @@ use super::expressions::{docstring, dotted, elements, head, keyword, string, swi
 use super::{Place, Reader};
 use crate::library::DefaultValue;
 use crate::names::is_importable;
+use crate::scan::idioms::Idiom;
 use crate::scan::outline::{Bound, Call, Definition, Doc, Field, Form, Scope};
-
-const FIELD_MAKERS: [&str; 5] = ["field", "Field", "ib", "attrib", "attr"];
 
 impl Reader<'_> {
     pub(super) fn variable(
@@ -57,7 +56,7 @@ impl Reader<'_> {
     fn field(&self, annotation: Option<&str>, value: Option<&Expr>) -> Option<Field> {
         let maker = value
             .and_then(Expr::as_call_expr)
-            .filter(|call| FIELD_MAKERS.contains(&head(&call.func)));
+            .filter(|call| self.idiom(head(&call.func)) == Some(Idiom::Field));
         if annotation.is_some_and(|annotation| annotation.contains("ClassVar"))
             || annotation.is_none() && maker.is_none()
         {
@@ -79,7 +78,8 @@ impl Reader<'_> {
             .or_else(|| Some(DefaultValue::Code(format!("{}()", self.text(made()?)))));
         (switch(maker, "init") != Some(false)).then(|| Field {
             default,
-            alias: keyword(maker, "alias")
+            alias: keyword(maker, "validation_alias")
+                .or_else(|| keyword(maker, "alias"))
                 .and_then(string)
                 .filter(|alias| is_importable(alias))
                 .map(str::to_owned),
@@ -188,8 +188,10 @@ impl Reader<'_> {
                     }
                     Some(_) => {}
                     None => {
-                        // Order 0 marks it as set on instances only.
-                        let bound = Bound::Defined(Arc::new(Definition { at: 0, ..variable }));
+                        let bound = Bound::Defined(Arc::new(Definition {
+                            is_on_instances: true,
+                            ..variable
+                        }));
                         self.bind(
                             name,
                             bound,

@@ -23,9 +23,10 @@ struct Publisher<'a, 's> {
     gap_of: FxHashMap<ObjectId, Gap>,
     gaps: Gaps,
     files: FxHashMap<String, u32>,
+    module_aliases: Vec<(String, String)>,
 }
 
-pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
+pub(super) fn publish(linker: Linker, inspect: Inspect) -> Linked {
     let own = linker.sources.own.clone();
     let mut publisher = Publisher {
         linker,
@@ -35,6 +36,7 @@ pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
         gap_of: FxHashMap::default(),
         gaps: Gaps::default(),
         files: FxHashMap::default(),
+        module_aliases: Vec::new(),
     };
     let mut modules: Vec<_> =
         own.iter().map(|module| (module.name.clone(), module.clone())).collect();
@@ -63,7 +65,7 @@ pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
     for (((_, module), &symbol), held) in modules.iter().zip(&symbols).zip(held) {
         publisher.fill(symbol, module, held);
     }
-    let gaps = publisher.gaps.modules();
+    let (gaps, lacks_names) = (publisher.gaps.modules(), publisher.gaps.lack_names());
     let inspects_now = !gaps.is_empty()
         && (inspect == Inspect::Always
             || inspect == Inspect::IfUrgent && publisher.gaps.are_urgent());
@@ -80,7 +82,7 @@ pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
         publisher.link_types();
     }
 
-    let Publisher { mut linker, builder, files, .. } = publisher;
+    let Publisher { mut linker, builder, files, module_aliases, .. } = publisher;
     let version =
         linker.attribute(&own[0], "__version__").and_then(Target::object).and_then(|id| {
             let value = linker.objects[id].source.as_ref()?.definition.value.as_deref()?;
@@ -89,7 +91,7 @@ pub fn publish(linker: Linker, inspect: Inspect) -> Linked {
     let mut files = Vec::from_iter(files);
     files.sort_by_key(|(_, number)| *number);
     let files = files.into_iter().map(|(path, _)| path).collect();
-    Linked { builder, files, version, lacks, gaps, questions }
+    Linked { builder, files, version, lacks, gaps, lacks_names, module_aliases, questions }
 }
 
 impl Publisher<'_, '_> {
@@ -116,6 +118,8 @@ impl Publisher<'_, '_> {
         let detail = Detail {
             key: format!("{name}:"),
             doc: docs.chain(seen.and_then(|seen| seen.doc.clone())).next().unwrap_or_default(),
+            has_gap: self.is_filled_on_import(module),
+            is_unsure: is_broken,
             requires: Vec::from_iter(lacks),
             location: file
                 .zip(outline)
@@ -129,6 +133,13 @@ impl Publisher<'_, '_> {
             reach,
             ..Draft::default()
         })
+    }
+
+    /// Tells whether a module has yet to be seen for its names to be known.
+    fn is_filled_on_import(&self, module: &ModuleRef) -> bool {
+        let is_unread = module.source.is_none() && module.files.source.is_some();
+        (is_unread || module.source.as_ref().is_some_and(|source| source.is_dynamic))
+            && !self.linker.observed.modules.contains_key(&module.name)
     }
 
     fn location(&mut self, file: &Path, lines: (u32, u32)) -> Location {
@@ -192,9 +203,9 @@ impl Publisher<'_, '_> {
             {
                 self.gaps.note(&compiled.name, None, Gap::Major);
                 self.gaps.note(&module.name, None, if is_listed { Gap::Minor } else { Gap::Major });
-            } else if listing.is_some_and(|listing| listing.is_partial)
-                || module.files.is_compiled
-                || module.source.as_ref().is_some_and(|source| source.is_dynamic)
+            } else if self.is_filled_on_import(module) {
+                self.gaps.note(&module.name, None, Gap::Names);
+            } else if listing.is_some_and(|listing| listing.is_partial) || module.files.is_compiled
             {
                 self.gaps.note(&module.name, None, Gap::Minor);
             }
@@ -210,7 +221,16 @@ impl Publisher<'_, '_> {
     ) {
         let is_public = self.builder.draft(holder).reach == Reach::Public;
         for (name, standing, target) in held {
-            let Target::Object(id) = target else { continue };
+            let id = match target {
+                Target::Object(id) => id,
+                Target::Module(real) => {
+                    let path = format!("{}.{name}", self.builder.draft(holder).name);
+                    if path != real.name {
+                        self.module_aliases.push((path, real.name.clone()));
+                    }
+                    continue;
+                }
+            };
             let symbol = self.top_level(id, &name);
             let standing = self.vouch(module, &name, id, standing, is_public);
             self.builder.hold(holder, symbol, standing);
@@ -228,7 +248,7 @@ impl Publisher<'_, '_> {
         );
         for each in std::iter::once(id).chain(self.linker.ancestors(id).iter().copied()) {
             let gap = self.gap_of.get(&each).copied().unwrap_or_default();
-            let gap = if each == id { gap } else { gap.min(Gap::Doc) };
+            let gap = if each == id { gap } else { gap.min(Gap::Names) };
             let object = &self.linker.objects[each];
             let compiled = object.compiled.as_ref().filter(|(home, _)| home.files.is_compiled);
             match (compiled, &object.source) {

@@ -35,9 +35,7 @@ impl Publisher<'_, '_> {
     }
 
     fn name_of(&self, id: ObjectId) -> Option<String> {
-        let object = &self.linker.objects[id];
-        let written = object.written().next().map(|written| &written.definition.name);
-        written.or(object.compiled.as_ref().map(|(_, name)| name)).cloned()
+        self.linker.objects[id].name()
     }
 
     fn alias(&mut self, target: SymbolId, name: &str) -> SymbolId {
@@ -56,6 +54,12 @@ impl Publisher<'_, '_> {
         let mut description =
             self.linker.describe(id, class.map(|(class, _)| (class, name.as_str())));
         let mut gap = self.linker.gap(id, &description);
+        // A class's decorator may wrap its methods, or put another object in its place.
+        let in_decorated = class.is_some_and(|(class, _)| {
+            self.linker.objects[class].written().any(|it| it.definition.is_decorated)
+        });
+        description.detail.is_unsure =
+            self.linker.is_unsure(id) || in_decorated && description.form == Form::Function;
         let object = &self.linker.objects[id];
         let is_guess = object.is_opaque() && name.chars().any(char::is_lowercase);
         let kind = match (description.form, class) {
@@ -138,7 +142,7 @@ impl Publisher<'_, '_> {
         for (name, id) in members {
             let object = &self.linker.objects[id];
             let is_instance_only =
-                object.source.as_ref().is_some_and(|source| source.definition.at == 0);
+                object.source.as_ref().is_some_and(|source| source.definition.is_on_instances);
             // `self.x = ...` may go through a property of a base, which says more about it.
             if is_instance_only
                 && ancestors.iter().any(|&base| self.linker.own_member(base, &name).is_some())

@@ -1,15 +1,15 @@
-//! Asks a disposable interpreter about what reading cannot see.
+//! Asks the interpreter about the gaps that reading a library has left.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::outline::Form;
-use crate::environment::{Interpreter, Layout};
-use crate::names::special_methods;
+use crate::child::Interpreter;
+use crate::environment::Finder;
+use crate::job::Job;
 
 /// What to ask about one module.
 #[derive(Default, Serialize)]
@@ -30,7 +30,6 @@ pub struct Observations {
     pub objects: Vec<Seen>,
     /// The error of each import that failed.
     pub failures: BTreeMap<String, String>,
-    location: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +42,7 @@ pub struct SeenModule {
     pub found: BTreeMap<String, usize>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Seen {
     pub name: String,
@@ -59,38 +58,17 @@ pub struct Seen {
     pub members: BTreeMap<String, usize>,
 }
 
-pub fn observe(
-    interpreter: Interpreter,
-    layout: &Layout,
+pub fn survey(
     questions: &[Question],
+    interpreter: Interpreter,
+    finder: &Finder,
+    job: &Job,
 ) -> Result<Observations, String> {
-    ask(interpreter, layout, questions, None)
+    interpreter.ask("survey", json!({"modules": questions}), finder, job)
 }
 
-/// Finds a top-level module that only an import hook knows of. Nothing is imported.
-pub fn locate(interpreter: Interpreter, layout: &Layout, name: &str) -> Option<PathBuf> {
-    ask(interpreter, layout, &[], Some(name)).ok()?.location
-}
-
-fn ask(
-    interpreter: Interpreter,
-    layout: &Layout,
-    questions: &[Question],
-    locate: Option<&str>,
-) -> Result<Observations, String> {
-    let texts = |paths: &[PathBuf]| {
-        paths.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>()
-    };
-    let request = json!({
-        "modules": questions,
-        "locate": locate,
-        "preferred": texts(&layout.preferred),
-        "sites": texts(&layout.sites),
-        "special": special_methods().map(|name| format!("__{name}__")).collect::<Vec<_>>(),
-        "seconds": interpreter.timeout.as_secs().min(1 << 20) + 2,
-    });
-    let interpreter = Interpreter { python: &layout.python, ..interpreter };
-    let answer = interpreter.run(&[], include_str!("child.py"), &request.to_string(), None)?;
-    serde_json::from_slice(&answer)
-        .map_err(|error| format!("the interpreter's answer was garbled ({error})"))
+/// An error that a library raised, on one short line and without secrets.
+pub fn brief(error: &str) -> String {
+    let error = crate::docstring::one_line(&repo_files::Redacted::message(error));
+    packhost_plugin_api::text::clip(&error, 300)
 }

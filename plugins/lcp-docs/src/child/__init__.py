@@ -1,0 +1,1 @@
+"""Reports what only a running interpreter can see. Needs nothing but the standard library."""

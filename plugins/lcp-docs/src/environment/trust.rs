@@ -1,0 +1,160 @@
+//! How far an environment is believed.
+//!
+//! A cloned or downloaded project can bring a whole environment, with links and `.pth` files that
+//! lead anywhere. Such an environment may speak only of its own files, those of its base Python and
+//! those of the project. One that the user made here may also lead outside, as editable installs
+//! and uv's links do.
+
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use repo_files::Git;
+
+/// The files in which the tools that make an environment write down where they made it.
+const RECORDS: [&str; 6] = [
+    "pyvenv.cfg",
+    "bin/activate",
+    "Scripts/activate.bat",
+    "conda-meta/pixi_env_prefix",
+    "conda-meta/history",
+    "bin/pip",
+];
+const MAX_RECORD_BYTES: u64 = 16 << 10;
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+/// All paths in it are real ones, without links.
+#[derive(Clone, Debug, Default)]
+pub struct Trust {
+    /// The folder that holds whatever came with the project.
+    project: Option<PathBuf>,
+    /// The environment's own folder, as it was named.
+    prefix: Option<PathBuf>,
+    /// The folders of the environment and of its base Python.
+    homes: Vec<PathBuf>,
+    /// Worked out when first needed, since it may take a run of git.
+    is_local: OnceLock<bool>,
+}
+
+impl Trust {
+    /// `is_users_choice` tells whether the user's own settings led to `prefix`, and no file of
+    /// the project's.
+    pub fn new(
+        project: Option<PathBuf>,
+        prefix: Option<&Path>,
+        homes: impl IntoIterator<Item = PathBuf>,
+        is_users_choice: bool,
+    ) -> Self {
+        let real_prefix = prefix.and_then(real);
+        let trust = Self {
+            project,
+            prefix: prefix.map(Path::to_owned),
+            homes: homes.into_iter().chain(real_prefix.clone()).collect(),
+            is_local: OnceLock::new(),
+        };
+        if is_users_choice && !real_prefix.is_some_and(|prefix| trust.is_in_project(&prefix)) {
+            trust.is_local.get_or_init(|| true);
+        }
+        trust
+    }
+
+    /// Tells whether the environment was demonstrably made on this machine.
+    pub fn is_local(&self) -> bool {
+        *self.is_local.get_or_init(|| self.prefix.as_deref().is_some_and(was_made_here))
+    }
+
+    pub fn project(&self) -> Option<&Path> {
+        self.project.as_deref()
+    }
+
+    pub fn homes(&self) -> &[PathBuf] {
+        &self.homes
+    }
+
+    pub fn is_in_project(&self, real: &Path) -> bool {
+        self.project.as_ref().is_some_and(|project| real.starts_with(project))
+    }
+
+    pub fn is_in_environment(&self, real: &Path) -> bool {
+        self.homes.iter().any(|home| real.starts_with(home))
+    }
+
+    fn is_near(&self, real: &Path) -> bool {
+        self.is_in_environment(real) || self.is_in_project(real)
+    }
+
+    /// Tells whether a folder may be searched for modules. An absent one holds nothing to expose.
+    pub fn admits_folder(&self, folder: &Path) -> bool {
+        real(folder).is_none_or(|real| self.is_near(&real) || self.is_local())
+    }
+
+    /// Tells whether `path` may be read, given that it really is `target`. No link turns another
+    /// kind of file into a module, and installers keep a file's name when they link to it.
+    pub fn admits_link(&self, path: &Path, target: &Path) -> bool {
+        let is_binary = path.extension().is_some_and(|suffix| suffix == "so");
+        if self.is_near(target) {
+            path.extension() == target.extension() || is_binary || target.is_dir()
+        } else {
+            (path.file_name() == target.file_name() || is_binary) && self.is_local()
+        }
+    }
+}
+
+pub fn real(path: &Path) -> Option<PathBuf> {
+    dunce::canonicalize(path).ok()
+}
+
+/// The top of a project's repository, or else its root. A home folder is no project: the user's
+/// own Pythons live in it.
+pub fn project_folder(root: &Path, home: Option<&Path>) -> Option<PathBuf> {
+    let (root, home) = (real(root)?, home.and_then(real));
+    let is_project = |folder: &&Path| {
+        folder.parent().is_some() && !home.as_ref().is_some_and(|home| home.starts_with(folder))
+    };
+    let folders: Vec<_> = root.ancestors().take_while(is_project).collect();
+    let top = folders.iter().rfind(|folder| folder.join(".git").exists());
+    top.or(folders.first()).map(|folder| folder.to_path_buf())
+}
+
+/// An environment that came from elsewhere would have to guess the path where it is unpacked. If
+/// it does, an archive still brings the times of its files along, and a clone tracks them.
+fn was_made_here(prefix: &Path) -> bool {
+    let Some(real_prefix) = real(prefix) else { return false };
+    let names_its_place = |record: &str| {
+        let path = real_prefix.join(record);
+        let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
+        let mut bytes = Vec::new();
+        File::open(path).ok()?.take(MAX_RECORD_BYTES).read_to_end(&mut bytes).ok()?;
+        let text = String::from_utf8_lossy(&bytes);
+        let is_named =
+            [prefix, &real_prefix].iter().any(|at| text.contains(&*at.to_string_lossy()));
+        Some(is_named && was_written_in_place(&metadata))
+    };
+    let is_untracked = || match Git::open(&real_prefix) {
+        Ok(None) => true,
+        Ok(Some(git)) => {
+            git.run(&["ls-files"], b"", repo_files::NEVER).is_ok_and(|files| files.is_empty())
+        }
+        Err(_) => false,
+    };
+    RECORDS.iter().any(|record| names_its_place(record) == Some(true)) && is_untracked()
+}
+
+/// Compares the time that a file claims with those that the system keeps for itself.
+fn was_written_in_place(file: &Metadata) -> bool {
+    let Ok(modified) = file.modified() else { return false };
+    let is_close = |time: SystemTime| {
+        time.duration_since(modified).unwrap_or_else(|early| early.duration()) <= CLOCK_SLACK
+    };
+    #[cfg(unix)]
+    let changed = u64::try_from(std::os::unix::fs::MetadataExt::ctime(file))
+        .ok()
+        .map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
+    #[cfg(not(unix))]
+    let changed = None;
+    // macOS moves the time of birth back along with the one that an archive sets.
+    let born = file.created().ok().filter(|_| !cfg!(target_os = "macos"));
+    changed.into_iter().chain(born).any(is_close)
+}
