@@ -26,6 +26,10 @@ impl Inputs {
         self.0[at].1.as_deref().map_err(|kind| *kind)
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.iter().flat_map(|(_, content)| content).map(Vec::len).sum()
+    }
+
     pub(crate) fn are_current(&self) -> bool {
         self.0.iter().all(|(file, content)| read(file) == *content)
     }

@@ -12,7 +12,7 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     let is_name =
         |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
-    let is_constant = value.contains('_') && is_name(value) && !value.contains(char::is_lowercase);
+    let is_constant = is_name(value) && !value.contains(char::is_lowercase) && is_label(value);
     NOTHING.contains(&&*lower)
         || ["${", "$(", "{{", "#{", "<%", "%("].iter().any(|opener| value.starts_with(opener))
         || ["[withheld", "...", "***", "xxxx"].iter().any(|mark| lower.starts_with(mark))
@@ -24,6 +24,12 @@ pub(super) fn is_stand_in(value: &str) -> bool {
                 || value.starts_with(['/', '<'])
                 || ["./", "~/", "your", "$env:"].iter().any(|start| lower.starts_with(start))
                 || ["${", "{{", "://"].iter().any(|part| value.contains(part)))
+}
+
+/// Says whether a value speaks of a secret, as a prompt or a variable's name does.
+pub(super) fn is_label(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    ["pass", "pwd", "secret", "token", "key"].iter().any(|word| lower.contains(word))
 }
 
 /// Says whether a value looks made by a machine.

@@ -12,6 +12,8 @@ mod urls;
 
 use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 pub use names::{GLOBS, is_secret};
 
 /// Returns the byte ranges of the secrets in a text, in order and apart. `path` is empty for text
@@ -44,6 +46,12 @@ pub(crate) fn merge(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
         touches
     });
     ranges
+}
+
+/// Only a search for the leftmost match can use SIMD, and only for up to 64 words.
+fn searcher(words: impl IntoIterator<Item = &'static str>) -> AhoCorasick {
+    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
+    searcher.expect("the tables of words are small")
 }
 
 /// Returns where a run of bytes that pass a test ends.

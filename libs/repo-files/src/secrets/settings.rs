@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::literal::{is_stand_in, looks_chosen, looks_random};
-use super::{line_end, run_end, window};
+use super::literal::{is_label, is_stand_in, looks_chosen, looks_random};
+use super::{line_end, run_end, searcher, window};
 use crate::paths::{split, stem_and_extension};
 use crate::roles::{self, FileType, Role};
 
@@ -32,6 +32,8 @@ const ENDINGS: [&str; 21] = [
 /// These count only as the last of several words: `DB_PASS`, but neither `bypass` nor `PWD`.
 const LAST_WORDS: [&str; 4] = ["pass", "pwd", "auth", "pat"];
 
+const QUOTES: [&str; 6] = ["\"\"\"", "'''", "\"", "'", "\\\"", "`"];
+
 const MAX_KEY_BYTES: usize = 100;
 /// A value is judged by this much of it, which keeps the time linear.
 const JUDGED_BYTES: usize = 256;
@@ -50,9 +52,13 @@ enum Syntax {
 }
 
 /// What a value must look like to be withheld, from the least to the most.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Proof {
+    /// Anything but a reference to a secret.
     Literal,
+    /// Nor a label or a field's name, such as "Enter your password".
+    Word,
+    /// Letters with digits, or in mixed case.
     Chosen,
     Random,
     LongRandom,
@@ -66,8 +72,7 @@ struct Finder<'a> {
 }
 
 pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
-    static FINDER: LazyLock<AhoCorasick> =
-        LazyLock::new(|| AhoCorasick::new(HINTS).expect("the table is small"));
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
     let finder = Finder::new(path, text);
     let mut done = 0;
     for hint in FINDER.find_iter(text) {
@@ -150,7 +155,6 @@ impl<'a> Finder<'a> {
         };
         let least_proof = match syntax {
             Syntax::Code | Syntax::ConfigCode if roles::is_test(path) => Proof::Random,
-            _ if roles::is_test(path) => Proof::Chosen,
             _ if folder.split('/').any(|name| TRANSLATIONS.contains(&name)) => Proof::Chosen,
             _ => Proof::Literal,
         };
@@ -164,22 +168,9 @@ impl<'a> Finder<'a> {
         if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
             return Some(block);
         }
-        let rest = window(self.text, start, JUDGED_BYTES);
-        let quote = ["\"", "'", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
-        let is_variable = !name.contains(char::is_lowercase) && &self.text[key.end..start] == "=";
-        let by_syntax = match (self.syntax, quote) {
-            (Syntax::Config, _) if self.is_in_prose(&key) => Proof::Chosen,
-            (Syntax::Config, _) | (Syntax::ConfigCode, Some(_)) => Proof::Literal,
-            (Syntax::Text, _) if is_variable => Proof::Literal,
-            (Syntax::Text, _) | (Syntax::Code, Some(_)) => Proof::Chosen,
-            // Inside a string or a comment, as in a query or a connection string.
-            (_, None) if &self.text[key.end..start] == "=" || by_key == Proof::Random => {
-                Proof::LongRandom
-            }
-            (_, None) => return None,
-        };
-        let proofs = [by_joint, by_syntax, self.least_proof];
-        let proof = proofs.into_iter().fold(by_key, |a, b| if b > a { b } else { a });
+        let quote = QUOTES.into_iter().find(|quote| self.text[start..].starts_with(quote));
+        let by_syntax = self.proof_by_syntax(&key, start, quote.is_some())?;
+        let proof = by_key.max(by_joint).max(by_syntax).max(self.least_proof);
         let start = start + quote.map_or(0, str::len);
         let length = |rest: &str| value_length(rest, quote, proof == Proof::Literal);
         let rest = window(self.text, start, JUDGED_BYTES);
@@ -191,13 +182,45 @@ impl<'a> Finder<'a> {
                 || value.contains(['(', '[']) && (proof > Proof::Literal || value.ends_with(')')));
         let is_secret = !is_expression
             && !is_stand_in(value)
+            // A shortcut such as `accesskey="N"`, or the text after a label's closing quote.
+            && value.len() > 1
+            && !value.starts_with(' ')
             && match proof {
-                Proof::Literal => !is_version(value),
+                Proof::Literal => !(is_token(name) && is_number(value)),
+                Proof::Word if is_number(value) && value.contains('.') => false,
+                Proof::Word => looks_chosen(value) || value.len() >= 6 && !is_label(value),
                 Proof::Chosen => looks_chosen(value),
                 Proof::Random => looks_random(value),
                 Proof::LongRandom => value.len() >= 20 && looks_random(value),
             };
         is_secret.then(|| start..start + length(&self.text[start..]))
+    }
+
+    /// Returns the proof that the way of writing asks for, or `None` if the value is no literal.
+    fn proof_by_syntax(&self, key: &Range<usize>, value: usize, is_quoted: bool) -> Option<Proof> {
+        let (name, joint) = (&self.text[key.clone()], &self.text[key.end..value]);
+        let is_variable = !name.contains(char::is_lowercase) && joint.starts_with('=');
+        // To a parser, any word is a token.
+        let as_word = if is_token(name) { Proof::Chosen } else { Proof::Word };
+        Some(match (self.syntax, is_quoted) {
+            (Syntax::Config, _) if self.is_in_prose(key) => Proof::Chosen,
+            (Syntax::Config, _) | (Syntax::ConfigCode, true) => Proof::Literal,
+            (Syntax::Text, _) if is_variable => Proof::Literal,
+            (Syntax::Text | Syntax::Code, true) => as_word,
+            (Syntax::Text, false) if self.fills_line(key, value) => as_word,
+            (Syntax::Text, false) => Proof::Chosen,
+            // Inside a string or a comment, as in a query or a header.
+            (_, false) if joint == "=" || joint.ends_with("earer ") || name == "Bearer" => {
+                Proof::LongRandom
+            }
+            (_, false) => return None,
+        })
+    }
+
+    /// Says whether a line holds just a key and one word.
+    fn fills_line(&self, key: &Range<usize>, value: usize) -> bool {
+        let rest = window(self.text, value, JUDGED_BYTES).lines().next().unwrap_or("");
+        !rest.trim().contains(' ') && !self.is_in_prose(key)
     }
 
     /// Steps from a key to its value, and says how sure that step is.
@@ -210,7 +233,7 @@ impl<'a> Finder<'a> {
         } else if rest.starts_with("==") || rest.starts_with("::") {
             return None;
         } else if let Some(default) = closed.strip_prefix(":-") {
-            (default, Proof::Chosen)
+            (default, Proof::Word)
         } else if let Some(value) =
             ["=>", ":=", "?=", "=", ":"].iter().find_map(|sign| rest.strip_prefix(sign))
         {
@@ -230,13 +253,19 @@ impl<'a> Finder<'a> {
             let is_element = self.text[..key.start].ends_with('<') && content.contains("</");
             (is_element.then_some(content)?, Proof::Literal)
         } else if closed.len() < near.len() {
-            // As in `getenv("TOKEN", "default")`.
-            (rest.strip_prefix([',', ')'])?.trim_start_matches([' ', '|', '?']), Proof::Random)
+            // As in `getenv("TOKEN", "default")`. It may also be the next in a list of names.
+            let is_defined = self.syntax == Syntax::ConfigCode
+                && self.text[..key.start].trim_end_matches(['"', '\'']).ends_with('(');
+            let value = rest.strip_prefix([',', ')'])?.trim_start_matches([' ', '|', '?']);
+            (value, if is_defined { Proof::Word } else { Proof::Random })
         } else if rest.len() < closed.len() {
-            // As in `--password VALUE`, and `requirepass VALUE` at the start of a line.
-            let is_directive = self.syntax == Syntax::Config && !self.is_in_prose(key);
-            let is_option = self.text[key.start..].starts_with("--");
-            (rest, if is_directive || is_option { Proof::Chosen } else { Proof::Random })
+            // As in `requirepass VALUE` and `--password VALUE`.
+            let proof = match self.syntax {
+                Syntax::Config if self.fills_line(key, key.end) => Proof::Word,
+                _ if self.text[key.start..].starts_with("--") => Proof::Chosen,
+                _ => Proof::Random,
+            };
+            (rest, proof)
         } else {
             return None;
         };
@@ -286,7 +315,8 @@ fn without_type(value: &str) -> &str {
         .unwrap_or(value)
 }
 
-/// Steps over the `b` of `b"…"`, a YAML anchor, and the scheme of an `Authorization` header.
+/// Steps over the `b` of `b"…"`, a YAML anchor, the `${NAME:-` before a default, and the scheme of
+/// an `Authorization` header.
 fn without_lead(value: &str) -> &str {
     let unquoted = value.trim_start_matches(['"', '\'']);
     let schemes = ["Bearer ", "Basic ", "Token ", "token "];
@@ -295,8 +325,13 @@ fn without_lead(value: &str) -> &str {
         let (anchor, rest) = value.strip_prefix('&')?.split_once(' ')?;
         anchor.bytes().all(is_key_byte).then_some(rest)
     };
+    let default = || {
+        let (name, rest) = unquoted.strip_prefix("${")?.split_once(':')?;
+        let is_variable = name.bytes().all(is_key_byte) && !name.contains(char::is_lowercase);
+        (is_variable && !rest.starts_with('?')).then(|| rest.trim_start_matches(['-', '=']))
+    };
     let credentials = schemes.iter().find_map(|scheme| unquoted.strip_prefix(scheme));
-    credentials.or(prefixed).or_else(anchored).unwrap_or(value)
+    credentials.or(prefixed).or_else(anchored).or_else(default).unwrap_or(value)
 }
 
 /// A bare value that is surely a setting may hold signs. Any other ends at the first.
@@ -316,13 +351,14 @@ fn value_length(rest: &str, quote: Option<&str>, is_setting: bool) -> usize {
     if quote.is_some() { value.len() } else { value.trim_end_matches([',', ';']).len() }
 }
 
-/// A dependency such as `registry-auth-token` has a version for its value.
-fn is_version(value: &str) -> bool {
+fn is_token(key: &str) -> bool {
+    key.to_ascii_lowercase().contains("token")
+}
+
+/// `registry-auth-token` has a version for its value, and `cost_per_token` a price.
+fn is_number(value: &str) -> bool {
     let number = value.trim_start_matches(['^', '~', '>', '=', 'v']);
-    let mut parts = number.split(['.', '-']);
-    parts.by_ref().take(2).filter(|part| part.parse::<u16>().is_ok()).count() == 2
-        && number.contains('.')
-        || value.len() == 1
+    number.len() <= 12 && number.bytes().all(|byte| byte.is_ascii_digit() || b".e-".contains(&byte))
 }
 
 /// Returns the lines after the one at `at` that are indented further.

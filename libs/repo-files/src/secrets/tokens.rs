@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::run_end;
+use super::literal::looks_random;
+use super::{run_end, searcher};
 
 /// What follows a prefix.
 #[derive(Clone, Copy)]
@@ -55,9 +56,8 @@ const SHAPES: &[(&str, Body)] = &[
 ];
 
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
-    static PREFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(SHAPES.iter().map(|(prefix, _)| prefix)).expect("the table is small")
-    });
+    static PREFIXES: LazyLock<AhoCorasick> =
+        LazyLock::new(|| searcher(SHAPES.iter().map(|(prefix, _)| *prefix)));
     let mut judged = 0;
     for hit in PREFIXES.find_iter(text) {
         if hit.start() < judged || !starts_word(&text.as_bytes()[..hit.start()]) {
@@ -85,7 +85,7 @@ impl Body {
                 part.len() >= 8 && (has(u8::is_ascii_digit) || has(u8::is_ascii_uppercase))
             };
             body.split(['-', '_', '.', '/']).any(|part| part.len() >= 20 || is_mixed(part))
-                || super::literal::looks_random(body)
+                || looks_random(body)
         };
         match self {
             Plain(least) => body.len() >= least,

@@ -27,11 +27,12 @@ fn password(rest: &str) -> Option<Range<usize>> {
     let host_end =
         address[first_at..].find(['/', '?', ',']).map_or(address.len(), |n| first_at + n);
     let login = &address[..address[..host_end].rfind('@')?];
-    let Some((user, password)) = login.split_once(':') else {
-        // A token can stand alone in the user's place.
-        let is_token = login.len() >= 20 && !login.contains('/') && looks_random(login);
-        return is_token.then_some(0..login.len());
-    };
+    let user = login.split(':').next()?;
+    // A token can stand in the user's place.
+    if user.len() >= 20 && !user.contains('/') && looks_random(user) {
+        return Some(0..login.len());
+    }
+    let password = login.split_once(':')?.1;
     // As in `localhost:4873/@scope/name`.
     let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     let is_example = EXAMPLES.iter().any(|example| password.eq_ignore_ascii_case(example));

@@ -348,10 +348,8 @@ impl<R: Reader> Tree<R> {
         if !stale.is_empty() && cancel() {
             return Err(Error::Cancelled);
         }
-        if listing.is_too_large() {
-            return Err(Error::TooLarge { root: self.root.clone() });
-        }
-        let Listing { mut files, folders, repositories } = listing;
+        listing.check(root)?;
+        let Listing { mut files, folders, repositories, .. } = listing;
         // Old watches go after the new ones are set, so that a folder that stays is never unwatched.
         for path in keys_under(&self.folders, stale) {
             self.repositories.remove(&path);

@@ -10,12 +10,14 @@ use super::ignores::{GITIGNORE, IGNORE, Ignores, Nesting};
 use super::repository::Repository;
 use super::watch::{WatchId, Watcher};
 use crate::concurrency::{Cancel, parallel};
-use crate::error::{MAX_ENTRIES, PathError};
+use crate::error::{Error, MAX_ENTRIES, PathError};
 use crate::paths::{join, split};
 use crate::root::Root;
 
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
 const MAX_IGNORE_FILE_BYTES: u64 = 4 << 20;
+/// For all ignore files together. Patterns take many times their size in memory.
+const MAX_RULE_BYTES: usize = 8 << 20;
 
 /// A folder that the ignore rules admit.
 pub(super) struct Folder {
@@ -50,11 +52,23 @@ pub(super) struct Listing {
     pub(super) folders: Vec<(Arc<str>, Folder)>,
     /// The submodules and clones that were entered, by their tops.
     pub(super) repositories: Vec<(Arc<str>, Arc<Repository>)>,
+    rule_bytes: usize,
 }
 
 impl Listing {
-    pub(super) fn is_too_large(&self) -> bool {
-        self.files.len() + self.folders.len() > MAX_ENTRIES
+    /// Fails once the listing is past a limit.
+    pub(super) fn check(&self, root: &Root) -> Result<(), Error> {
+        if self.files.len() + self.folders.len() > MAX_ENTRIES {
+            Err(Error::TooLarge { root: root.path().into() })
+        } else if self.rule_bytes > MAX_RULE_BYTES {
+            let cause = format!("its ignore files hold more than {} MiB", MAX_RULE_BYTES >> 20);
+            Err(Error::Unreadable {
+                root: root.path().into(),
+                source: std::io::Error::other(cause),
+            })
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -112,7 +126,7 @@ impl<R: Reader> Walk<'_, R> {
     }
 
     fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, folder: Arc<str>, outer: &Ignores) {
-        if (self.cancel)() {
+        if (self.cancel)() || self.found.lock().check(self.root).is_err() {
             return;
         }
         if !folder.is_empty() && skips(self.reader, self.root, &folder, outer) {
@@ -129,9 +143,6 @@ impl<R: Reader> Walk<'_, R> {
             let mut found = self.found.lock();
             found.files.extend(entries.into_iter().map(|(path, _)| path));
             found.folders.push((folder, Folder { state: State::Listed(ignores.clone()), watch }));
-            if found.is_too_large() {
-                return;
-            }
         }
         for (child, _) in children {
             let ignores = ignores.clone();
@@ -158,14 +169,19 @@ impl<R: Reader> Walk<'_, R> {
                     let top = self.root.path().join(&**folder);
                     let repository = Arc::new(Repository::open(&top, self.cancel));
                     ignores.enter_repository(folder, repository.clone());
-                    self.found.lock().repositories.push((folder.clone(), repository));
+                    let mut found = self.found.lock();
+                    found.rule_bytes += repository.inputs.bytes();
+                    found.repositories.push((folder.clone(), repository));
                 }
             }
         }
         for name in [GITIGNORE, IGNORE].into_iter().filter(|name| has(name)) {
             let (path, mut buffer) = (join(folder, name), Vec::new());
             match self.root.read(&path, MAX_IGNORE_FILE_BYTES, &mut buffer, &mut None) {
-                Ok(bytes) => ignores.add_file(folder, name, bytes),
+                Ok(bytes) => {
+                    self.found.lock().rule_bytes += bytes.len();
+                    ignores.add_file(folder, name, bytes);
+                }
                 Err(error @ PathError::TooLarge(_)) => {
                     return Err(State::Unreadable(format!("its {name} {error}")));
                 }

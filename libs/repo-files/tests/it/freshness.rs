@@ -2,8 +2,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, SystemTime};
 
-use repo_files::{Error, File, NEVER, Reader, Roots, Tree};
+use repo_files::{Error, File, NEVER, Reader, Roots, Stamp, Tree};
+
+use crate::support::{Folder, paths, write};
 
 /// Keeps each file's text, and leaves out folders that hold a file named `project`.
 struct Texts;
@@ -22,17 +26,6 @@ impl Reader for Texts {
     fn is_marker(&self, path: &str) -> bool {
         path.ends_with("/project")
     }
-}
-
-fn write(root: &Path, path: &str, text: &str) {
-    let path = root.join(path);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
-
-fn paths(tree: &mut Tree<Texts>) -> String {
-    tree.refresh(NEVER).unwrap();
-    tree.iter().map(|(path, _)| &**path).collect::<Vec<_>>().join(" ")
 }
 
 fn contents(tree: &Tree<Texts>) -> BTreeMap<Arc<str>, String> {
@@ -163,4 +156,162 @@ fn the_least_recently_used_idle_root_is_evicted() {
     roots.open(Path::new("new"), || 3);
     assert_eq!(roots.paths(), [Path::new("new"), Path::new("held")]);
     assert_eq!(roots.open(Path::new("held"), || 4), held);
+}
+
+/// A clock by which every file is old, and a number of seconds to put it forward by.
+fn late_clock() -> (impl Fn() -> SystemTime + Send + Sync, Arc<AtomicU64>) {
+    let seconds = Arc::new(AtomicU64::new(0));
+    let (start, shared) = (SystemTime::now() + Duration::from_secs(3600), seconds.clone());
+    (move || start + Duration::from_secs(shared.load(Relaxed)), seconds)
+}
+
+/// Writes in place, and late enough for the file's times to differ.
+fn rewrite(file: &Path, text: &str) {
+    Stamp::settled(file).unwrap();
+    fs::write(file, text).unwrap();
+}
+
+fn text(tree: &mut Tree<Texts>, path: &str) -> String {
+    tree.refresh(NEVER).unwrap();
+    tree.get(path).unwrap().clone()
+}
+
+#[test]
+fn without_a_watcher_only_files_with_a_new_stamp_are_read_again() {
+    let folder = Folder::with(&[("a", "one"), ("b", "one")]);
+    let mut tree = Tree::new(&folder.path, Texts).unwatched().with_clock(late_clock().0);
+    assert_eq!(tree.refresh(NEVER).unwrap().len(), 2);
+    assert!(tree.refresh(NEVER).unwrap().is_empty());
+    rewrite(&folder.path.join("a"), "two");
+    assert_eq!(tree.refresh(NEVER).unwrap().len(), 1);
+    assert_eq!(tree.get("a").unwrap(), "two");
+}
+
+#[test]
+fn a_file_as_young_as_the_clock_has_no_stamp() {
+    let folder = Folder::with(&[("a", "one")]);
+    let file = folder.path.join("a");
+    let metadata = file.metadata().unwrap();
+    assert_eq!(Stamp::of(&metadata, metadata.modified().unwrap()), None);
+    assert_eq!(Stamp::of(&metadata, late_clock().0()), Stamp::current(&file));
+}
+
+#[test]
+fn a_write_through_a_hard_link_is_seen() {
+    let folder = Folder::with(&[("app/a", "one"), ("app/b", "one"), ("app/c", "one")]);
+    let link = |from: &str, to: &str| fs::hard_link(folder.path.join(from), folder.path.join(to));
+    link("app/a", "a").unwrap();
+    let (clock, seconds) = late_clock();
+    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(clock);
+    tree.refresh(NEVER).unwrap();
+    rewrite(&folder.path.join("a"), "two");
+    assert_eq!(text(&mut tree, "a"), "two");
+
+    link("app/b", "app/twin").unwrap();
+    rewrite(&folder.path.join("app/twin"), "two");
+    assert_eq!(text(&mut tree, "b"), "two");
+
+    // Nothing tells of this link, so it takes the next comparison of all stamps.
+    link("app/c", "c").unwrap();
+    rewrite(&folder.path.join("c"), "two");
+    seconds.store(60, Relaxed);
+    assert_eq!(text(&mut tree, "c"), "two");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "mounts: run it under `unshare --map-root-user --mount`"]
+fn mounted_files_and_folders_are_followed() {
+    let files = [("app/my file", "one"), ("app/dir/old", ""), ("file", "two"), ("dir/new", "")];
+    let folder = Folder::with(&files);
+    let run = |program: &str, arguments: &[&str]| {
+        let mut command = std::process::Command::new(program);
+        assert!(command.args(arguments).current_dir(&folder.path).status().unwrap().success());
+    };
+    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(late_clock().0);
+    tree.refresh(NEVER).unwrap();
+    run("mount", &["--bind", "file", "app/my file"]);
+    run("mount", &["--bind", "dir", "app/dir"]);
+    assert_eq!(paths(&mut tree), "dir/new my file");
+    rewrite(&folder.path.join("file"), "six");
+    folder.write("dir/newer", "");
+    assert_eq!(text(&mut tree, "my file"), "six");
+    assert!(tree.contains("dir/newer") && tree.refresh(NEVER).unwrap().is_empty());
+    run("umount", &["app/my file", "app/dir"]);
+    assert_eq!(paths(&mut tree), "dir/old my file");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf8_is_listed_and_says_so() {
+    use std::os::unix::ffi::OsStrExt;
+
+    struct Faults;
+
+    impl Reader for Faults {
+        type Value = String;
+
+        fn read(&self, file: &mut File) -> Option<String> {
+            Some(file.bytes(100).err()?.to_string())
+        }
+    }
+
+    let folder = Folder::with(&[("real\u{fffd}/a", "")]);
+    let mut tree = Tree::new(&folder.path, Faults);
+    tree.refresh(NEVER).unwrap();
+    let odd = |name| folder.path.join(std::ffi::OsStr::from_bytes(name));
+    fs::write(odd(b"caf\xe9.py"), "").unwrap();
+    fs::create_dir(odd(b"th\xe9")).unwrap();
+    assert_eq!(paths(&mut tree), "caf\u{fffd}.py th\u{fffd}");
+    assert!(tree.iter().all(|(_, fault)| fault.contains("not UTF-8")));
+    fs::remove_file(odd(b"caf\xe9.py")).unwrap();
+    assert_eq!(paths(&mut tree), "th\u{fffd}");
+}
+
+/// Counts the files that it reads, and reads none while the gate is held.
+#[derive(Clone, Default)]
+struct Gated(Arc<(AtomicUsize, parking_lot::Mutex<()>)>);
+
+impl Reader for Gated {
+    type Value = ();
+
+    fn read(&self, _: &mut File) -> Option<()> {
+        self.0.0.fetch_add(1, Relaxed);
+        drop(self.0.1.lock());
+        Some(())
+    }
+}
+
+fn many_files(count: usize) -> Folder {
+    let folder = Folder::with(&[]);
+    (0..count).for_each(|number| folder.write(&format!("{}/{number}", number % 4), ""));
+    folder
+}
+
+#[test]
+fn cancelling_stops_a_refresh_and_loses_no_change() {
+    let (folder, reader) = (many_files(2000), Gated::default());
+    let mut tree = Tree::new(&folder.path, reader.clone());
+    let count = || reader.0.0.load(Relaxed);
+    assert!(matches!(tree.refresh(&|| count() > 0), Err(Error::Cancelled)));
+    assert!(count() < 2000 && tree.paths().len() == 0);
+    assert_eq!(tree.refresh(NEVER).unwrap().len(), 2000);
+    folder.write("new", "");
+    assert!(matches!(tree.refresh(&|| true), Err(Error::Cancelled)));
+    assert!(tree.refresh(NEVER).unwrap().iter().any(|change| &*change.path == "new"));
+}
+
+#[test]
+fn a_tree_that_ties_up_all_its_threads_delays_no_other() {
+    let (slow, quick, reader) = (many_files(2000), many_files(100), Gated::default());
+    let gate = reader.0.1.lock();
+    std::thread::scope(|scope| {
+        scope.spawn(|| Tree::new(&slow.path, reader.clone()).refresh(NEVER).unwrap());
+        while reader.0.0.load(Relaxed) == 0 {
+            std::thread::yield_now();
+        }
+        assert_eq!(quick.tree("").refresh(NEVER).unwrap().len(), 100);
+        assert!(repo_files::lock(&reader.0.1, &|| true).is_none());
+        drop(gate);
+    });
 }

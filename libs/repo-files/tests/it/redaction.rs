@@ -1,0 +1,253 @@
+//! Secrets are withheld, and everything else stays. Every secret here is made at run time.
+
+use base64::prelude::*;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use repo_files::{PLACEHOLDER, Redacted, adds_placeholder};
+
+use crate::support::config;
+
+fn noise(seed: u64, length: usize) -> String {
+    let alphabet = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    let mut state = seed;
+    let mut next = || {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        char::from(alphabet[(state >> 33) as usize % alphabet.len()])
+    };
+    (0..length).map(|_| next()).collect()
+}
+
+fn label(end: &str, kind: &str) -> String {
+    format!("-----{end} {kind}PRIVATE KEY-----")
+}
+
+fn wrapped(text: &str) -> String {
+    let lines: Vec<_> =
+        text.as_bytes().chunks(64).map(|line| str::from_utf8(line).unwrap()).collect();
+    lines.join("\n")
+}
+
+const KINDS: u64 = 12;
+
+/// Returns some lines of a YAML file, and the secret in them.
+fn secret(kind: u64, seed: u64) -> (String, String) {
+    let value = noise(seed, 64 * (1 + seed as usize % 4) + 40);
+    let name = ["", "RSA ", "EC ", "OPENSSH ", "ENCRYPTED "][seed as usize % 5];
+    let (begin, end) = (label("BEGIN", name), label("END", name));
+    let pem = format!("{begin}\n{}\n{end}", wrapped(&value));
+    let (short, encoded) = (&value[..36], BASE64_STANDARD.encode(&pem));
+    let (lines, hidden) = match kind {
+        0 => (pem, &*value),
+        1 => (format!("signing: {pem:?}"), &*value),
+        2 => (format!("tls.key: {encoded}"), &*encoded),
+        3 => (format!("{begin}\n{}", wrapped(&value)), &*value),
+        4 => (format!("Private-{}: 2\n{}", "Lines", wrapped(&value)), &*value),
+        5 => (format!("note: use gh{}_{short} here", 'p'), short),
+        6 => (format!("url: postgres://shop:{short}@db/shop"), short),
+        7 => (format!("password: {}", &value[..12]), &value[..12]),
+        8 => (format!("- API_TOKEN={short}"), short),
+        9 => (format!("{{\"client_secret\": \"{short}\"}}"), short),
+        10 => (format!("header: Bearer {short}"), short),
+        _ => (format!("id: AGE-SECRET-{}-1{short}", "KEY"), short),
+    };
+    (lines, hidden.into())
+}
+
+fn ordinary_line() -> impl Strategy<Value = &'static str> {
+    select(
+        &[
+            "name: café 𝄞",
+            "max_tokens: 100",
+            "password: ${DB}",
+            "url: https://a.org/@b",
+            "# a note",
+        ][..],
+    )
+}
+
+fn assert_gone(shown: &str, secret: &str) {
+    for piece in secret.as_bytes().chunks_exact(8).map(|piece| str::from_utf8(piece).unwrap()) {
+        assert!(!shown.contains(piece), "{piece} is in:\n{shown}");
+    }
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    #[test]
+    fn no_secret_survives_and_every_other_line_does(
+        parts in vec((vec(ordinary_line(), 0..3), 0..KINDS, any::<u32>()), 0..8),
+        ending in select(&["\n", "\r\n"][..]),
+        start in select(&["", "\u{feff}"][..]),
+    ) {
+        let (mut text, mut expected, mut secrets) = (String::new(), String::new(), Vec::new());
+        for (ordinary, kind, seed) in parts {
+            for line in ordinary {
+                text += &format!("{line}{ending}");
+                expected += &format!("{line}{ending}");
+            }
+            let (lines, hidden) = secret(kind, seed.into());
+            for line in lines.lines() {
+                text += &format!("{line}{ending}");
+                expected += &format!("{PLACEHOLDER}{ending}");
+            }
+            secrets.push(hidden);
+        }
+        let marked = Redacted::file("deploy.yaml", format!("{start}{text}"));
+        prop_assert_eq!(marked.trim_start_matches(start), &expected);
+        for (number, line) in expected.lines().enumerate() {
+            prop_assert_eq!(marked.is_withheld(number), line == PLACEHOLDER);
+        }
+        let added: String = text.split_inclusive('\n').map(|line| format!("+{line}")).collect();
+        let diff = format!("--- /dev/null\n+++ b/deploy.yaml\n@@ -0,0 +1 @@\n{added}");
+        let (diff, log) = (Redacted::diff(diff), Redacted::message(&text));
+        prop_assert_eq!(log.lines().count(), text.lines().count());
+        for secret in &secrets {
+            assert_gone(&diff, secret);
+            // A short value is told from a word only by a file's format.
+            if secret.len() > 12 {
+                assert_gone(&log, secret);
+            }
+        }
+    }
+
+    #[test]
+    fn no_text_makes_it_panic_or_lose_a_line(
+        pieces in vec(select(&[
+            "password", "token", "_KEY", "Bearer ", "value", ":", "=", ": ", "\"", "'", "\"\"\"", "\\", "|",
+            "<", ">", "</", "://", "@", "é", "𝄞", " ", "\n", "\r", "\r\n", "BEGIN ", "END ", "PRIVATE KEY",
+            "aB3dE5gH7jK9mN1pQ2", "sk-", "eyJ", "\"kty\"", "\"d\"", "kind: Secret\n", "data:\n", "\n---",
+            "--- a\n+++ b.yaml\n", "--- a\n+++ .env\n", "+", "- ", "&", "(", "[", "${A:-", ",",
+        ][..]), 0..60),
+        path in select(&["a.yaml", "a.py", "settings.py", "a.md"][..]),
+    ) {
+        let text = pieces.concat();
+        for shown in [Redacted::file(path, &text), Redacted::message(&text), Redacted::diff(&text)] {
+            prop_assert_eq!(shown.matches('\n').count(), text.matches('\n').count());
+        }
+    }
+}
+
+#[test]
+fn a_setting_is_withheld_however_it_is_written() {
+    let files = [
+        ("a.yaml", "db:\n  Password: 'swordfish' # old"),
+        ("a.yaml", "password: |\n  swordfish"),
+        ("a.yaml", "password: &shared swordfish"),
+        ("a.yaml", "password: ${DB_PW:-swordfish}"),
+        ("a.yaml", "- name: DB_PASSWORD\n  value: swordfish"),
+        ("a.yaml", "kind: Secret\nstringData:\n  login: swordfish"),
+        ("a.yml.j2", "smtp: {user: a, authToken: swordfish}"),
+        ("tests/app.yaml", "password: swordfish"),
+        ("a.json", "{\"a\":1,\"apiKey\":\"swordfish\"}"),
+        ("a.json", "{\"name\": \"X_SECRET\", \"value\": \"swordfish\"}"),
+        ("a.toml", "secret = \"\"\"\nswordfish\n\"\"\""),
+        ("A.INI", "[db]\nDB_PASS = swordfish"),
+        ("a.properties", "spring.datasource.password=swordfish"),
+        ("pom.xml", "<password>swordfish</password>"),
+        ("web.config", "<add key=\"ApiKey\" value=\"swordfish\" />"),
+        ("web.config", "<add connectionString=\"Server=a;Password=swordfish;\" />"),
+        ("Dockerfile", "ENV PGPASSWORD=swordfish"),
+        ("redis.conf", "requirepass swordfish"),
+        ("run.sh", "export API_TOKEN=\"swordfish\""),
+        ("run.sh", "mysql --password swordfish42"),
+        ("main.tf", "password = \"swordfish\""),
+        ("settings.py", "'PASSWORD': 'swordfish',"),
+        ("wp-config.php", "define('DB_PASSWORD', 'swordfish');"),
+        ("db.py", "connect(user='a', password='swordfish')"),
+        ("db.py", "SECRET = \"\"\"swordfish\"\"\""),
+        ("db.rs", "const TOKEN: &str = \"swordfish42\";"),
+        ("db.go", "apiKey := `swordfish42`"),
+        ("a.md", "Use redis://:swordfish@cache, or amqp://a:sword/fish@queue."),
+    ];
+    for (path, text) in files {
+        let shown = Redacted::file(path, format!("first\n{text}\nlast\n"));
+        assert!(!shown.contains("fish"), "{path}: {shown}");
+        assert!(shown.starts_with("first\n") && shown.ends_with("\nlast\n"), "{path}: {shown}");
+    }
+}
+
+#[test]
+fn what_only_speaks_of_secrets_stays() {
+    let labels =
+        format!("let start = {:?};\nlet end = {:?};", label("BEGIN", ""), label("END", ""));
+    let files = [
+        (
+            "ci.yml",
+            "token: ${{ secrets.GITHUB_TOKEN }}\nid-token: write\npersist-credentials: false",
+        ),
+        ("a.yaml", "password:\n  type: string\n  description: The user's password: keep it safe"),
+        (
+            "a.yaml",
+            "password: !Ref Pw\npassword_file: /run/pw\nsecretName: tls\ncost_per_token: 3e-06",
+        ),
+        ("package.json", "{\"registry-auth-token\": \"^5.0.2\", \"eos_token\": \"</s>\"}"),
+        ("locales/de.json", "{\"password\": \"Kennwort\"}"),
+        ("a.py", "token = next_token2()\npassword = form.password\nFIELD_PASSWORD = 'password'"),
+        ("a.js", "if (token === 'b64url') { return { token: 'keyword' } }"),
+        ("settings.py", "SECRET_KEY = os.environ['SECRET_KEY']"),
+        ("tests/test_a.py", "login(password='password123')"),
+        (
+            "a.md",
+            "Set API_TOKEN=<your token>, see https://user:password@host:80/a and task-list-of-things-to-do.",
+        ),
+        ("a.css", ".sk-estimator-label-container-hover {}"),
+        ("pem.rs", &labels),
+    ];
+    for (path, text) in files {
+        assert_eq!(&*Redacted::file(path, text), text, "{path}");
+    }
+}
+
+#[test]
+fn a_token_is_found_by_its_shape_alone() {
+    let (value, capitals) = (noise(1, 48), noise(2, 16).to_uppercase());
+    let prefixes = ["ghs", "github_pat", "hf", "npm", "sk_live"].map(|name| format!("{name}_"));
+    let others = ["glpat-", "sk-ant-api03-", "xoxb-12-", "AIza"].map(String::from);
+    let mut tokens: Vec<_> =
+        prefixes.into_iter().chain(others).map(|start| start + &value).collect();
+    tokens.extend([format!("AKIA{capitals}"), format!("eyJ{value}.eyJ{value}.{value}")]);
+    for token in tokens {
+        for before in ["got ", "a\\n", "\u{1b}[31m", "x%3D"] {
+            let shown = Redacted::message(format!("{before}{token}, twice"));
+            assert_eq!(&*shown, format!("{before}{PLACEHOLDER}, twice"));
+        }
+    }
+}
+
+#[test]
+fn the_end_of_a_key_is_withheld_without_its_start() {
+    let value = noise(3, 140);
+    let log: String = wrapped(&value).lines().map(|line| format!("12:00 {line}\n")).collect();
+    let shown = Redacted::message(format!("first\n{log}12:00 {}\nlast", label("END", "")));
+    assert_gone(&shown, &value);
+    assert!(shown.starts_with("first\n") && shown.ends_with("\nlast"));
+}
+
+#[test]
+fn a_diff_shows_nothing_of_a_secret_file() {
+    let diff = "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-A=one\n+A=two\n--- a/b\n+++ b/b\n+three\n";
+    let expected = diff.replace("A=one", PLACEHOLDER).replace("A=two", PLACEHOLDER);
+    assert_eq!(&*Redacted::diff(diff), expected);
+}
+
+#[test]
+fn an_excerpt_knows_its_withheld_lines_and_an_edit_may_not_add_one() {
+    let text = "a: 1\nb: 2\npassword: swordfish\n";
+    let shown = Redacted::file("a.yaml", text);
+    let excerpt = shown.excerpt(5..shown.len());
+    assert!(!excerpt.is_withheld(0) && excerpt.is_withheld(1));
+    assert!(adds_placeholder(text, &shown) && !adds_placeholder(&shown, &format!("{shown}c: 3\n")));
+}
+
+/// Each of these takes minutes if some finder is quadratic.
+#[test]
+fn repeating_a_mark_does_not_blow_up_the_time() {
+    let begin = label("BEGIN", "");
+    for piece in ["token=", "token", "://a:", "sk-", "password: |\n", &begin, &label("END", "")] {
+        let text = piece.repeat(200_000 / piece.len());
+        assert_eq!(Redacted::file("a.py", &text).lines().count(), text.lines().count());
+    }
+}
