@@ -33,7 +33,7 @@ const CLIENT_VARIABLES: &[&str] = if cfg!(windows) {
 };
 
 /// The tools that a client gets from this set-up when it forwards no pack's variables.
-pub async fn bare(Setup { config, surroundings }: &Setup) -> Result<Vec<String>> {
+pub async fn bare(Setup { config, surroundings, .. }: &Setup) -> Result<Vec<String>> {
     let named = config.source.as_ref().filter(|(_, origin)| origin.is_named());
     let mut args = vec![OsString::from("serve")];
     for (flag, path) in

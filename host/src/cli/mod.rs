@@ -2,6 +2,7 @@
 
 mod call;
 mod connect;
+mod dev;
 mod doctor;
 mod exit;
 mod flags;
@@ -50,6 +51,8 @@ enum Command {
     Connect(connect::Arguments),
     /// Check the setup as a client would meet it, with a remedy for each fault
     Doctor,
+    /// Serve a pack from its debug build, rebuild it on each save, and show its log
+    Dev(dev::Arguments),
     /// Summarise the audit log
     Log(log::Arguments),
     /// Review the project's .packhost/plugins.toml, and let all of it apply
@@ -94,6 +97,7 @@ fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
             Command::Doctor => return doctor::run(&options, &mut out).await,
             Command::List(arguments) => list::run(&arguments, &options, &mut out).await?,
             Command::Connect(arguments) => connect::run(&arguments, &options, &mut out).await?,
+            Command::Dev(arguments) => dev::run(&arguments, &options, &mut out).await?,
             Command::Log(arguments) => log::run(&arguments, &options, &mut out)?,
             Command::Trust(arguments) => trust::run(&arguments, &options, &stdio)?,
             Command::Manage(command) => manage::run(command, &options, &mut out).await?,

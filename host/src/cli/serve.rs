@@ -14,6 +14,7 @@ use super::exit::usage;
 use super::flags::{self, Flags};
 use super::setup::{Options, Setup};
 use crate::config::{Config, check_pack_name, pack_key};
+use crate::manager::dev;
 use crate::server::mcp::{self, ResultForm, Server};
 use crate::server::mount::Mount;
 use crate::server::registry::{Plan, Registry, Source};
@@ -123,7 +124,10 @@ impl Source for ConfigSource {
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        Config::watched_files(self.options.config.as_deref(), &self.surroundings)
+        let flag = self.options.config.as_deref();
+        let mut files = Config::watched_files(flag, &self.surroundings);
+        files.extend(dev::folder(flag, &self.surroundings.env));
+        files
     }
 }
 
@@ -131,7 +135,7 @@ impl Source for ConfigSource {
 fn named_mount(pack: &str, setup: &Setup) -> Mount {
     let mut settings = setup.config.settings(pack).cloned().unwrap_or_default();
     settings.enabled = true;
-    Mount::configured(pack, settings)
+    setup.mount(pack, settings)
 }
 
 /// The settings that `words` give the pack, or `None` if they ask for help.

@@ -8,7 +8,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::exit::usage;
-use crate::config::Config;
+use crate::config::{Config, PackSettings};
+use crate::manager::dev;
 use crate::server::mount::Mount;
 use crate::server::registry::{Plan, Registry};
 use crate::system::surroundings::Surroundings;
@@ -33,6 +34,8 @@ pub struct Options {
 pub struct Setup {
     pub config: Config,
     pub surroundings: Surroundings,
+    /// The packs that `packhost dev` serves, and the file for the log of each.
+    dev_logs: Vec<(String, PathBuf)>,
 }
 
 impl Options {
@@ -70,11 +73,13 @@ impl Options {
 
     pub fn load(&self) -> Result<Setup> {
         let mut surroundings = self.surroundings()?;
-        let config = Config::load(self.config.as_deref(), &surroundings)?;
+        let mut config = Config::load(self.config.as_deref(), &surroundings)?;
+        let offers = dev::folder(self.config.as_deref(), &surroundings.env);
+        let dev_logs = offers.map(|folder| dev::apply(&folder, &mut config)).unwrap_or_default();
         if let Some(folder) = config.file().and_then(|file| file.parent()) {
             surroundings.config_dir = folder.into();
         }
-        Ok(Setup { config, surroundings })
+        Ok(Setup { config, surroundings, dev_logs })
     }
 }
 
@@ -91,7 +96,13 @@ impl Setup {
     /// The mounts of all configured packs, or of those in `only`.
     pub fn mounts(&self, only: &[String]) -> Result<Vec<Mount>> {
         let packs = self.config.select(only).map_err(usage)?.into_iter();
-        Ok(packs.map(|(name, settings)| Mount::configured(&name, settings)).collect())
+        Ok(packs.map(|(name, settings)| self.mount(&name, settings)).collect())
+    }
+
+    pub fn mount(&self, name: &str, settings: PackSettings) -> Mount {
+        let mut mount = Mount::configured(name, settings);
+        mount.log = self.dev_logs.iter().find(|(pack, _)| pack == name).map(|(_, log)| log.clone());
+        mount
     }
 
     pub fn require_packs(&self) -> Result<()> {

@@ -2,7 +2,8 @@
 
 pub mod clients;
 pub mod connect;
+pub mod dev;
 pub mod import;
-mod inspect;
+pub mod inspect;
 pub mod install;
 pub mod scaffold;
