@@ -48,8 +48,13 @@ impl Client {
 
     #[track_caller]
     pub fn initialize(&mut self, revision: &str) {
+        self.initialize_with(revision, json!({}));
+    }
+
+    #[track_caller]
+    pub fn initialize_with(&mut self, revision: &str, capabilities: Value) {
         let client = json!({"name": "packhost-tests", "version": "1"});
-        let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
+        let hello = json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": client});
         self.info = self.request("initialize", hello)["result"].take();
         self.notify("notifications/initialized", json!({}));
     }
@@ -127,7 +132,26 @@ impl Client {
 
     #[track_caller]
     pub fn response(&mut self, id: u64) -> Value {
-        self.wait_for(|message| message["id"] == id)
+        self.wait_for(|message| message["id"] == id && message["method"].is_null())
+    }
+
+    /// The next request or notification of this method.
+    #[track_caller]
+    pub fn expect(&mut self, method: &str) -> Value {
+        self.wait_for(|message| message["method"] == method)
+    }
+
+    /// Answers a request of the server.
+    pub fn respond(&mut self, request: &Value, result: Value) {
+        self.send_line(
+            json!({"jsonrpc": "2.0", "id": request["id"], "result": result}).to_string(),
+        );
+    }
+
+    /// Waits until the server has logged `text`.
+    #[track_caller]
+    pub fn await_log(&self, text: &str) {
+        eventually(&format!("the log says {text:?}"), || self.log().contains(text));
     }
 
     /// The first message, old or new, that passes `test`.

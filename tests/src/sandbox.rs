@@ -71,6 +71,11 @@ impl Sandbox {
         &self.root
     }
 
+    /// The plugins.toml of [`Self::with_config`].
+    pub fn config(&self) -> PathBuf {
+        self.root.join("plugins.toml")
+    }
+
     pub fn home(&self) -> PathBuf {
         self.root.join("home")
     }

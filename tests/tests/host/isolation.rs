@@ -44,6 +44,24 @@ fn an_endless_loop_is_killed_and_the_pack_restarts() {
 }
 
 #[test]
+fn a_stuck_call_does_not_take_another_call_with_it() {
+    let sandbox = Sandbox::with_config("[packs.drill]\nisolate = true");
+    let mut client = sandbox.serve();
+    let pid = client.ok("drill_about", json!({}))["pid"].clone();
+    let bystander = client.start_call("drill_wait", json!({"begun": "begun", "end": "end"}));
+    // Opening a pipe that nobody reads never ends, and heeds no cancellation.
+    assert!(sandbox.program("mkfifo", &["pipe"]).status().unwrap().success());
+    assert_has(
+        &client.error("drill_hasty", json!({"begun": "pipe", "end": "end"})),
+        &["timed out"],
+    );
+    eventually("a new process serves", || client.ok("drill_about", json!({}))["pid"] != pid);
+    sandbox.write("end", "");
+    assert!(!client.finish_call(bystander).is_error());
+    eventually("the old one is killed", || !is_running(pid.as_u64().unwrap()));
+}
+
+#[test]
 fn a_pack_that_dies_at_start_is_skipped() {
     for (fault, told) in [("abort", "SIGABRT"), ("panic", "as asked")] {
         let sandbox = isolated(&format!("config.fault_at_start = '{fault}'"));

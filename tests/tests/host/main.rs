@@ -2,17 +2,25 @@
 
 #![cfg(unix)]
 
+mod audit;
 mod calls;
 mod command_line;
 mod config;
 mod connect;
+mod content;
+mod dev;
+mod http;
 mod import;
 mod install;
 mod isolation;
+mod life_cycle;
 mod loading;
 mod pins;
 mod protocol;
+mod questions;
+mod reload;
 mod servers;
+mod support;
 mod trust;
 
 use packhost_tests::Sandbox;

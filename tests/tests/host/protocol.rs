@@ -116,6 +116,95 @@ fn bad_lines_are_answered_and_serving_goes_on() {
 }
 
 #[test]
+fn a_batch_is_answered_as_one_line() {
+    let sandbox = probe();
+    let mut client = Client::spawn(sandbox.command(&["serve"]));
+    client.initialize("2025-03-26");
+    let call = |id: u32, name: &str, arguments: Value| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 13}});
+    let batch = json!([
+        call(11, "probe_echo", json!({"count": 1})),
+        7,
+        call(12, "probe_nothing", json!({})),
+        call(13, "probe_wait", json!({"until": "/no/such"})),
+        cancel,
+    ]);
+    client.send_line(batch.to_string());
+    let replies = client.wait_for(|_| true);
+    let of = |id: Value| {
+        replies.as_array().unwrap().iter().find(|one| one.get("id") == Some(&id)).unwrap()
+    };
+    assert_eq!(of(json!(11))["result"]["structuredContent"]["count"], 1);
+    assert_eq!(of(json!(12))["error"]["code"], -32602);
+    assert_eq!(of(Value::Null)["error"]["code"], -32600);
+    assert_eq!(replies.as_array().unwrap().len(), 3);
+
+    // Notifications alone get no reply.
+    client.send_line(json!([cancel]).to_string());
+    client.ok("probe_echo", json!({}));
+    assert!(client.backlog.is_empty(), "{:?}", client.backlog);
+}
+
+#[test]
+fn an_error_for_no_known_request_has_the_id_that_its_revision_wants() {
+    let sandbox = probe();
+    for (revision, id) in [("2025-06-18", Some(&Value::Null)), ("2025-11-25", None)] {
+        let mut client = Client::spawn(sandbox.command(&["serve"]));
+        client.initialize(revision);
+        client.send_line("{bad");
+        assert_eq!(client.wait_for(|_| true).get("id"), id);
+    }
+}
+
+#[test]
+fn one_connection_serves_both_eras_and_stateless_results_name_the_server() {
+    let sandbox = probe();
+    let mut client = Client::spawn(sandbox.command(&["serve", "--name", "shop"]));
+    assert_eq!(client.request("tools/list", json!({}))["error"]["code"], -32602);
+    for (method, params) in
+        [("tools/list", json!({})), ("tools/call", json!({"name": "probe_echo"}))]
+    {
+        let reply = client.request(method, crate::support::stateless(params));
+        assert_eq!(reply["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "shop");
+    }
+    client.initialize("2025-06-18");
+    let listing = client.request("tools/list", json!({}))["result"].take();
+    assert!(listing["tools"].is_array() && listing["_meta"].is_null(), "{listing}");
+}
+
+#[test]
+fn further_members_of_a_call_do_not_change_how_its_arguments_are_read() {
+    let sandbox = probe();
+    let call =
+        json!({"name": "probe_echo", "arguments": r#"{"count": 2}"#, "inputResponses": {}, "x": 1});
+    let reply = sandbox.serve().request("tools/call", call);
+    assert_eq!(reply["result"]["structuredContent"]["count"], 2, "{reply}");
+}
+
+#[test]
+fn damaged_requests_never_stop_the_server() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let sandbox = probe();
+    let mut client = sandbox.serve();
+    let whole = r#"{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"probe_echo","arguments":{"tags":["\\","é"]}}}"#;
+    for sent in 1..=500 {
+        let mut line = if random.bool() { whole.into() } else { format!("[{whole}]") }.into_bytes();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..line.len());
+            match random.u8(..3) {
+                0 => drop(line.remove(at)),
+                1 => line[at] = random.choice(*b"{}[]\",:\\\xff0").unwrap(),
+                _ => line.truncate(at.max(4)),
+            }
+        }
+        client.send_line(&line);
+        client.ok("probe_echo", json!({}));
+        assert!(client.backlog.len() <= sent, "{}", String::from_utf8_lossy(&line));
+    }
+}
+
+#[test]
 fn arguments_may_be_null_or_one_string() {
     let mut client = probe().serve();
     assert_eq!(client.ok("probe_echo", Value::Null)["failing"], false);
