@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::provenance;
 use super::setup::{Options, SHUTDOWN_GRACE};
-use crate::config::NO_PACKS;
+use crate::config::{NO_PACKS, PackSettings, SandboxSettings};
 use crate::server::registry::{Inventory, Offer, Snapshot};
 
 #[derive(Args)]
@@ -26,6 +26,8 @@ struct PackReport {
     version: Option<String>,
     library: Option<String>,
     isolated: bool,
+    /// What it is confined to; `null` if it is unconfined.
+    sandbox: Option<SandboxSettings>,
     /// Its program, if it is an MCP server. The arguments may hold a secret.
     program: Option<String>,
     /// Why the whole pack is absent.
@@ -51,7 +53,8 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
     let registry = setup.inspect(setup.mounts(&[])?)?;
     let snapshot = registry.settled().await;
     let config = &setup.config;
-    let with_origins = |(name, settings): &(String, _)| PackReport {
+    let with_origins = |(name, settings): &(String, PackSettings)| PackReport {
+        sandbox: settings.sandbox.clone(),
         settings: provenance::origins_json(settings),
         origins: provenance::origins(config, settings),
         ..report(&snapshot, name)
@@ -114,13 +117,15 @@ fn print(pack: &PackReport, out: &mut impl Write) -> Result<()> {
     let PackReport { name, version, library, isolated, absent, origins, tools, .. } = pack;
     let (version, library) = (version.as_deref().unwrap_or("?"), library.as_deref().unwrap_or("?"));
     let place = if *isolated { "isolated" } else { "in process" };
+    let limits = if pack.sandbox.is_some() { "sandboxed" } else { "unconfined" };
     match absent {
         Some(reason) => writeln!(out, "\n{name}: absent: {reason}")?,
         None if let Some(program) = &pack.program => {
-            writeln!(out, "\n{name} {version} (MCP server, {program})")?;
+            writeln!(out, "\n{name} {version} (MCP server, {limits}, {program})")?;
         }
-        None => writeln!(out, "\n{name} {version} ({place}, {library})")?,
+        None => writeln!(out, "\n{name} {version} ({place}, {limits}, {library})")?,
     }
+    pack.sandbox.iter().try_for_each(|sandbox| writeln!(out, "  sandbox: {sandbox}"))?;
     origins.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
     print_offers("", tools, out)?;
     print_offers("prompt ", &pack.prompts, out)?;

@@ -16,6 +16,7 @@ mod resolve;
 mod sandbox;
 mod settings;
 pub mod trust;
+mod trusted_code;
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,7 @@ pub use names::{check_pack_name, pack_key};
 use packhost_plugin_api::{Env, nearest};
 pub use sandbox::SandboxSettings;
 pub use settings::PackSettings;
+pub use trusted_code::TrustedCode;
 
 use self::file::ConfigFile;
 use self::project::{ProjectFile, Trust};
@@ -100,7 +102,13 @@ impl Config {
             layer::lay_over(&mut parsed, &project.parsed, project.trust == Trust::Given);
             parsed.packs.iter().try_for_each(parse::check_combination)?;
         }
-        Ok(Self { source, project, ..Self::resolved(&parsed, env, folder.as_deref()) })
+        let mut config = Self::resolved(&parsed, env, folder.as_deref());
+        for (name, settings) in config.packs.iter_mut().filter(|(_, s)| s.command.is_some()) {
+            if let Some(project) = &project {
+                settings.context.trusted_code = project.trusted_code(name);
+            }
+        }
+        Ok(Self { source, project, ..config })
     }
 
     fn resolved(parsed: &ConfigFile, env: &Env, project: Option<&Path>) -> Self {

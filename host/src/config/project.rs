@@ -10,6 +10,7 @@ use super::file::ConfigFile;
 use super::layer::{self, Request};
 use super::parse::parse;
 use super::trust::Fingerprint;
+use super::trusted_code::TrustedCode;
 use crate::system::text_file::printable;
 use crate::system::{digest, paths};
 
@@ -23,6 +24,8 @@ pub struct ProjectFile {
     pub requests: Vec<Request>,
     pub(super) parsed: ConfigFile,
     text: String,
+    /// Empty unless the trust holds.
+    trusted: Fingerprint,
 }
 
 #[derive(PartialEq)]
@@ -86,19 +89,26 @@ impl ProjectFile {
             std::fs::read_to_string(&file).map_err(|error| Error::unreadable(&file, &error))?;
         let parsed = parse(&text, &file)?;
         // Nothing that the file names is opened unless the user trusted this very text.
-        let trust = match Fingerprint::recorded(&root) {
+        let recorded = Fingerprint::recorded(&root);
+        let trust = match &recorded {
             None => Trust::NeverGiven,
             Some(recorded) if recorded.files.get(&file) != Some(&digest::of_bytes(&text)) => {
                 Trust::Lapsed(vec![file])
             }
-            Some(recorded) => {
-                match Fingerprint::of(&root, &text, &parsed, env).changes(&recorded) {
-                    changes if changes.is_empty() => Trust::Given,
-                    changes => Trust::Lapsed(changes),
-                }
-            }
+            Some(recorded) => match Fingerprint::of(&root, &text, &parsed, env).changes(recorded) {
+                changes if changes.is_empty() => Trust::Given,
+                changes => Trust::Lapsed(changes),
+            },
         };
-        Ok(Self { requests: layer::requests(base, &parsed), root, trust, parsed, text })
+        let trusted = recorded.filter(|_| trust == Trust::Given).unwrap_or_default();
+        Ok(Self { requests: layer::requests(base, &parsed), root, trust, parsed, text, trusted })
+    }
+
+    /// What the trust covers besides the file itself, if the file has a table for `pack`.
+    pub(super) fn trusted_code(&self, pack: &str) -> TrustedCode {
+        let files = self.trusted.files.iter().filter(|(file, _)| **file != self.file());
+        let files = files.filter(|_| self.parsed.table(pack).is_some());
+        TrustedCode(files.map(|(file, hash)| (file.clone(), hash.clone())).collect())
     }
 
     pub fn file(&self) -> PathBuf {

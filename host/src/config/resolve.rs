@@ -31,7 +31,6 @@ pub(super) fn resolve(table: &Table, env: &Env, project: Option<&Path>) -> PackS
     }
     if let Some(sandbox) = table.get("sandbox") {
         settings.context.project = project_for(sandbox);
-        settings.isolate = Some(true);
     }
     if let Some(pin) = settings.pin() {
         // Without a home folder there is no store, and the pack must not be looked up by name.

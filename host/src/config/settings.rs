@@ -15,6 +15,7 @@ use super::error::Place;
 use super::names::{setting_key, unknown_key};
 use super::pin::{self, Download, Pin};
 use super::sandbox::SandboxSettings;
+use super::trusted_code::TrustedCode;
 
 /// Twice what clients wait, so by default it only ends calls that nobody awaits.
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
@@ -151,6 +152,8 @@ pub(crate) struct Context {
     pub has_timeout: bool,
     /// For each key of `config`, the folder of its file.
     pub config_dirs: BTreeMap<String, PathBuf>,
+    /// For a command of a trusted project.
+    pub trusted_code: TrustedCode,
     pub origins: Origins,
 }
 

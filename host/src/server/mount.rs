@@ -1,6 +1,6 @@
 //! One pack, from its settings to a started instance.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use packhost_plugin_api::host::{Endpoint, endpoint};
@@ -8,6 +8,7 @@ use packhost_plugin_api::{Env, Gate, Pack};
 
 use super::pack::{LoadError, LoadedPack, Placement, Unavailable};
 use super::runner::command::Command;
+use super::runner::confinement::Confinement;
 use super::runner::spawn::{self, Launch};
 use super::runner::{InProcess, Isolated, RunError, Runner, library};
 use crate::config::PackSettings;
@@ -106,16 +107,25 @@ impl Mount {
         env: &Env,
         surroundings: &Surroundings,
     ) -> Result<(Arc<dyn Runner>, Placement, Option<PathBuf>), LoadError> {
+        let confinement =
+            |code: &Path| Confinement::of(&self.name, &self.settings, code, surroundings);
+        let has_sandbox = self.settings.sandbox.is_some();
         if let Some(pack) = &self.linked {
+            if has_sandbox {
+                return Err(LoadError::Settings("a linked pack cannot have a `sandbox`".into()));
+            }
             return Ok((Arc::new(InProcess::new(pack.clone())), Placement::InProcess, None));
         }
         if let Some([program, args @ ..]) = self.settings.command.as_deref() {
             // Only this lookup finds `npx.cmd` on Windows.
             let found = paths::find_program(program, env.get("PATH").unwrap_or_default());
+            let program = found.into_iter().next().unwrap_or_else(|| program.into());
             let launch = Launch {
                 args: args.iter().map(Into::into).collect(),
                 folder: self.settings.cwd.clone(),
-                ..self.launch(found.into_iter().next().unwrap_or_else(|| program.into()), env)
+                confinement: confinement(&program),
+                trusted_code: self.settings.context.trusted_code.clone(),
+                ..self.launch(program, env)
             };
             let runner = Command::new(&self.name, &self.settings, launch, &surroundings.cache_dir);
             return Ok((Arc::new(runner), Placement::Command, None));
@@ -125,9 +135,10 @@ impl Mount {
             Some(_) => return Err(LoadError::Settings(self.settings.missing_library())),
             None => library::find(&self.name)?,
         };
-        if self.settings.isolate.unwrap_or_else(|| !library::is_shipped(&path)) {
+        if has_sandbox || self.settings.isolate.unwrap_or_else(|| !library::is_shipped(&path)) {
             let program = self.child_executable.clone().ok_or(LoadError::NoChildExecutable)?;
-            let runner = Isolated::new(&self.name, Stamp::of(&path), self.launch(program, env));
+            let launch = Launch { confinement: confinement(&path), ..self.launch(program, env) };
+            let runner = Isolated::new(&self.name, Stamp::of(&path), launch);
             return Ok((Arc::new(runner), Placement::Isolated, Some(path)));
         }
         let file = path.clone();

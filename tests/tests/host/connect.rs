@@ -48,6 +48,7 @@ fn start(entry: &Value, sandbox: &Sandbox, folder: &Path) -> Client {
         .current_dir(folder)
         .env_remove("PACKHOST_CONFIG")
         .env_remove("PROBE_TOKEN");
+    assert!(words.ends_with(&["--results".into(), "text".into()]), "{words:?}");
     Client::connect(command)
 }
 

@@ -19,8 +19,11 @@ mod pins;
 mod protocol;
 mod questions;
 mod reload;
+mod sandbox;
+mod servers;
 mod servers;
 mod support;
+mod team;
 mod trust;
 
 use packhost_tests::Sandbox;

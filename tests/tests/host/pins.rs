@@ -62,10 +62,16 @@ impl Forge {
         self.server.url("/acme")
     }
 
-    /// Somebody with no packs, who trusts this server's certificate.
-    pub fn user(&self) -> Sandbox {
-        let sandbox = Sandbox::default();
+    /// A visitor who has no packs.
+    fn user(&self) -> Sandbox {
+        let sandbox = self.visitor();
         sandbox.write("../home/.config/packhost/plugins.toml", "");
+        sandbox
+    }
+
+    /// Somebody with an empty home, who trusts this server's certificate.
+    pub fn visitor(&self) -> Sandbox {
+        let sandbox = Sandbox::default();
         let certificate = sandbox.write("../ca.pem", self.identity.pem());
         sandbox.env("SSL_CERT_FILE", &certificate).env("GIT_SSL_CAINFO", certificate)
     }

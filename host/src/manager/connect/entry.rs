@@ -62,6 +62,8 @@ pub fn build(
             request.only.iter().map(|name| pack_key(name)).collect::<Vec<_>>().join(","),
         );
     }
+    // Plain text costs a model fewer tokens, and most clients would show it the JSON.
+    add("--results", old.and_then(|old| old.option("--results")).unwrap_or("text").into());
     notes.extend(old.and_then(|old| dropped(old, &entry)));
     add_variables(&mut entry, request, packs, &mut notes);
     Ok((entry, notes))

@@ -56,11 +56,17 @@ pub async fn install(
     settings.env.extend(env.clone());
     settings.cwd = settings.cwd.or(root.map(PathBuf::from)).or(surroundings.project.clone());
     settings.cwd.get_or_insert_with(|| surroundings.config_dir.clone());
-    settings.command = Some(anchored(&words, None)?);
+    // As it will be resolved from the file, so that the tool list is remembered for the first start.
+    let written = anchored(&words, root)?;
+    let mut resolved = written.clone();
+    if let Some(root) = root.filter(|_| written[0].contains(std::path::is_separator)) {
+        resolved[0] = root.join(&written[0]).to_string_lossy().into();
+    }
+    settings.command = Some(resolved);
     let tools = count_tools(&name, settings.clone(), surroundings).await?;
 
     let mut editor = ConfigEditor::open(target, surroundings)?;
-    editor.set(&name, "command", Array::from_iter(anchored(&words, root)?))?;
+    editor.set(&name, "command", Array::from_iter(written))?;
     if !settings.pass_env.is_empty() {
         editor.set(&name, "pass_env", Array::from_iter(&settings.pass_env))?;
     }

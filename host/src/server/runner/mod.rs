@@ -2,6 +2,7 @@
 //! limits, reloading and the audit log are written once, above them.
 
 pub mod command;
+pub mod confinement;
 mod contract;
 mod in_process;
 pub mod isolated;

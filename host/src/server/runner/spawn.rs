@@ -9,6 +9,8 @@ use std::process::Stdio;
 use packhost_plugin_api::Env;
 use tokio::process::{Child, Command};
 
+use super::confinement::Confinement;
+use crate::config::TrustedCode;
 use crate::system::logging;
 
 /// What any program needs: its user, folders, locale, proxies and certificates.
@@ -44,12 +46,17 @@ pub struct Launch {
     pub folder: Option<PathBuf>,
     /// A file that its stderr is appended to; by default it shares the host's.
     pub log: Option<PathBuf>,
+    /// Its sandbox, if it has one.
+    pub confinement: Option<Confinement>,
+    /// What must not have changed since the configuration was read.
+    pub trusted_code: TrustedCode,
 }
 
 impl Launch {
     /// Starts the process with pipes for stdin and stdout. It leads a process group of its own, so
     /// that `process::kill_group` takes the programs that it starts along with it.
     pub fn spawn(&self) -> io::Result<Child> {
+        self.trusted_code.check()?;
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().envs(self.env.iter());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
@@ -58,6 +65,9 @@ impl Launch {
         }
         if let Some(log) = &self.log {
             command.stderr(File::options().create(true).append(true).open(log)?);
+        }
+        if let Some(confinement) = &self.confinement {
+            confinement.apply(command.as_std_mut())?;
         }
         #[cfg(unix)]
         command.process_group(0);
