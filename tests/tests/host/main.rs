@@ -21,7 +21,6 @@ mod questions;
 mod reload;
 mod sandbox;
 mod servers;
-mod servers;
 mod support;
 mod team;
 mod trust;
