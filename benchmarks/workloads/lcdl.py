@@ -113,7 +113,7 @@ def prepare(scratch: Path, size: Size) -> Workload:
     units = [
         {"patch_id": id_, "allowed_files": [f"{id_}.py"], "depends_on": needs[id_]} for id_ in ids
     ]
-    passed = [{"status": "pass", "verifier_id": "tests"}]
+    passed = [{"evidence": {"command": "make test", "exit_code": 0}}]
     results = [
         {"patch_id": id_, "changed_files": [f"{id_}.py"], "verification_results": passed}
         for id_ in ids

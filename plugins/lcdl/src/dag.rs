@@ -40,6 +40,19 @@ impl Dag {
         unmet.iter().all(|&count| count == 0).then_some(waves)
     }
 
+    /// Orders the nodes so that each follows what it needs, and otherwise keeps its place. It takes
+    /// cubic time, which suits a plan's few units.
+    pub fn sequence(&self) -> Vec<usize> {
+        let mut sequence = Vec::new();
+        while let Some(next) = (0..self.needs.len()).find(|node| {
+            !sequence.contains(node)
+                && self.needs[*node].iter().all(|first| sequence.contains(first))
+        }) {
+            sequence.push(next);
+        }
+        sequence
+    }
+
     /// Returns a longest chain of dependencies, first node first, given this graph's waves.
     pub fn longest_chain(&self, waves: &[Vec<usize>]) -> Vec<usize> {
         let mut chain: Vec<usize> = Vec::new();

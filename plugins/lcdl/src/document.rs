@@ -2,12 +2,13 @@
 
 use std::{fs, path::Path};
 
+use packhost_plugin_api::text::{abridge, is_slip};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{Code, Error, Result};
 use crate::json::child;
-use crate::words::{abridged, counted, is_slip};
+use crate::words::counted;
 
 const MAX_BYTES: u64 = 4 << 20;
 /// An answer holds each listed problem twice.
@@ -42,7 +43,7 @@ pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
     pub fn add(&mut self, pointer: impl AsRef<str>, message: impl AsRef<str>) {
-        let (pointer, message) = (abridged(pointer.as_ref(), 300), abridged(message.as_ref(), 700));
+        let (pointer, message) = (abridge(pointer.as_ref(), 300), abridge(message.as_ref(), 700));
         self.0.push(Problem { file: None, pointer, message });
     }
 

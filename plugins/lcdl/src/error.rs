@@ -2,10 +2,9 @@
 
 use std::{fmt, io, path::Path};
 
+use packhost_plugin_api::text::abridge;
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::words::abridged;
 
 pub const MAX_MESSAGE_CHARS: usize = 1500;
 
@@ -20,6 +19,7 @@ pub enum Code {
     PathNotFound,
     PathNotAllowed,
     LiveNotAllowed,
+    UnknownId,
     UnknownSuite,
     InvalidFlow,
     UnknownRun,
@@ -47,7 +47,7 @@ pub struct Error {
 impl Error {
     /// Abridges the message, so it may quote an argument of any length.
     pub fn new(code: Code, message: impl AsRef<str>) -> Self {
-        Self { code, message: abridged(message.as_ref(), MAX_MESSAGE_CHARS), details: None }
+        Self { code, message: abridge(message.as_ref(), MAX_MESSAGE_CHARS), details: None }
     }
 
     pub fn invalid_arguments(message: impl AsRef<str>) -> Self {
@@ -67,6 +67,17 @@ impl Error {
     pub fn with_details(mut self, details: Value) -> Self {
         self.details = Some(Box::new(details));
         self
+    }
+}
+
+impl From<repo_files::Error> for Error {
+    fn from(error: repo_files::Error) -> Self {
+        let code = match error {
+            repo_files::Error::Unreadable { .. } | repo_files::Error::Cancelled => Code::IoError,
+            repo_files::Error::TooLarge { .. } => Code::InvalidArguments,
+            repo_files::Error::TooBroad { .. } => Code::PathNotAllowed,
+        };
+        Self::new(code, format!("Cannot index the repository: {error}."))
     }
 }
 

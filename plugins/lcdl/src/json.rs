@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use packhost_plugin_api::text::clip;
 use serde_json::Value;
 
 /// How much of a value a message quotes.
@@ -70,15 +71,6 @@ pub fn canonical(value: &Value) -> String {
             format!("{{{}}}", members.join(","))
         }
         _ => value.to_string(),
-    }
-}
-
-/// Cuts a text to at most `chars` characters, marking the cut.
-pub fn clip(text: &str, chars: usize) -> String {
-    let mut starts = text.char_indices().skip(chars.saturating_sub(1));
-    match (starts.next(), starts.next()) {
-        (Some((end, _)), Some(_)) => format!("{}…", &text[..end]),
-        _ => text.to_owned(),
     }
 }
 

@@ -5,6 +5,8 @@
 //! which `benchmark` and `flow` both run.
 
 mod benchmark;
+mod clock;
+mod command;
 mod context;
 mod contract;
 mod dag;
@@ -20,6 +22,7 @@ mod remote;
 mod repair;
 mod report;
 mod roots;
+mod snapshot;
 mod state;
 mod task;
 mod tools;
@@ -29,21 +32,22 @@ mod words;
 
 use std::sync::Arc;
 
-use packhost_plugin_api::{NoConfig, Pack, export_pack};
+use packhost_plugin_api::{NoConfig, Pack, Skill, export_pack};
 
 pub use state::State;
 
-const INSTRUCTIONS: &str = "For a coding task: lcdl_build_context_pack finds the lines that \
-    matter; lcdl_decompose plans patch units; lcdl_verify (task_id code_patch) checks each patch \
-    before you apply it; run the unit's test commands yourself; lcdl_reduce_failure turns any \
-    failure into a minimal repair; lcdl_final_report proves the work. Pass each result to the \
-    next tool unchanged. ok means the tool ran: the verdict is in data.";
+const INSTRUCTIONS: &str = "Finds code, plans a change and proves it. For a coding task: \
+    lcdl_build_context_pack, then lcdl_decompose, then edit, then lcdl_verify (task_id code_patch). \
+    Run the test commands that it names, with output saved to a file. If one fails, call \
+    lcdl_reduce_failure. End with lcdl_final_report. Never copy a result or a log: pass its id or \
+    log_path. ok means the tool ran: the verdict is in data.";
 
 pub fn pack() -> Pack<Arc<State>> {
     let pack = Pack::new("lcdl", env!("CARGO_PKG_VERSION"), |_: NoConfig, setup| {
         Ok(Arc::new(State::new(setup)))
     })
     .instructions(INSTRUCTIONS)
+    .skill(Skill::new("lcdl", include_str!("../SKILL.md")))
     .error_shape(tools::shape_fault)
     .on_shutdown(|state| state.repos.abandon())
     .checks(|state| state.checks());

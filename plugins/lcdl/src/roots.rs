@@ -27,7 +27,7 @@ impl Roots {
     ///
     /// A path outside gets the same answer whether or not it exists.
     pub fn admit(&self, path: &Path) -> Result<PathBuf> {
-        match path.canonicalize() {
+        match dunce::canonicalize(path) {
             Ok(real) if self.contains(&real) => Ok(real),
             Err(cause) if self.would_contain(path) => Err(Error::io("open", path, &cause)),
             _ => Err(self.refusal(path)),
@@ -46,7 +46,7 @@ impl Roots {
     }
 
     fn contains(&self, real: &Path) -> bool {
-        let mut roots = self.folders.iter().filter_map(|folder| folder.canonicalize().ok());
+        let mut roots = self.folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok());
         roots.any(|root| real.starts_with(root))
     }
 
@@ -58,7 +58,7 @@ impl Roots {
         path.ancestors().find(exists).is_some_and(|existing| {
             let mut missing = path.components().skip(existing.components().count());
             missing.all(|part| part != Component::ParentDir)
-                && existing.canonicalize().is_ok_and(|real| self.contains(&real))
+                && dunce::canonicalize(existing).is_ok_and(|real| self.contains(&real))
         })
     }
 

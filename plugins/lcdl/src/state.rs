@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::flow::Runs;
 use crate::remote::{Chat, Fleet, Secrets};
 use crate::roots::Roots;
+use crate::snapshot::Snapshots;
 use crate::words::counted;
 
 pub const FLOW_ALLOWLIST: &str = "FORGE_LCDL_MCP_FLOW_ALLOWLIST";
@@ -27,6 +28,7 @@ pub struct State {
     /// Only the bundled contracts, all of them.
     pub bundled: Catalog,
     pub repos: Repos,
+    pub snapshots: Snapshots,
     repo_roots: Option<Roots>,
     pub flow_roots: Roots,
     pub runs: Arc<Runs>,
@@ -52,6 +54,7 @@ impl State {
             secrets,
             env: setup.env.clone(),
             repos: Repos::default(),
+            snapshots: Snapshots::default(),
             repo_roots: folders(REPO_ROOTS).map(|folders| Roots::new(REPO_ROOTS, folders)),
         }
     }
@@ -62,7 +65,7 @@ impl State {
             call.resolve(given).map_err(|error| Error::invalid_arguments(error.to_string()))?;
         let real = match &self.repo_roots {
             Some(roots) => roots.admit(&path)?,
-            None => path.canonicalize().map_err(|cause| Error::io("open", &path, &cause))?,
+            None => dunce::canonicalize(&path).map_err(|cause| Error::io("open", &path, &cause))?,
         };
         if !real.is_dir() {
             let message = format!(

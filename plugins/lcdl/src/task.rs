@@ -1,5 +1,6 @@
 //! The task loop: ask a model, verify its reply, repair or ask again.
 
+use packhost_plugin_api::text::listed;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -167,7 +168,7 @@ fn cut_off() -> Verification {
 }
 
 fn failed(kind: Kind, result: &Verification) -> Ending {
-    Ending::Failed { kind, message: crate::words::listed(&result.errors, 5) }
+    Ending::Failed { kind, message: listed(&result.errors, 5) }
 }
 
 /// Answers with the next reply of a script.

@@ -1,6 +1,8 @@
 //! A patch unit, and the rule for which files it may touch.
 
-use globset::{GlobBuilder, GlobSet};
+use globset::GlobSet;
+use repo_files::roles::Role;
+use repo_files::{paths, secrets};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -23,11 +25,18 @@ pub enum UnitKind {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PatchUnit {
+    /// Names it in the session that planned it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
     pub patch_id: String,
     pub kind: UnitKind,
     pub goal: String,
     pub depends_on: Vec<String>,
     pub allowed_files: Vec<String>,
+    /// The allowed files come from a ranking and not from the user, so a change to other source or
+    /// test files earns only a warning.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub files_are_guessed: bool,
     /// Those of the allowed files that do not exist yet.
     pub new_files: Vec<String>,
     pub forbidden_files: Vec<String>,
@@ -40,6 +49,47 @@ pub struct PatchUnit {
     pub max_lines_changed: Option<usize>,
 }
 
+impl PatchUnit {
+    /// Yields each limit that a change exceeds: its field, what it counts, the count and the limit.
+    pub fn exceeded_limits(
+        &self,
+        files: usize,
+        lines: usize,
+    ) -> impl Iterator<Item = (&'static str, &'static str, usize, usize)> {
+        let limits = [
+            (
+                "max_files_changed",
+                "files",
+                files,
+                self.max_files_changed.filter(|_| !self.files_are_guessed),
+            ),
+            ("max_lines_changed", "lines", lines, self.max_lines_changed),
+        ];
+        limits.into_iter().filter_map(|(field, noun, count, limit)| {
+            Some((field, noun, count, limit.filter(|&limit| count > limit)?))
+        })
+    }
+}
+
+fn secret_names() -> impl Iterator<Item = &'static str> {
+    secrets::GLOBS.into_iter().chain(["*secret*"])
+}
+
+/// Adds the secret names to a task's own bans, but none that covers an allowed file such as `secrets.py`.
+pub fn with_secret_names(banned: &[String], allowed: &[String]) -> Vec<String> {
+    let defaults = secret_names().map(String::from).filter(|glob| {
+        let rule = FileRule::new(&[], std::slice::from_ref(glob));
+        !banned.contains(glob) && allowed.iter().all(|path| rule.forbidding(path).is_none())
+    });
+    banned.iter().cloned().chain(defaults).collect()
+}
+
+pub fn without_secret_names<'a>(
+    forbidden: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = &'a str> {
+    forbidden.filter(|entry| secret_names().all(|name| name != *entry))
+}
+
 /// Why a unit may not touch a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
@@ -48,6 +98,8 @@ pub enum Refusal {
     /// The path matches this entry of `forbidden_files`.
     Forbidden(String),
     NotAllowed,
+    /// It is a source or test file that the plan did not guess, which is worth only a warning.
+    Unplanned,
 }
 
 impl std::fmt::Display for Refusal {
@@ -56,6 +108,7 @@ impl std::fmt::Display for Refusal {
             Self::Escapes => f.write_str("must be a path relative to the repository, without .."),
             Self::Forbidden(entry) => write!(f, "is forbidden by {entry}"),
             Self::NotAllowed => f.write_str("is not among the unit's allowed files"),
+            Self::Unplanned => f.write_str("is not among the files that the plan expected"),
         }
     }
 }
@@ -70,25 +123,30 @@ pub struct FileRule {
     /// In lower case, like the next.
     forbidden_paths: Entries,
     forbidden_names: Entries,
+    is_guess: bool,
 }
 
 impl FileRule {
     pub fn new(allowed: &[String], forbidden: &[String]) -> Self {
         let is_name = |entry: &&String| !entry.trim_end_matches('/').contains(['/', '\\']);
         Self {
-            allowed: Entries::new(allowed.iter(), normalize),
+            allowed: Entries::new(allowed.iter(), paths::tidy),
             forbidden_paths: Entries::new(forbidden.iter().filter(|entry| !is_name(entry)), folded),
             forbidden_names: Entries::new(forbidden.iter().filter(is_name), folded),
+            is_guess: false,
         }
     }
 
     pub fn of(unit: &PatchUnit) -> Self {
-        Self::new(&unit.allowed_files, &unit.forbidden_files)
+        Self {
+            is_guess: unit.files_are_guessed,
+            ..Self::new(&unit.allowed_files, &unit.forbidden_files)
+        }
     }
 
     pub fn check(&self, path: &str) -> Result<(), Refusal> {
-        let absolute = path.trim_start().starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-        let path = normalize(path);
+        let absolute = paths::is_absolute(path.trim_start());
+        let path = paths::tidy(path);
         if absolute || path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name == "..") {
             Err(Refusal::Escapes)
         } else if let Some(entry) = self.forbidding(&path) {
@@ -97,6 +155,8 @@ impl FileRule {
             || folders(&path).any(|folder| self.allowed.literal.contains_key(folder))
         {
             Ok(())
+        } else if self.is_guess && matches!(Role::of(&path), Role::Source | Role::Test) {
+            Err(Refusal::Unplanned)
         } else {
             Err(Refusal::NotAllowed)
         }
@@ -111,14 +171,8 @@ impl FileRule {
     }
 }
 
-/// Spells a relative path one way: with `/`, and without `.` or empty parts.
-pub fn normalize(path: &str) -> String {
-    let names = path.trim().split(['/', '\\']).filter(|name| !matches!(*name, "" | "."));
-    names.collect::<Vec<_>>().join("/")
-}
-
 fn folded(path: &str) -> String {
-    normalize(path).to_lowercase()
+    paths::tidy(path).to_lowercase()
 }
 
 fn folders(path: &str) -> impl Iterator<Item = &str> {
@@ -141,8 +195,7 @@ impl Entries {
             // Brackets alone make no glob: `pages/[id].tsx` is an ordinary file name.
             // A set reports a pattern that is too large to compile, where a lone matcher panics.
             if path.contains(['*', '?', '{'])
-                && path.len() <= MAX_PATH_BYTES
-                && let Ok(glob) = GlobBuilder::new(&path).literal_separator(true).build()
+                && let Ok(glob) = paths::glob(&path)
                 && let Ok(glob) = GlobSet::new([glob])
             {
                 entries.globs.push((glob, entry.clone()));

@@ -45,7 +45,7 @@ fn apply_and_test(sandbox: &Sandbox, unit: &Value, original: &str, patch: &Value
     let output = command.env("CARGO_NET_OFFLINE", "true").output().unwrap();
     json!({
         "status": if output.status.success() { "pass" } else { "fail" },
-        "verifier_id": "cargo test",
+        "verifier_id": argv.join(" "),
         "evidence": {"stdout": String::from_utf8_lossy(&output.stdout), "stderr": String::from_utf8_lossy(&output.stderr)},
     })
 }

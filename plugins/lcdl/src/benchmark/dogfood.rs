@@ -97,7 +97,9 @@ fn pack_finds_code(_: &Catalog) -> Checked {
 
 fn plan_is_ordered(_: &Catalog) -> Checked {
     let task = "Lengthen the delay in retry.py, then add tests in test_retry.py.";
-    let plan = decompose(task, DEFAULT_MAX_UNITS, &Project::new(None, &PackSummary::default()))?;
+    let request =
+        crate::decompose::Request { task, max_units: DEFAULT_MAX_UNITS, ..Default::default() };
+    let plan = decompose(&request, &Project::new(None, &PackSummary::default(), task))?;
     ensure(plan.waves == [["p1"], ["p2"]], "the tests are planned after the code")
 }
 
@@ -123,9 +125,12 @@ fn claims_need_evidence(_: &Catalog) -> Checked {
             verification_results,
             ..Default::default()
         };
-        report::assemble(None, None, vec![result]).map(|report| Value::from(report.status))
+        report::assemble(None, None, vec![result], &|_, _| Ok(None))
+            .map(|report| Value::from(report.status))
     };
-    let passed = Verification::deserialize(json!({"status": "pass", "verifier_id": "tests"}))?;
+    let passed = Verification::deserialize(
+        json!({"status": "pass", "evidence": {"command": "make test", "exit_code": 0}}),
+    )?;
     let holds = status_with(Vec::new())? == "incomplete" && status_with(vec![passed])? == "proven";
     ensure(holds, "a unit is proven by evidence and not by a claim")
 }

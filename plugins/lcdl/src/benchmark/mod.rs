@@ -6,16 +6,18 @@ pub mod dogfood;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use packhost_plugin_api::text::clip;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::clock::{now, seconds_since};
 use crate::contract::{Catalog, DEFAULT_VERSION};
 use crate::error::{Code, Error, Result};
-use crate::json::{canonical, clip, into_text, quote, quote_text};
+use crate::json::{canonical, into_text, quote, quote_text};
 use crate::repair::Kind;
 use crate::task::{self, Attempt, Ending};
 use crate::verify::{Status, verify};
-use crate::words::{hint, now, seconds_since};
+use crate::words::hint;
 
 pub const DEFAULT_SUITE: &str = "cheap_model_baseline";
 const DOGFOOD: &str = "lcdl_dogfood_alpha";

@@ -19,6 +19,7 @@ mod repo;
 mod role;
 mod runners;
 mod segment;
+mod test_files;
 
 pub use clues::mentions;
 pub use filter::Filter;
@@ -30,3 +31,4 @@ pub use repo::{Repo, Repos};
 pub use repo_files::roles::Role;
 pub use role::subject;
 pub use runners::Suite;
+pub use test_files::{TestFiles, is_runnable_test};

@@ -9,7 +9,7 @@ use super::index::{self, Index};
 use super::runners::is_manifest;
 use super::segment::MAX_FILE_BYTES;
 use super::{Filter, Query, Role, rank};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_OPEN_REPOS: usize = 8;
 const MAX_INDEXED_GIB: u64 = 4;
@@ -55,7 +55,7 @@ impl Repo {
     fn refresh(&mut self, cancel: Cancel) -> Result<()> {
         // Opened first: once the tree has reported its changes, nothing may keep them from the index.
         let root = self.open()?;
-        let changes = self.tree.refresh(cancel).map_err(cannot_index)?;
+        let changes = self.tree.refresh(cancel).map_err(Error::from)?;
         let mut changed: Vec<_> = changes.into_iter().map(|change| change.path).collect();
         // A read can fail for a passing reason, such as too many open files.
         changed.extend(self.index.unreadable().cloned());
@@ -80,7 +80,7 @@ impl Repo {
     }
 
     pub fn open(&self) -> Result<Root> {
-        Root::open(self.root()).map_err(cannot_index)
+        Root::open(self.root()).map_err(Error::from)
     }
 
     pub fn root(&self) -> &Path {
@@ -110,17 +110,8 @@ impl Repo {
     }
 }
 
-fn cannot_index(error: repo_files::Error) -> Error {
-    let code = match error {
-        repo_files::Error::Unreadable { .. } | repo_files::Error::Cancelled => Code::IoError,
-        repo_files::Error::TooLarge { .. } => Code::InvalidArguments,
-        repo_files::Error::TooBroad { .. } => Code::PathNotAllowed,
-    };
-    Error::new(code, format!("Cannot index the repository: {error}."))
-}
-
 fn cancelled() -> Error {
-    cannot_index(repo_files::Error::Cancelled)
+    repo_files::Error::Cancelled.into()
 }
 
 /// Keeps sizes only, since the index reads the files in batches of its own.

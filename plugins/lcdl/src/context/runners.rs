@@ -3,6 +3,7 @@
 use repo_files::paths::stem_and_extension;
 
 use super::Repo;
+use crate::command;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Runner {
@@ -85,12 +86,7 @@ impl Runner {
         let has = |name: &str| repo.contains(name) || repo.contains(&within(folder, name));
         Some(match self {
             Self::Node(_) => {
-                let package: serde_json::Value =
-                    serde_json::from_str(repo.text(manifest)?.trim_start_matches('\u{feff}'))
-                        .ok()?;
-                package["scripts"]["test"]
-                    .as_str()
-                    .filter(|script| !script.contains("no test specified"))?;
+                test_script(repo, manifest)?;
                 let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")];
                 locks
                     .into_iter()
@@ -113,6 +109,22 @@ impl Runner {
     }
 }
 
+fn test_script(repo: &Repo, manifest: &str) -> Option<String> {
+    let package: serde_json::Value =
+        serde_json::from_str(repo.text(manifest)?.trim_start_matches('\u{feff}')).ok()?;
+    let script = package["scripts"]["test"].as_str()?;
+    (!script.contains("no test specified")).then(|| script.to_owned())
+}
+
+/// A package manager appends arguments to the end of a script, as in `lint && mocha && tsc`, so
+/// they pick tests only if a test runner stands there.
+fn ends_in_runner(script: &str) -> bool {
+    const RUNNERS: [&str; 8] =
+        ["jest", "vitest", "mocha", "ava", "tap", "tape", "jasmine", "--test"];
+    let last = script.rsplit(['&', '|', ';']).next().unwrap_or_default();
+    last.split_whitespace().any(|word| RUNNERS.contains(&word))
+}
+
 fn within(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }
@@ -122,6 +134,8 @@ fn within(folder: &str, name: &str) -> String {
 pub struct Suite {
     runner: Runner,
     folder: String,
+    /// Its command can be pointed at single files.
+    takes_files: bool,
 }
 
 impl Suite {
@@ -132,11 +146,10 @@ impl Suite {
             if repo.contains(&manifest)
                 && (!runner.is_general() || suites.is_empty() && folder.is_empty())
             {
-                suites.extend(
-                    runner
-                        .refined(repo, folder, &manifest)
-                        .map(|runner| Self { runner, folder: folder.to_owned() }),
-                );
+                let takes_files = !matches!(runner, Runner::Node(_))
+                    || test_script(repo, &manifest).is_some_and(|script| ends_in_runner(&script));
+                let suite = |runner| Self { runner, folder: folder.to_owned(), takes_files };
+                suites.extend(runner.refined(repo, folder, &manifest).map(suite));
             }
         }
         suites.dedup();
@@ -167,7 +180,7 @@ impl Suite {
         ];
         let runners = MANIFESTS.into_iter().map(|(_, runner)| runner).chain(variants);
         runners
-            .map(|runner| Self { runner, folder: String::new() })
+            .map(|runner| Self { runner, folder: String::new(), takes_files: true })
             .find(|suite| suite.command() == command)
     }
 
@@ -175,91 +188,78 @@ impl Suite {
         self.runner.suits(path)
     }
 
-    /// Returns the command that runs all of the suite.
-    pub fn command(&self) -> Vec<String> {
-        self.command_for(None)
+    /// Tells whether another suite has the same runner, in this folder or below it.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.runner == other.runner
+            && within(&other.folder, "").starts_with(&within(&self.folder, ""))
     }
 
-    /// Returns the narrowest command that runs the tests in a file. In Go any file of the package serves.
-    pub fn command_for(&self, test_file: Option<&str>) -> Vec<String> {
-        let is_nested = !self.folder.is_empty();
+    /// Returns the command that runs all of the suite.
+    pub fn command(&self) -> Vec<String> {
+        self.command_for(&[])
+    }
+
+    /// Returns the narrowest command that runs the tests in some files, or with none all tests. In
+    /// Go any file of a package serves.
+    pub fn command_for(&self, test_files: &[&str]) -> Vec<String> {
         // A leading `./` keeps a name that starts with a dash from being read as an option.
         let operand =
             |path: &str| if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
-        let folder = operand(&self.folder);
-        let local =
-            test_file.map(|path| path.strip_prefix(&within(&self.folder, "")).unwrap_or(path));
-        let stem = test_file.map(|path| stem_and_extension(path).0);
-        let mut argv: Vec<String> = Vec::new();
-        let mut add = |condition: bool, words: &[&str]| {
-            argv.extend(words.iter().filter(|_| condition).map(|word| word.to_string()))
+        let (folder, prefix) = (operand(&self.folder), within(&self.folder, ""));
+        let files = test_files.iter().filter(|_| self.takes_files);
+        let files: Vec<_> =
+            files.map(|path| operand(path.strip_prefix(&prefix).unwrap_or(path))).collect();
+        let stems = files.iter().map(|path| stem_and_extension(path).0);
+        let words = |text: &str| text.split(' ').map(String::from).collect::<Vec<_>>();
+        let option = |name: &str, value: &str| vec![name.to_owned(), value.to_owned()];
+        let to_folder =
+            |name: &str| if folder.is_empty() { Vec::new() } else { option(name, &folder) };
+        // These programs find their settings and the package's code only from its own folder.
+        let from_folder = |argv: Vec<String>| {
+            if folder.is_empty() { argv } else { command::in_folder(&folder, &argv) }
         };
-        let file = operand(test_file.unwrap_or_default());
         match self.runner {
             Runner::Cargo => {
-                add(true, &["cargo", "test"]);
-                add(is_nested, &["--manifest-path", &within(&folder, "Cargo.toml")]);
-                let target =
-                    local.and_then(|path| path.strip_prefix("tests/")?.strip_suffix(".rs"));
-                let target = target
-                    .map(|name| name.trim_end_matches("/main"))
-                    .filter(|name| !name.contains('/'));
-                add(target.is_some(), &["--test", target.unwrap_or_default()]);
+                let manifest = option("--manifest-path", &within(&folder, "Cargo.toml"));
+                let target = |path: &String| {
+                    let name =
+                        path.strip_prefix("tests/")?.strip_suffix(".rs")?.trim_end_matches("/main");
+                    (!name.contains('/')).then(|| option("--test", name))
+                };
+                let targets: Option<Vec<_>> = files.iter().map(target).collect();
+                let manifest = if folder.is_empty() { Vec::new() } else { manifest };
+                [words("cargo test"), manifest, targets.unwrap_or_default().concat()].concat()
             }
             Runner::Go => {
-                add(true, &["go"]);
-                add(is_nested, &["-C", &folder]);
-                add(
-                    true,
-                    &[
-                        "test",
-                        &format!("./{}", local.map_or("...", |path| repo_files::split(path).0)),
-                    ],
-                );
-            }
-            Runner::Pytest => {
-                add(true, &["python", "-m", "pytest"]);
-                add(
-                    test_file.is_some() || is_nested,
-                    &[if test_file.is_some() { &file } else { &folder }],
-                );
+                let packages = files.iter().map(|path| format!("./{}", repo_files::split(path).0));
+                let packages = Vec::from_iter(std::collections::BTreeSet::from_iter(packages));
+                let packages = if packages.is_empty() { words("./...") } else { packages };
+                [words("go"), to_folder("-C"), words("test"), packages].concat()
             }
             Runner::Node(manager) => {
-                add(true, &[manager]);
-                add(is_nested, &[if manager == "yarn" { "--cwd" } else { "-C" }, &folder]);
-                add(true, &["test"]);
-                add(local.is_some() && manager == "npm", &["--"]);
-                add(local.is_some(), &[&operand(local.unwrap_or_default())]);
+                let to_folder = to_folder(if manager == "yarn" { "--cwd" } else { "-C" });
+                let test = if manager == "npm" && !files.is_empty() { "test --" } else { "test" };
+                [words(manager), to_folder, words(test), files].concat()
             }
             Runner::Maven => {
-                add(true, &["mvn", "test"]);
-                add(is_nested, &["-f", &folder]);
-                add(stem.is_some(), &[&format!("-Dtest={}", stem.unwrap_or_default())]);
+                let tests = (!files.is_empty())
+                    .then(|| format!("-Dtest={}", Vec::from_iter(stems).join(",")));
+                [words("mvn test"), to_folder("-f"), Vec::from_iter(tests)].concat()
             }
             Runner::Gradle(program) => {
-                add(true, &[program, "test"]);
-                add(is_nested, &["-p", &folder]);
-                add(stem.is_some(), &["--tests", stem.unwrap_or_default()]);
+                let tests = stems.flat_map(|stem| option("--tests", stem)).collect();
+                [words(program), words("test"), to_folder("-p"), tests].concat()
             }
-            Runner::Rspec | Runner::Mix | Runner::Phpunit => {
-                add(self.runner == Runner::Rspec, &["bundle", "exec", "rspec"]);
-                add(self.runner == Runner::Mix, &["mix", "test"]);
-                add(self.runner == Runner::Phpunit, &["vendor/bin/phpunit"]);
-                add(test_file.is_some(), &[&file]);
-            }
-            Runner::Rake => add(true, &["bundle", "exec", "rake", "test"]),
-            Runner::Swift => {
-                add(true, &["swift", "test"]);
-                add(is_nested, &["--package-path", &folder]);
-            }
-            Runner::Dotnet => {
-                add(true, &["dotnet", "test"]);
-                add(is_nested, &[&folder]);
-            }
-            Runner::Meson => add(true, &["meson", "test", "-C", "build"]),
-            Runner::Ctest => add(true, &["ctest", "--test-dir", "build"]),
-            Runner::Make(target) => add(true, &["make", target]),
+            Runner::Pytest => from_folder([words("python -m pytest"), files].concat()),
+            Runner::Rspec => from_folder([words("bundle exec rspec"), files].concat()),
+            Runner::Mix => from_folder([words("mix test"), files].concat()),
+            Runner::Phpunit => from_folder([words("vendor/bin/phpunit"), files].concat()),
+            Runner::Rake => from_folder(words("bundle exec rake test")),
+            Runner::Dotnet => from_folder(words("dotnet test")),
+            Runner::Swift => [words("swift test"), to_folder("--package-path")].concat(),
+            Runner::Meson => words("meson test -C build"),
+            Runner::Ctest => words("ctest --test-dir build"),
+            Runner::Make(target) => option("make", target),
         }
-        argv
     }
 }

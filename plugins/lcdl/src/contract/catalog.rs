@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use packhost_plugin_api::text::{clip, listed};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
@@ -14,7 +15,6 @@ use super::{Contract, DEFAULT_VERSION};
 use crate::document::{self, Problems};
 use crate::error::{Code, Error, Result};
 use crate::json::quote_text;
-use crate::words::listed;
 
 const MAX_COMPILED: usize = 128;
 
@@ -140,10 +140,14 @@ impl Catalog {
     }
 
     fn unknown(&self, task_id: &str, version: &str) -> Error {
-        let mut nearest: Vec<_> = self.task_ids().into_iter().collect();
-        let wanted = crate::json::clip(task_id, 100).to_lowercase();
-        nearest.sort_by_cached_key(|id| (!id.contains(&wanted), strsim::levenshtein(&wanted, id)));
-        nearest.truncate(3);
+        let ids = self.task_ids();
+        let wanted = clip(task_id, 100).to_lowercase();
+        let misspelt = packhost_plugin_api::text::nearest(&wanted, ids.iter().map(String::as_str));
+        let holding = ids
+            .iter()
+            .map(String::as_str)
+            .filter(|id| id.contains(&wanted) && Some(*id) != misspelt);
+        let nearest: Vec<_> = misspelt.into_iter().chain(holding).take(3).collect();
         let versions: Vec<_> =
             self.list().into_iter().filter(|known| known.task_id == task_id).collect();
         let message = if !versions.is_empty() {

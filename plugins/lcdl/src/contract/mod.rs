@@ -29,6 +29,11 @@ pub struct Contract {
 }
 
 impl Contract {
+    /// A user's own `code_patch` counts too, so that rewording its instructions keeps the guard.
+    pub fn is_of_patch(&self) -> bool {
+        self.lists(crate::verify::verifier::PATCH_SCOPE) || self.task_id == "code_patch"
+    }
+
     pub fn max_attempts(&self) -> usize {
         let stated = crate::json::whole(&self.spec["execution_policy"]["max_attempts"]);
         stated.map_or(DEFAULT_ATTEMPTS, |attempts| attempts as usize)

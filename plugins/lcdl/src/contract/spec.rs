@@ -1,12 +1,12 @@
 //! Turns the two files of a contract into a [`Contract`], noting all that is wrong with them.
 
+use packhost_plugin_api::text::{clip, is_slip};
 use serde_json::{Value, json};
 
 use super::{Contract, MAX_ATTEMPTS};
 use crate::document::Problems;
 use crate::json::{child, items, quote, select, type_name, whole};
 use crate::verify::{Rule, Schema, verifier};
-use crate::words::is_slip;
 
 const SCHEMAS: [&str; 2] = ["input_schema", "output_schema"];
 const LISTS: [&str; 2] = ["success_criteria", "failure_modes"];
@@ -94,7 +94,7 @@ pub fn check_schemas(contract: &Contract, problems: &mut Problems) {
 fn heading(markdown: &str) -> String {
     let mut lines = markdown.lines().map(str::trim).filter(|line| !line.is_empty());
     let line = lines.clone().find(|line| line.starts_with('#')).or_else(|| lines.next());
-    crate::json::clip(line.unwrap_or_default().trim_start_matches('#').trim(), 120)
+    clip(line.unwrap_or_default().trim_start_matches('#').trim(), 120)
 }
 
 /// Lays the given fields over the defaults, whose types they must have. Unknown ones are kept.

@@ -153,15 +153,9 @@ fn split_block(block: &str, first_opening: Opening, clauses: &mut Vec<Clause>) {
     };
     for (at, word) in words.iter().enumerate() {
         is_conditional |= word.is_any(&["if", "when", "unless"]);
-        let is_sequel = at == start
-            && (word.is_any(&["afterwards", "finally", "lastly"])
-                || word.0.eq_ignore_ascii_case("next,"))
-            || at == start + 1
-                && words[start].is_any(&["after"])
-                && word.is_any(&["that", "this"])
-                && !word.0.ends_with('.');
+        let is_sequel = at == start && word.is_any(&["afterwards", "finally", "lastly"]);
         if is_sequel || word.is_any(&["then"]) && !is_conditional {
-            cut(start..if is_sequel { start } else { at }, opening);
+            cut(start..at, opening);
             (start, opening) = (at + 1, Opening::Then);
         } else if word.0.ends_with(';') || word.ends_sentence() {
             cut(start..at + 1, opening);

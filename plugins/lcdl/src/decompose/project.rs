@@ -2,35 +2,31 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use repo_files::paths;
+use repo_files::roles::{Role, names_file};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use super::clauses::Word;
 use super::steps::Step;
-use crate::context::{Imports, Query, Repo, Role, Suite, subject};
-use crate::unit::{UnitKind, normalize};
+use crate::context::{Imports, Query, Repo, TestFiles, is_runnable_test, mentions, subject};
 
 /// A ranked file under this share of the best one's score is not worth allowing.
 const MIN_SCORE: f32 = 0.7;
-/// What it adds to a file's score that the caller has already seen it in the pack.
-const PACKED: f32 = 0.2;
 
 /// The parts of a context pack that planning uses. Any of them may be missing.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct PackSummary {
-    pub task: String,
     pub repo_path: Option<String>,
     included_files: Vec<String>,
     ranked_files: Vec<PackedFile>,
-    items: Vec<PackedFile>,
     project: PackedProject,
 }
 
 #[derive(Debug, Deserialize)]
 struct PackedFile {
     path: String,
-    #[serde(default)]
-    content: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -41,23 +37,21 @@ struct PackedProject {
 
 pub struct Project<'a> {
     pub repo: Option<&'a Repo>,
-    pack: &'a PackSummary,
+    task: &'a str,
     /// The pack's files, the included ones first.
     packed: Vec<String>,
-    /// The test files by their subject.
-    tests: OnceCell<FxHashMap<String, Vec<String>>>,
+    pub tests: TestFiles<'a>,
+    folders: OnceCell<FxHashSet<String>>,
 }
 
 impl<'a> Project<'a> {
-    pub fn new(repo: Option<&'a Repo>, pack: &'a PackSummary) -> Self {
-        let listed = pack
-            .included_files
-            .iter()
-            .chain(pack.items.iter().chain(&pack.ranked_files).map(|file| &file.path));
+    pub fn new(repo: Option<&'a Repo>, pack: &'a PackSummary, task: &'a str) -> Self {
+        let others = pack.ranked_files.iter().map(|file| &file.path);
+        let listed = pack.included_files.iter().chain(others).map(|path| paths::tidy(path));
         let mut seen = FxHashSet::default();
-        let packed =
-            listed.map(|path| normalize(path)).filter(|path| seen.insert(path.clone())).collect();
-        Self { repo, pack, packed, tests: OnceCell::new() }
+        let packed: Vec<_> = listed.filter(|path| seen.insert(path.clone())).collect();
+        let tests = TestFiles::new(repo, &packed, &pack.project.test_commands);
+        Self { repo, task, packed, tests, folders: OnceCell::new() }
     }
 
     pub fn paths(&self) -> Box<dyn Iterator<Item = &str> + '_> {
@@ -67,9 +61,16 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// Makes a path in the repository relative to it, and leaves any other as it is.
+    pub fn relative(&self, written: &str) -> String {
+        let inside =
+            self.repo.filter(|repo| std::path::Path::new(written).starts_with(repo.root()));
+        inside.map_or_else(|| written.to_owned(), |repo| repo.relative(written))
+    }
+
     /// Returns the file or folder that a path names: in full, or as the end of only one path.
     pub fn find(&self, written: &str) -> Option<String> {
-        let path = self.repo.map_or_else(|| normalize(written), |repo| repo.relative(written));
+        let path = paths::tidy(&self.relative(written));
         let is_known = match self.repo {
             Some(repo) => repo.paths_under(&path).next().is_some(),
             None => self.packed.contains(&path),
@@ -83,126 +84,79 @@ impl<'a> Project<'a> {
         fits.next().filter(|_| fits.next().is_none()).map(String::from)
     }
 
-    /// Returns the files that suit a step, the best first. `hints` are further words to go by.
+    /// Returns the path, glob or folder's name that a word is, if it is nothing else.
+    pub fn path_in(&self, word: &Word) -> Option<String> {
+        let text =
+            word.0.trim_end_matches(['.', ',', ';', ':', '!']).trim_matches(['`', '"', '\'']);
+        if let [only] = &mentions(text)[..] {
+            let is_path = names_file(text) || text.ends_with('/') || text.contains('*');
+            let is_whole = only.path == text.replace('\\', "/").trim_start_matches("./");
+            return self.find(text).or(is_path.then(|| only.path.clone())).filter(|_| is_whole);
+        }
+        let folders = self.folders.get_or_init(|| {
+            self.paths().flat_map(|path| path.rsplit('/').skip(1)).map(String::from).collect()
+        });
+        folders.get(text).cloned()
+    }
+
+    /// Returns the files that suit a step, the best first. `hint` is a further word to go by.
     pub fn candidates(
         &self,
         step: &Step,
-        hints: &str,
-        task: &str,
+        role: Role,
+        hint: &str,
         is_permitted: &dyn Fn(&str) -> bool,
     ) -> Vec<String> {
-        let roles: &[Role] = match step.kind {
-            UnitKind::Tests => &[Role::Test],
-            UnitKind::Docs => &[Role::Docs],
-            UnitKind::Code | UnitKind::Contract => &[Role::Source, Role::Config],
-        };
-        let packed = self.packed.iter().filter(|path| roles.contains(&Role::of(path)));
-        if let Some(repo) = self.repo {
-            let query = Query::new(&format!(
-                "{} {hints}\n{}\n{}\n{task}",
-                step.order, step.goal, self.pack.task
-            ));
-            let mut files = repo.best_files(&query, roles);
+        let ranked = |roles| {
+            let query = Query::new(&format!("{} {hint}\n{}\n{}", step.order, step.goal, self.task));
+            let mut files =
+                self.repo.map(|repo| repo.best_files(&query, roles)).unwrap_or_default();
             files.retain(|(path, _)| is_permitted(path));
-            for (path, score) in &mut files {
-                *score += if self.pack.included_files.contains(path) { PACKED } else { 0.0 };
-            }
-            files.sort_by(|a, b| b.1.total_cmp(&a.1));
-            if let Some(&(_, best)) = files.first() {
-                return files
-                    .into_iter()
-                    .filter(|(_, score)| *score >= MIN_SCORE * best)
-                    .map(|(path, _)| path)
-                    .collect();
-            }
+            let least = files.first().map_or(0.0, |(_, best)| MIN_SCORE * best);
+            files.into_iter().filter(move |(_, score)| *score >= least).map(|(path, _)| path)
+        };
+        let mut files: Vec<_> = match role {
+            Role::Test => ranked(&[Role::Test]).collect(),
+            Role::Docs => ranked(&[Role::Docs]).collect(),
+            _ => ranked(&[Role::Source]).collect(),
+        };
+        if files.is_empty() && role == Role::Source {
+            files.extend(ranked(&[Role::Config]));
         }
-        // With only a pack to go by, a file that the step names by its subject beats the pack's order.
-        let words: Vec<String> = text_rank::identifiers(&step.order)
-            .chain(text_rank::identifiers(hints))
-            .map(text_rank::fold)
-            .collect();
-        let (named, others): (Vec<_>, Vec<_>) =
-            packed.cloned().partition(|path| words.contains(&subject(path)));
-        if named.is_empty() { others } else { named }
+        if files.is_empty() {
+            files.extend(self.packed.iter().filter(|path| Role::of(path) == role).cloned());
+        }
+        files
     }
 
-    /// Returns the files that import a module, out of those that rank best for its name.
-    pub fn importers(&self, module: &str) -> Vec<String> {
-        let query = Query::new(repo_files::split(module).1);
-        let ranked = self.repo.map(|repo| repo.best_files(&query, &[Role::Source, Role::Test]));
-        let paths = ranked.into_iter().flatten().map(|(path, _)| path);
-        paths.filter(|path| self.imports(path).names(module)).collect()
+    /// Returns the tests that are named after some source files, and the one that suits the step
+    /// best if the likeliest file has none.
+    pub fn nearest_tests(&self, files: &[String], step: &Step) -> Vec<String> {
+        let mut tests: Vec<_> = files
+            .iter()
+            .filter_map(|path| self.tests.named_after(path))
+            .map(String::from)
+            .collect();
+        // Rust's tests are mostly beside the code, where only the whole crate's run reaches them.
+        let untested = files
+            .first()
+            .filter(|path| self.tests.named_after(path).is_none() && !path.ends_with(".rs"));
+        if let Some(path) =
+            untested.filter(|path| Role::of(path) == Role::Source && self.repo.is_some())
+        {
+            let fits = |test: &str| is_runnable_test(test) && self.tests.share_runner(path, test);
+            tests.splice(
+                ..0,
+                self.candidates(step, Role::Test, &subject(path), &fits)
+                    .into_iter()
+                    .filter(|test| fits(test))
+                    .take(1),
+            );
+        }
+        tests
     }
 
     pub fn imports(&self, path: &str) -> Imports {
-        let packed = || {
-            self.pack.items.iter().find(|item| item.path == path).map(|item| item.content.clone())
-        };
-        Imports::of(
-            path,
-            &self
-                .repo
-                .and_then(|repo| repo.text(path))
-                .map(repo_files::Redacted::into_string)
-                .or_else(packed)
-                .unwrap_or_default(),
-        )
+        Imports::of(path, &self.repo.and_then(|repo| repo.text(path)).unwrap_or_default())
     }
-
-    /// Returns the test file that is named after a source file, the nearest if there are several.
-    pub fn test_for(&self, path: &str) -> Option<&str> {
-        let tests = self.tests.get_or_init(|| {
-            let mut tests = FxHashMap::<String, Vec<String>>::default();
-            for test in self.paths().filter(|path| is_runnable_test(path)) {
-                tests.entry(subject(test)).or_default().push(test.to_owned());
-            }
-            tests
-        });
-        let extension = path.rsplit('.').next()?;
-        let namesakes = tests.get(&subject(path))?.iter().filter(|test| test.ends_with(extension));
-        let shared = |test: &str| {
-            test.split('/').filter(|part| path.split('/').any(|own| own == *part)).count()
-        };
-        namesakes.min_by_key(|test| (usize::MAX - shared(test), test.len())).map(String::as_str)
-    }
-
-    /// Returns the narrowest known commands that test some files.
-    pub fn test_commands(&self, files: &[String]) -> Vec<Vec<String>> {
-        let given = &self.pack.project.test_commands;
-        let narrowed = |path: &String| {
-            let from_pack = || {
-                given
-                    .iter()
-                    .filter_map(|command| Suite::from_command(command))
-                    .find(|suite| suite.suits(path))
-            };
-            let suite = self.repo.and_then(|repo| Suite::of_file(repo, path)).or_else(from_pack)?;
-            let own = (is_runnable_test(path) || path.ends_with(".go")).then_some(path.as_str());
-            Some((suite.command_for(own.or_else(|| self.test_for(path))), suite.command()))
-        };
-        let found: Vec<_> = files.iter().filter_map(narrowed).collect();
-        let mut commands = Vec::new();
-        for (command, whole) in &found {
-            // Where one file needs the whole suite, the narrower runs add nothing.
-            let command =
-                if found.iter().any(|(other, _)| other == whole) { whole } else { command };
-            commands.extend((!commands.contains(command)).then(|| command.clone()));
-        }
-        if commands.is_empty() {
-            let inferred = self
-                .repo
-                .and_then(|repo| Suite::of_project(repo, None).first().map(Suite::command));
-            commands.extend(given.first().cloned().or(inferred));
-        }
-        commands
-    }
-}
-
-/// Tells tests from their helpers, which a runner cannot be pointed at.
-fn is_runnable_test(path: &str) -> bool {
-    const HELPERS: [&str; 9] =
-        ["conftest", "__init__", "mod", "common", "support", "helper", "helpers", "util", "utils"];
-    let stem = repo_files::split(path).1.split('.').next().unwrap_or_default();
-    let is_data = path.contains("fixtures/") || path.contains("testdata/");
-    Role::of(path) == Role::Test && !HELPERS.contains(&stem) && !is_data
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use packhost_plugin_api::text::listed;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
@@ -15,7 +16,6 @@ use crate::document::{self, Problems};
 use crate::error::{Code, Error, Result};
 use crate::json::{child, quote_text, strings, weigh};
 use crate::roots::Roots;
-use crate::words::listed;
 
 const EXTENSION: &str = "lmeta";
 const MAX_FILES: usize = 256;

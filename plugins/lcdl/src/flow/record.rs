@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 
+use packhost_plugin_api::text::abridge;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::definition::Source;
 use super::expression::MAX_DEPTH;
 use super::load::Loaded;
+use crate::clock::now;
 use crate::error::{Code, Error, MAX_MESSAGE_CHARS, Result};
 use crate::json::{into_text, weigh};
 use crate::task::Message;
-use crate::words::{abridged, now};
 
 /// Raise it with any change that older code would misread, and migrate in `Shelf::read`.
 pub const FORMAT_VERSION: u64 = 1;
@@ -60,7 +61,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(code: &str, message: impl AsRef<str>) -> Self {
-        Self { code: code.to_owned(), message: abridged(message.as_ref(), MAX_MESSAGE_CHARS) }
+        Self { code: code.to_owned(), message: abridge(message.as_ref(), MAX_MESSAGE_CHARS) }
     }
 }
 

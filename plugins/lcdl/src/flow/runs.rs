@@ -14,9 +14,9 @@ use serde_json::Value;
 use super::engine::{self, Halt, World};
 use super::record::{Failure, Record, Response, Status};
 use super::shelf::{Claim, Shelf, orphaned};
+use crate::clock::now;
 use crate::error::{Code, Error, Result};
 use crate::json::quote_text;
-use crate::words::now;
 
 const MAX_RUNNING: usize = 128;
 const MAX_KEPT: usize = 1000;

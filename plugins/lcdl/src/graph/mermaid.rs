@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use packhost_plugin_api::text::mermaid_label;
+
 use super::{Graph, NodeStatus, TERMINAL};
 
 impl Graph {
@@ -10,10 +12,10 @@ impl Graph {
         let mut styles = BTreeSet::new();
         // Nodes go by number, since an id such as `end` would be a keyword.
         for (n, node) in self.nodes.iter().enumerate() {
-            let id = label(&node.node_id);
+            let id = mermaid_label(&node.node_id);
             let shape = match &node.task_id {
                 _ if node.kind == TERMINAL => format!("([\"{id}\"])"),
-                Some(task) => format!("[\"{id}<br>{}\"]", label(task)),
+                Some(task) => format!("[\"{id}<br>{}\"]", mermaid_label(task)),
                 None => format!("[\"{id}\"]"),
             };
             let style = style(node.status);
@@ -40,23 +42,4 @@ fn style(status: NodeStatus) -> Option<(&'static str, &'static str)> {
         NodeStatus::Blocked => Some(("blocked", "#fdb")),
         NodeStatus::Skipped => Some(("skipped", "#ddd")),
     }
-}
-
-/// Writes all but plain characters as entity codes, so that a name stays text.
-fn label(text: &str) -> String {
-    let mut label = String::new();
-    let mut previous = ' ';
-    for c in text.chars() {
-        // Labels are Markdown, in which `_` is plain only inside a word.
-        if c.is_alphanumeric() || (previous.is_alphanumeric() && matches!(c, '_' | '-' | '.')) {
-            label.push(c);
-        } else if c == '$' && previous == '$' {
-            // Mermaid looks for `$$` after it decodes entities, so a zero-width space parts them.
-            label += "#8203;#36;";
-        } else {
-            label += &format!("#{};", u32::from(if c.is_control() { ' ' } else { c }));
-        }
-        previous = c;
-    }
-    if label.is_empty() { "#32;".to_owned() } else { label }
 }

@@ -3,14 +3,15 @@
 mod mermaid;
 mod progress;
 
+use packhost_plugin_api::text::{clip, is_slip};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use self::progress::NodeStatus;
 
 use crate::dag::Dag;
-use crate::json::{child, clip, quote, quote_text};
-use crate::words::{hint, is_slip};
+use crate::json::{child, quote, quote_text};
+use crate::words::hint;
 
 pub const UNKNOWN_TASK: &str = "unknown_task";
 const TERMINAL: &str = "terminal";
@@ -221,4 +222,17 @@ impl Reader<'_> {
         needs.dedup();
         needs
     }
+}
+
+/// Writes a plan's units as a decision pack.
+pub fn decision_pack(units: &[crate::unit::PatchUnit]) -> Value {
+    let mut nodes = serde_json::Map::new();
+    for unit in units {
+        let node = serde_json::json!({"type": "kernel", "depends_on": unit.depends_on});
+        nodes.insert(unit.patch_id.clone(), node);
+    }
+    let is_last = |id: &&String| units.iter().all(|unit| !unit.depends_on.contains(id));
+    let last: Vec<_> = units.iter().map(|unit| &unit.patch_id).filter(is_last).collect();
+    nodes.insert("done".to_owned(), serde_json::json!({"type": "terminal", "depends_on": last}));
+    serde_json::json!({"schema_version": 2, "metadata": {"default_task_id": "code_patch"}, "nodes": nodes})
 }

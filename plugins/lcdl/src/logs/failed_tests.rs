@@ -127,6 +127,7 @@ pub(super) fn find(lines: &[&str], tally: &Tally) -> Vec<Fault> {
         let end = namings[n + 1..].iter().find(is_next).map_or(lines.len(), |next| next.at);
         let below = if form == Listed { &[] } else { section(&lines[naming.at + 1..end]) };
         let (name, below) = whole_name(naming, lines[naming.at], below);
+        let name = name.map(|name| with_tap_comment(name, &lines[..=naming.at]));
         let mut details = Details::of(below);
         if details.place.is_none() {
             // minitest and deno give the place with the name.
@@ -206,6 +207,21 @@ fn whole_name<'a, 'l>(
     (Some(name.trim_end_matches(':').to_owned()), &below[taken..])
 }
 
+/// tape gives `not ok` the name of an assertion, such as "should be equal", and names the test in a
+/// comment further up. `lines` end with the heading.
+fn with_tap_comment(name: String, lines: &[&str]) -> String {
+    let is_tap = lines.last().is_some_and(|heading| heading.starts_with("not ok"));
+    let mut above = lines.iter().rev().take(if is_tap { 500 } else { 0 });
+    match above.find_map(|line| line.strip_prefix("# ")) {
+        Some(test)
+            if !test.starts_with([' ', '\t']) && !test.starts_with("Subtest") && test != name =>
+        {
+            format!("{test} > {name}")
+        }
+        _ => name,
+    }
+}
+
 /// Adds a test, or improves on the account of one that was named before, perhaps without its group.
 fn add(tests: &mut Vec<Test>, new: Test) {
     let is_same = |old: &Test| {
@@ -227,7 +243,7 @@ fn add(tests: &mut Vec<Test>, new: Test) {
     }
 }
 
-fn into_faults(tests: Vec<Test>, lines: &[&str]) -> Vec<Fault> {
+fn into_faults(mut tests: Vec<Test>, lines: &[&str]) -> Vec<Fault> {
     let has_named = tests.iter().any(|test| test.name.is_some());
     // Go fails a test along with its subtests.
     let parents: rustc_hash::FxHashSet<_> = (tests.iter())
@@ -237,6 +253,8 @@ fn into_faults(tests: Vec<Test>, lines: &[&str]) -> Vec<Fault> {
         test.details.place.is_none()
             && test.name.as_ref().map_or(has_named, |name| parents.contains(name))
     };
+    // A line that only names a file or a group is a poor start for a repair.
+    tests.sort_by_key(|test| test.details.place.is_none() && !test.details.is_recognised);
     let mut faults: Vec<_> = (tests.into_iter().filter(|test| !is_group(test)))
         .map(|Test { name, details, .. }| Fault {
             test: name,

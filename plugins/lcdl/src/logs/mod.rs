@@ -14,7 +14,7 @@ mod place;
 mod reports;
 mod tally;
 
-pub use clean::without_noise;
+pub use clean::{without_noise, without_terminal_codes};
 pub use place::Place;
 
 use crate::pattern::pattern;

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use http_client::{Client, ErrorKind, Request, Response};
 use packhost_plugin_api::Env;
+use packhost_plugin_api::text::clip;
 use parking_lot::Mutex;
 use serde_json::json;
 use url::Url;
 
 use super::completion::Completion;
 use super::{Secrets, setting};
-use crate::json::clip;
 use crate::task::{Answer, Message};
 
 pub const BASE_URL: &str = "FORGE_LCDL_LLM_BASE_URL";

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use http_client::{Client, ErrorKind, Request, Response};
 use packhost_plugin_api::Env;
+use packhost_plugin_api::text::{clip, listed};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Secrets, setting};
 use crate::error::{Code, Error, Result};
-use crate::json::{clip, into_text, quote_text};
-use crate::words::listed;
+use crate::json::{into_text, quote_text};
 
 pub const BASE_URL: &str = "FORGE_FLEET_BASE_URL";
 pub const TOKEN: &str = "FORGE_FLEET_BEARER_TOKEN";

@@ -1,7 +1,8 @@
 //! Words what a log shows as one repair.
 
+use packhost_plugin_api::text::{abridge, clip};
+
 use super::{Diagnosis, Kind, Location};
-use crate::json::clip;
 use crate::logs::{Fault, Finding, without_noise};
 use crate::verify::Verification;
 use crate::words::counted;
@@ -10,7 +11,7 @@ use crate::words::counted;
 const TIMED_OUT: i64 = 124;
 
 pub(super) fn diagnose(result: &Verification) -> Diagnosis {
-    let finding = result.read_log().finding;
+    let finding = result.read_log().finding.clone();
     if let Finding::FailedTests(faults) | Finding::Diagnostics(faults) = &finding {
         let is_test = matches!(finding, Finding::FailedTests(_)) && !is_syntax_error(&faults[0]);
         return if is_test { failed_tests(faults) } else { diagnostics(faults) };
@@ -141,7 +142,7 @@ fn plain(kind: Kind, mark: &str, prompt_suffix: String) -> Diagnosis {
 fn detail(fault: &Fault) -> String {
     let mut detail = String::new();
     if let Some(place) = &fault.place {
-        detail += &format!(" at {}:{}", crate::words::abridged(&place.path, 140), place.line);
+        detail += &format!(" at {}:{}", abridge(&place.path, 140), place.line);
     }
     if !fault.error.is_empty() {
         detail += &format!(": {}", clip(fault.error.trim_end_matches('.'), 230));

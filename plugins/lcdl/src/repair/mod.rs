@@ -4,13 +4,13 @@ mod from_log;
 mod orders;
 mod patch;
 
+use packhost_plugin_api::text::clip;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use patch::Operation;
 
-use crate::json::clip;
-use crate::verify::{Verification, Violation, rule, verifier};
+use crate::verify::{Verification, Violation, WORKING_TREE, rule, verifier};
 
 const MAX_LOCATIONS: usize = 20;
 
@@ -223,19 +223,31 @@ fn diagnose(result: &Verification, violations: &[Violation]) -> Diagnosis {
         rule::JSON => Kind::JsonInvalid,
         _ if result.verifier_id == verifier::SCHEMA => Kind::SchemaInvalid,
         rule::PATH_ALLOWED | rule::MAX_FILES | rule::MAX_LINES | "scope" => Kind::ScopeViolation,
+        rule::SYNTAX => Kind::CompileError,
         rule::MEMBER_OF | rule::QUOTED_FROM | rule::SEARCH_FOUND | "citation" => Kind::Ungrounded,
         _ => Kind::RuleViolated,
     };
     let kind = violations.iter().map(kind_of).min().unwrap_or(Kind::Unknown);
     let relevant: Vec<_> =
         violations.iter().filter(|v| kind != Kind::InputInvalid || v.is_in_input()).collect();
+    // One pointer stands for a whole file or for the whole tree, so there the file tells failures apart.
+    let mark = |violation: &&Violation| {
+        let Violation { pointer, rule, message, .. } = violation;
+        let is_coarse = pointer == WORKING_TREE || rule == rule::SYNTAX;
+        let detail = if is_coarse { crate::logs::without_noise(message) } else { String::new() };
+        format!("{pointer} {rule} {detail}").trim_end().to_owned()
+    };
+    let location = |violation: &&Violation| {
+        let place = violation.actual.as_ref().filter(|_| violation.rule == rule::SYNTAX);
+        match place.and_then(|place| place["path"].as_str().zip(place["line"].as_u64())) {
+            Some((path, line)) => Location::Line { path: path.to_owned(), line },
+            None => Location::Pointer { pointer: violation.pointer.clone() },
+        }
+    };
     Diagnosis {
         kind,
-        marks: relevant.iter().map(|v| format!("{} {}", v.pointer, v.rule)).collect(),
-        locations: relevant
-            .iter()
-            .map(|v| Location::Pointer { pointer: v.pointer.clone() })
-            .collect(),
+        marks: relevant.iter().map(mark).collect(),
+        locations: relevant.iter().map(location).collect(),
         prompt_suffix: orders::for_violations(&relevant),
     }
 }

@@ -1,8 +1,10 @@
 //! Words each violation as one order that a small model can follow.
 
+use packhost_plugin_api::text::clip;
+
 use super::Operation;
-use crate::json::{clip, quote};
-use crate::verify::{Violation, rule};
+use crate::json::quote;
+use crate::verify::{Violation, WORKING_TREE, rule};
 
 pub(super) const MAX_CHARS: usize = 600;
 /// Room for the last sentence.
@@ -70,6 +72,11 @@ fn order(violation: &Violation) -> String {
         (_, rule::QUOTED_FROM, Some(source)) => format!("Copy {place} exactly from {source}"),
         (_, rule::SEARCH_FOUND, _) => format!("Copy {place} exactly from the file: {message}"),
         (_, rule::SEARCH_UNIQUE, _) => format!("Make {place} match one place only: {message}"),
+        (_, rule::SYNTAX, _) => format!("Fix the {message}"),
+        (_, rule::UNCHANGED, _) => "Make the change: no file of the unit has changed".to_owned(),
+        (_, rule::PATH_ALLOWED, _) if place == WORKING_TREE => {
+            format!("Undo one change: {message}")
+        }
         (_, rule::PATH_ALLOWED, _) => {
             format!("Drop or move the edit at {}: {message}", place.trim_end_matches("/path"))
         }

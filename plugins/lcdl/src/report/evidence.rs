@@ -1,87 +1,179 @@
 //! What a unit's verification results show, once later ones have replaced earlier ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
-use crate::verify::{PatchSize, Status, Verification};
+use crate::command::{self, Run};
+use crate::logs::Outcome;
+use crate::verify::{PatchSize, Status, Verification, verifier};
 
-#[derive(Default)]
-pub(super) struct Standing<'a> {
-    /// The failures that nothing later made good, oldest first.
-    pub failures: Vec<&'a Verification>,
-    /// The verifiers that passed an output.
-    pub passed: BTreeSet<&'a str>,
-    /// Something that the caller ran passed, and not only a contract.
-    pub was_run: bool,
-    /// The last patch that was verified.
-    pub patch: Option<&'a PatchSize>,
+/// What the disk says of a unit that was planned in this session.
+pub struct OnDisk {
+    /// The verdict on the working tree, unless none of the unit's files has changed.
+    pub verdict: Option<Verification>,
+    pub last_change: Option<SystemTime>,
+    /// The files are as the unit's last verification saw or made them.
+    pub is_as_verified: bool,
 }
 
-impl<'a> Standing<'a> {
-    pub fn of(patch_id: &str, results: &'a [Verification]) -> Self {
-        let mut standing = Self::default();
-        // By verifier, then by task: a review that passes says nothing of a patch that failed.
-        let mut open: BTreeMap<&str, BTreeMap<Option<&str>, usize>> = BTreeMap::new();
-        for (n, result) in results.iter().enumerate() {
-            let patch = result.evidence.patch.as_ref();
-            if patch.is_some_and(|patch| !patch.patch_id.is_empty() && patch.patch_id != patch_id)
-                && !result.shows_failure()
-            {
-                continue; // It proves another unit.
+pub(super) struct Evidence<'a> {
+    /// The failures that nothing later made good, oldest first.
+    pub failures: Vec<&'a Verification>,
+    /// The change that is judged: the working tree's, else the last patch that was verified.
+    pub patch: Option<&'a PatchSize>,
+    /// Each command that is needed, with the reason why it has not been shown to pass, if any.
+    pub commands: Vec<(String, Option<Gap>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    NoTests,
+    NotApplied,
+    /// Nothing tells whether it ran before or after the last change.
+    Undated,
+    Stale,
+    OnlyClaimed,
+    NotRun,
+}
+
+impl Gap {
+    pub fn describe(self, command: &str) -> String {
+        match self {
+            Self::NoTests => format!("{command} ran no test"),
+            Self::NotApplied => {
+                format!("{command} ran, but the verified patch is not in the working tree")
             }
-            standing.patch = patch.or(standing.patch);
-            let task = result.evidence.task_id.as_deref();
-            for (verifier, status) in verdicts(result) {
-                let tasks = open.entry(verifier).or_default();
-                match status {
-                    Status::Fail => drop(tasks.insert(task, n)),
-                    Status::Pass | Status::Warn if !result.evidence.input_only => {
-                        // A result that names no task stands for any.
-                        match task {
-                            Some(_) => drop((tasks.remove(&task), tasks.remove(&None))),
-                            None => tasks.clear(),
-                        }
-                        if !result.shows_failure() {
-                            standing.was_run |= task.is_none();
-                            standing.passed.insert(if verifier.is_empty() {
-                                "an unnamed check"
-                            } else {
-                                verifier
-                            });
-                        }
-                    }
-                    _ => {}
-                }
+            Self::Undated => {
+                format!("the result of {command} is not known to follow the last change")
             }
+            Self::Stale => format!("the result of {command} is from before the last change"),
+            Self::OnlyClaimed => format!("{command} is said to pass, with no exit_code or log"),
+            Self::NotRun => format!("no result of {command} was given"),
         }
-        let failed: BTreeSet<_> = open.values().flat_map(BTreeMap::values).collect();
-        standing.failures = failed.into_iter().map(|&n| &results[n]).collect();
-        standing
     }
 }
 
-/// A merged result carries only its first failure's name, so each of its checks counts too.
-fn verdicts(result: &Verification) -> BTreeMap<&str, Status> {
-    let mut verdicts: BTreeMap<_, _> =
-        result.evidence.checks.iter().map(|(id, status)| (id.as_str(), *status)).collect();
-    verdicts.insert(
-        &result.verifier_id,
-        if result.shows_failure() { Status::Fail } else { result.status },
-    );
-    verdicts
+/// What stands for the commands of a unit that has none.
+pub(super) const ANY_COMMAND: &str = "the project's tests";
+
+impl<'a> Evidence<'a> {
+    /// `results` are oldest first, and hold no patch that proves another unit.
+    pub fn of(
+        planned: &[Vec<String>],
+        results: &'a [Verification],
+        disk: Option<&'a OnDisk>,
+    ) -> Self {
+        let verdict = disk.and_then(|disk| disk.verdict.as_ref());
+        let last_patch = results.iter().rposition(|result| result.evidence.patch.is_some());
+        let patch_of = |result: &'a Verification| result.evidence.patch.as_ref();
+        let verified = last_patch.and_then(|n| patch_of(&results[n]));
+        let patch = verdict.and_then(patch_of).or(verified);
+
+        let gap = |n: usize, result: &Verification| {
+            let follows_patch = last_patch.is_none_or(|last| n > last);
+            match (disk, result.evidence.log_time) {
+                _ if !result.evidence.is_of_command() => Some(Gap::OnlyClaimed),
+                _ if result.read_log().outcome == Outcome::NoTests => Some(Gap::NoTests),
+                // A log on this machine speaks of this tree. Text may come from another checkout.
+                (Some(OnDisk { verdict: None, .. }), Some(_)) => Some(Gap::NotApplied),
+                (None | Some(OnDisk { verdict: None, .. }), _) => {
+                    (!follows_patch).then_some(Gap::Stale)
+                }
+                (Some(disk), Some(logged)) => {
+                    let is_pending = !disk.is_as_verified
+                        && verified.is_some_and(|patch| !patch.is_of_working_tree);
+                    (Some(logged) < disk.last_change || is_pending && !follows_patch)
+                        .then_some(Gap::Stale)
+                }
+                (Some(_), None) if !follows_patch => Some(Gap::Stale),
+                (Some(disk), None) => (!disk.is_as_verified).then_some(Gap::Undated),
+            }
+        };
+        let passes: Vec<_> = (results.iter().enumerate())
+            .filter(|(_, result)| has_passed(result) && !is_of_contract(result))
+            .map(|(n, result)| (Run::parse(result.name()), gap(n, result)))
+            .collect();
+        let least_gap = |needed: Option<Run>| {
+            let covering = passes
+                .iter()
+                .filter(|(run, _)| needed.as_ref().is_none_or(|needed| run.covers(needed)));
+            covering.map(|(_, gap)| *gap).min().unwrap_or(Some(Gap::NotRun))
+        };
+        let measured = patch.iter().flat_map(|patch| &patch.commands);
+        let mut needed: Vec<String> = Vec::new();
+        for line in measured.chain(planned).map(|argv| command::line(argv)) {
+            if !needed
+                .iter()
+                .any(|wider| *wider == line || Run::parse(wider).covers(&Run::parse(&line)))
+            {
+                needed.push(line);
+            }
+        }
+        let mut commands: Vec<_> = needed
+            .iter()
+            .map(|line| (format!("`{line}`"), least_gap(Some(Run::parse(line)))))
+            .collect();
+        if commands.is_empty() {
+            commands.push((ANY_COMMAND.to_owned(), least_gap(None)));
+        }
+
+        let all: Vec<_> = results.iter().chain(verdict).collect();
+        let is_open = |n: &usize| {
+            all[*n].shows_failure() && !all[n + 1..].iter().any(|later| makes_good(later, all[*n]))
+        };
+        Self { failures: (0..all.len()).filter(is_open).map(|n| all[n]).collect(), patch, commands }
+    }
+}
+
+fn has_passed(result: &Verification) -> bool {
+    matches!(result.status, Status::Pass | Status::Warn)
+        && !result.evidence.input_only
+        && !result.shows_failure()
+}
+
+/// Tells the results of `lcdl_verify` from those of the caller's own checks.
+fn is_of_contract(result: &Verification) -> bool {
+    result.evidence.task_id.is_some() || verifier::ALL.contains(&result.verifier_id.as_str())
+}
+
+/// Tells whether a later result settles a failure. A review that passes says nothing of a patch
+/// that failed, nor one command of another.
+fn makes_good(later: &Verification, failure: &Verification) -> bool {
+    // The later verdict on a patch stands, whichever way it goes.
+    if later.evidence.patch.is_some() && failure.evidence.patch.is_some() {
+        return true;
+    }
+    let is_same_check = match (is_of_contract(later), is_of_contract(failure)) {
+        (true, true) => {
+            let tasks = later.evidence.task_id.as_ref().zip(failure.evidence.task_id.as_ref());
+            tasks.is_none_or(|(later, failed)| later == failed)
+        }
+        (false, false) => {
+            (failure.name().is_empty() || later.name() == failure.name())
+                || !failure.verifier_id.is_empty() && later.verifier_id == failure.verifier_id
+                || Run::parse(later.name()).covers(&Run::parse(failure.name()))
+        }
+        _ => false,
+    };
+    is_same_check && has_passed(later)
 }
 
 /// Says in one line why a result counts as failed.
 pub(super) fn cause(result: &Verification) -> Option<String> {
-    let stated = result
+    let texts = result
         .errors
         .iter()
         .chain([&result.summary])
-        .flat_map(|text| text.lines())
-        .find(|line| !line.trim().is_empty());
+        .map(|text| repo_files::Redacted::message(text.as_str()));
+    let stated = texts
+        .filter_map(|text| Some(text.lines().find(|line| !line.trim().is_empty())?.to_owned()))
+        .next();
     let exit =
         result.evidence.exit_code.filter(|&code| code != 0).map(|code| format!("exit code {code}"));
-    match (result.status, stated, exit) {
-        (Status::Fail, Some(line), _) | (_, Some(line), None) => Some(line.to_owned()),
-        (_, _, exit) => exit,
+    match result.status {
+        Status::Fail => stated.or(exit),
+        _ if result.errors.is_empty() => {
+            exit.or(Some("it is said to pass, but its log shows failures".to_owned()))
+        }
+        _ => exit.or(stated),
     }
 }

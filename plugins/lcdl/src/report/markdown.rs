@@ -1,8 +1,9 @@
 //! The report as Markdown.
 
+use packhost_plugin_api::text::{clip, listed};
+
 use super::Report;
-use crate::json::clip;
-use crate::words::{counted, listed};
+use crate::words::counted;
 
 impl Report {
     pub(super) fn to_markdown(&self, task: Option<&str>) -> String {

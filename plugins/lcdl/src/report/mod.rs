@@ -1,21 +1,22 @@
 //! The proof report: what was planned, against what the evidence shows.
 
 mod evidence;
+mod judge;
 mod markdown;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use packhost_plugin_api::text::listed;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use self::evidence::Standing;
+pub use self::evidence::OnDisk;
+use self::judge::judge;
 use crate::dag::Dag;
 use crate::error::{Error, Result};
-use crate::json::{clip, quote_text};
-use crate::repair::{self, Reduction, Repair};
-use crate::unit::{FileRule, PatchUnit, normalize};
+use crate::repair::Repair;
+use crate::unit::PatchUnit;
 use crate::verify::Verification;
-use crate::words::listed;
 
 /// What the caller says of one unit.
 #[derive(Default)]
@@ -54,6 +55,8 @@ struct UnitReport {
     goal: String,
     #[serde(skip)]
     notes: Vec<String>,
+    #[serde(skip)]
+    next_step: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -66,10 +69,12 @@ pub struct Report {
     markdown: String,
 }
 
+/// `look` says what the disk shows of a unit, if that can be known.
 pub fn assemble(
     task: Option<&str>,
     plan: Option<&[PatchUnit]>,
     results: Vec<UnitResult>,
+    look: &dyn Fn(&PatchUnit, &UnitResult) -> Result<Option<OnDisk>>,
 ) -> Result<Report> {
     let planned = plan.unwrap_or_default();
     let mut index = FxHashMap::default();
@@ -100,17 +105,19 @@ pub fn assemble(
             None => result,
         });
     }
-    let judged = merged
-        .into_iter()
-        .enumerate()
-        .map(|(n, result)| judge(planned.get(n), result, !planned.is_empty()));
-    let mut units: Vec<_> = judged.collect();
+    let mut units = Vec::new();
+    for (n, result) in merged.into_iter().enumerate() {
+        let unit = planned.get(n);
+        let on_disk = unit.zip(result.as_ref()).map(|(unit, result)| look(unit, result));
+        units.push(judge(unit, result, on_disk.transpose()?.flatten(), !planned.is_empty()));
+    }
     for n in waves.into_iter().flatten() {
         let is_unproven =
             |id: &&String| index.get(*id).is_none_or(|&needed| units[needed].status != Proven);
         let unproven: Vec<_> = planned[n].depends_on.iter().filter(is_unproven).collect();
         if !unproven.is_empty() && matches!(units[n].status, Proven | Unverified) {
             units[n].status = Blocked;
+            units[n].next_step = None;
             units[n].reasons = vec![format!("depends on {}, not yet proven", listed(unproven, 10))];
         }
     }
@@ -125,8 +132,10 @@ pub fn assemble(
     } else {
         "incomplete"
     };
-    let mut next_steps: Vec<_> =
-        units.iter().enumerate().filter_map(|(n, unit)| next_step(unit, planned.get(n))).collect();
+    let mut next_steps: Vec<_> = units
+        .iter()
+        .filter_map(|unit| Some(format!("{}: {}", unit.patch_id, unit.next_step.as_ref()?)))
+        .collect();
     if units.is_empty() {
         next_steps.push("Pass a result for each patch unit.".to_owned());
     }
@@ -145,100 +154,4 @@ impl UnitResult {
         self.notes.extend(later.notes);
         Self { ok: later.ok, lines_changed: later.lines_changed.or(self.lines_changed), ..self }
     }
-}
-
-/// Judges a unit on its own, without its dependencies.
-fn judge(unit: Option<&PatchUnit>, result: Option<UnitResult>, has_plan: bool) -> UnitReport {
-    let mut report = UnitReport {
-        patch_id: unit.map(|unit| unit.patch_id.clone()).unwrap_or_default(),
-        status: Missing,
-        reasons: vec!["no result was given".to_owned()],
-        changed_files: BTreeSet::new(),
-        repair: None,
-        goal: unit.map(|unit| unit.goal.clone()).unwrap_or_default(),
-        notes: Vec::new(),
-    };
-    let Some(result) = result else { return report };
-    let standing = Standing::of(&result.patch_id, &result.verification_results);
-
-    // A claim may add to what was measured, and never take from it.
-    let measured = standing.patch.iter().flat_map(|patch| &patch.changed_files);
-    let files: BTreeSet<_> = result.changed_files.iter().chain(measured).collect();
-    let lines = result
-        .lines_changed
-        .max(standing.patch.map(|patch| patch.lines_changed))
-        .unwrap_or_default();
-    report.changed_files = files
-        .iter()
-        .map(|path| if path.starts_with('/') { (*path).clone() } else { normalize(path) })
-        .collect();
-    let breaches = match unit {
-        Some(unit) => breaches(unit, &files, report.changed_files.len(), lines),
-        None if has_plan => vec!["it is not among the planned units".to_owned()],
-        None => Vec::new(),
-    };
-
-    let mut failures = Vec::new();
-    for failed in &standing.failures {
-        let Reduction { failure, repair, .. } = repair::reduce(failed, &[], usize::MAX);
-        let cause = evidence::cause(failed).unwrap_or_else(|| failure.kind.name());
-        let name = if failed.verifier_id.is_empty() { "a check" } else { &failed.verifier_id };
-        failures.push(format!("{} failed: {}", clip(name, 80), clip(&cause, 200)));
-        report.repair = Some(repair);
-    }
-    if result.ok == Some(false) {
-        failures.push("its result says ok: false".to_owned());
-    }
-    (report.status, report.reasons) = if !failures.is_empty() {
-        (Failed, [failures, breaches].concat())
-    } else if !breaches.is_empty() {
-        (OutOfScope, breaches)
-    } else if standing.passed.is_empty() {
-        (Unverified, vec!["no verification of its output passed".to_owned()])
-    } else {
-        let is_untested =
-            !standing.was_run && unit.is_some_and(|unit| !unit.verification_commands.is_empty());
-        let caveat = if is_untested { "; no result of its commands was given" } else { "" };
-        (Proven, vec![format!("passed {}{caveat}", listed(&standing.passed, 10))])
-    };
-    report.reasons.truncate(20);
-    UnitReport { patch_id: result.patch_id.clone(), notes: result.notes.clone(), ..report }
-}
-
-fn breaches(
-    unit: &PatchUnit,
-    files: &BTreeSet<&String>,
-    file_count: usize,
-    lines: usize,
-) -> Vec<String> {
-    let rule = FileRule::of(unit);
-    let refused = files
-        .iter()
-        .filter_map(|path| Some(format!("{} {}", quote_text(path), rule.check(path).err()?)));
-    let limits =
-        [("files", file_count, unit.max_files_changed), ("lines", lines, unit.max_lines_changed)];
-    let exceeded = limits.into_iter().filter_map(|(noun, count, limit)| {
-        limit
-            .filter(|&limit| count > limit)
-            .map(|limit| format!("changed {count} {noun}, and the limit is {limit}"))
-    });
-    exceeded.chain(refused).collect()
-}
-
-fn next_step(report: &UnitReport, unit: Option<&PatchUnit>) -> Option<String> {
-    let command = unit.and_then(|unit| unit.verification_commands.first());
-    let step = match (report.status, &report.repair, command) {
-        (Proven | Blocked, ..) => return None,
-        (Failed, Some(repair), _) => repair.prompt_suffix.clone(),
-        (Failed, None, _) => "Do the unit again, and verify it.".to_owned(),
-        (OutOfScope, ..) => "Undo what lies outside the unit, or plan a unit for it.".to_owned(),
-        (Unverified, _, Some(command)) => {
-            format!("Run {}, and pass its result in verification_results.", command.join(" "))
-        }
-        (Unverified, _, None) => {
-            "Verify it, and pass the result in verification_results.".to_owned()
-        }
-        (Missing, ..) => "Do the unit, and pass its result.".to_owned(),
-    };
-    Some(format!("{}: {step}", report.patch_id))
 }

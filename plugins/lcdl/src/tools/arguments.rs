@@ -4,17 +4,14 @@ use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{DeserializeOwned, Error as _};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::contract::{DEFAULT_ATTEMPTS, MAX_ATTEMPTS};
 use crate::error::{Error, Result};
 
-/// Any JSON value, published as a plain object.
-#[derive(Debug, Default, Deserialize)]
-#[serde(transparent)]
-pub struct Object(pub Value);
+/// The schema of a plain object, for an argument whose own would be long.
+pub struct Object;
 
 impl JsonSchema for Object {
     fn schema_name() -> Cow<'static, str> {
@@ -26,29 +23,24 @@ impl JsonSchema for Object {
     }
 }
 
-/// Takes a tool's whole answer, `{ok, data}`, for its data.
-fn unwrapped(mut value: Value) -> Value {
-    let is_envelope = value["ok"] == true
-        && value.get("data").is_some()
-        && value.as_object().is_some_and(|all| all.len() == 2);
-    if is_envelope { value["data"].take() } else { value }
+/// An earlier result or its id, as [`super::results::Results::resolve`] reads them.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Earlier(pub Value);
+
+impl JsonSchema for Earlier {
+    fn schema_name() -> Cow<'static, str> {
+        "Earlier".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [{"type": "string"}, {"type": "object"}]})
+    }
 }
 
 /// Takes the field `key` of an earlier result if it has one, else all of it.
-pub fn field_or_all(value: Value, key: &str) -> Value {
-    let mut value = unwrapped(value);
+pub fn field_or_all(mut value: Value, key: &str) -> Value {
     value.get_mut(key).map(Value::take).unwrap_or(value)
-}
-
-/// An earlier tool's data, alone or in its envelope.
-pub struct Earlier<T>(pub T);
-
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Earlier<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_json::from_value(unwrapped(Value::deserialize(deserializer)?))
-            .map(Self)
-            .map_err(D::Error::custom)
-    }
 }
 
 pub fn max_attempts(given: Option<usize>) -> Result<usize> {

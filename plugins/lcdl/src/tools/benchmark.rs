@@ -9,7 +9,7 @@ use crate::benchmark::{Case, DEFAULT_SUITE, Suite};
 use crate::error::{Code, Error, Result};
 use crate::state::State;
 
-/// Test contracts by running recorded replies through the verify and repair loop. Calls no model.
+/// For contract authors: run recorded replies through the verify and repair loop. Calls no model.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// dry_run (default) only checks the cases.

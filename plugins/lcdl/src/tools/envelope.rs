@@ -1,27 +1,48 @@
 //! `{ok, data?, error?}`, and keeping `data` to a size that a model can read.
 
-use packhost_plugin_api::{self as api, Fault, FaultKind, Reply};
+use std::sync::Arc;
+
+use packhost_plugin_api::text::clip;
+use packhost_plugin_api::{self as api, Call, Fault, FaultKind, Reply};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::results::Results;
 use crate::error::{Code, Error, Result};
-use crate::json::{clip, weigh};
+use crate::json::weigh;
 
-const MAX_BYTES: usize = 22_000;
+/// Leaves room for the envelope, and for the estimate of sizes to fall short.
+const MAX_BYTES: usize = api::text::MAX_RESULT_BYTES - 3_000;
 /// What the parts that may be cut keep, however large the rest is.
 const MIN_BYTES: usize = 3_000;
 
-pub fn reply<T: Serialize>(result: Result<T>, fails: fn(&T) -> bool) -> api::Result<Reply> {
+/// Writes a result as plain text.
+pub type Reading<T> = fn(&T) -> String;
+
+/// `fails` tells a verdict of "no" from the result's data.
+pub fn reply<T: Serialize>(
+    result: Result<T>,
+    reading: Reading<T>,
+    fails: fn(&Value) -> bool,
+    call: &Call,
+) -> api::Result<Reply> {
     #[derive(Serialize)]
-    struct Success<'a, T> {
+    struct Success<'a> {
         ok: bool,
-        data: &'a T,
+        data: &'a Value,
     }
-    match result {
-        Ok(data) => {
-            Ok(Reply::structured(&Success { ok: true, data: &data }).failing_if(fails(&data)))
-        }
-        Err(error) => Err(failure(&error).into()),
+    let result = result.map_err(|error| failure(&error))?;
+    let data = kept(&result, call);
+    let text = format!("id: {}\n{}", data["id"].as_str().unwrap_or_default(), reading(&result));
+    let reply = Reply::structured(&Success { ok: true, data: &data });
+    Ok(reply.with_reading(text).failing_if(fails(&data)))
+}
+
+/// Keeps a result in the session, unless its tool has, and returns it with its `id`.
+pub fn kept(result: &impl Serialize, call: &Call) -> Arc<Value> {
+    match json!(result) {
+        data if data.get("id").is_some() => Arc::new(data),
+        data => Results::of(call).keep(data, None),
     }
 }
 
@@ -35,7 +56,9 @@ pub fn shape_fault(fault: &Fault) -> Reply {
 }
 
 fn failure(error: &Error) -> Reply {
-    Reply::structured(&json!({"ok": false, "error": error}))
+    let reading = format!("{}: {error}", json!(error.code).as_str().unwrap_or_default());
+    let reply = Reply::structured(&json!({"ok": false, "error": error})).with_reading(reading);
+    reply.bad_arguments_if(error.code == Code::InvalidArguments)
 }
 
 /// Unless `full`, shortens the lists and texts under `keys` until they fit, and says so.

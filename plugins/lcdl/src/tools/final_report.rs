@@ -5,21 +5,26 @@ use serde_json::Value;
 
 use super::arguments::{Earlier, Object, field_or_all};
 use super::envelope::fitted;
+use super::results::{Planned, Results};
+use super::{evidence, working_tree};
 use crate::error::{Error, Result};
-use crate::report::{self, UnitResult};
-use crate::{state::State, unit::PatchUnit, verify::Verification};
+use crate::json::items;
+use crate::report::{self, OnDisk, UnitResult};
+use crate::state::State;
+use crate::unit::PatchUnit;
+use crate::verify::{PatchSize, Verification};
 
-/// Finish a task with a proof report. A unit is proven by passing verification results within its
-/// scope, never by a claim.
+/// Finish a task. A unit is proven only if its change is in scope and its own test commands passed
+/// after it. Otherwise this says what to do next.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
-    /// {patch_id, ok?, changed_files?, lines_changed?, notes?, verification_results: oldest first,
-    /// from lcdl_verify or {status: pass|fail, verifier_id}}.
+    /// {patch_id: the unit's id, verification_results: oldest first, each an id from lcdl_verify or
+    /// {evidence: {command, exit_code, log_path}}, notes?}.
     #[schemars(with = "Vec<Object>")]
     results: Vec<Given>,
-    /// From lcdl_decompose.
-    #[schemars(with = "Option<Vec<Object>>")]
-    units: Option<Value>,
+    /// The plan's id, or its units.
+    #[schemars(with = "Option<Value>")]
+    units: Option<Earlier>,
     task: Option<String>,
     /// Never cut the answer.
     full: Option<bool>,
@@ -29,42 +34,110 @@ pub struct Args {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Given {
+    #[serde(alias = "unit", alias = "id")]
     patch_id: String,
     ok: Option<bool>,
     changed_files: Option<Vec<String>>,
     lines_changed: Option<usize>,
-    verification_results: Option<Vec<Earlier<Verification>>>,
+    verification_results: Option<Vec<Value>>,
     #[serde(default, deserialize_with = "crate::verify::lines")]
     notes: Vec<String>,
 }
 
-pub fn run(_: &State, args: Args, _: &Call) -> Result<Value> {
-    let units = args
-        .units
-        .map(|units| serde_json::from_value::<Vec<PatchUnit>>(field_or_all(units, "units")));
-    let units = units.transpose().map_err(|cause| {
-        Error::invalid_arguments(format!(
-            "units: {:.200}. Pass them as lcdl_decompose gave them.",
-            cause.to_string()
-        ))
-    })?;
-    let results = args.results.into_iter().map(|given| UnitResult {
-        patch_id: given.patch_id,
-        ok: given.ok,
-        changed_files: given.changed_files.unwrap_or_default(),
-        lines_changed: given.lines_changed,
-        verification_results: given
-            .verification_results
-            .into_iter()
-            .flatten()
-            .map(|Earlier(result)| result)
-            .collect(),
-        notes: given.notes,
-    });
-    let report = report::assemble(args.task.as_deref(), units.as_deref(), results.collect())?;
+pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
+    let kept = Results::of(call);
+    let units = match args.units {
+        Some(Earlier(given)) => Some(given_units(given, &kept)?),
+        None => implied_units(&args.results, &kept)?,
+    };
+    let mut results = Vec::new();
+    for given in args.results {
+        let is_meant = |unit: &&PatchUnit| {
+            given.patch_id == unit.patch_id || !unit.id.is_empty() && given.patch_id == unit.id
+        };
+        let unit = units.iter().flatten().find(is_meant);
+        let planned = unit.and_then(|unit| kept.planned(&unit.id));
+        let root = planned.as_ref().map(|plan| plan.snapshot.root());
+        let verifications = given.verification_results.into_iter().flatten();
+        let verifications =
+            verifications.map(|given| evidence::verification(given, None, root, (state, call)));
+        results.push(UnitResult {
+            patch_id: unit.map_or(given.patch_id, |unit| unit.patch_id.clone()),
+            ok: given.ok,
+            changed_files: given.changed_files.unwrap_or_default(),
+            lines_changed: given.lines_changed,
+            verification_results: verifications.collect::<Result<_>>()?,
+            notes: given.notes,
+        });
+    }
+    let look = |unit: &PatchUnit, result: &UnitResult| {
+        let Some(plan) = kept.planned(&unit.id) else { return Ok(None) };
+        let own =
+            result.verification_results.iter().rev().filter(|given| given.is_about(&unit.patch_id));
+        let given = own.filter_map(|given| given.evidence.patch.clone()).next();
+        let remembered =
+            || Verification::deserialize(&*kept.last_verification(&unit.id)?).ok()?.evidence.patch;
+        on_disk(state, call, &plan, unit, given.or_else(remembered)).map(Some)
+    };
+    let report = report::assemble(args.task.as_deref(), units.as_deref(), results, &look)?;
     Ok(fitted(
         report,
         &["units", "changed_files", "next_steps", "markdown"],
         args.full == Some(true),
     ))
+}
+
+/// Reads a plan, one unit or a list of units, each whole or by its id.
+fn given_units(given: Value, kept: &Results) -> Result<Vec<PatchUnit>> {
+    let listed = |value: Value| match field_or_all(value, "units") {
+        Value::Array(units) => units,
+        unit => vec![unit],
+    };
+    let entries = listed(kept.resolve(given)?).into_iter().map(|entry| kept.resolve(entry));
+    let units: Value = entries.collect::<Result<Vec<_>>>()?.into_iter().flat_map(listed).collect();
+    serde_json::from_value(units).map_err(|cause| {
+        Error::invalid_arguments(format!("units: {:.200}. Pass the plan's id.", cause.to_string()))
+    })
+}
+
+/// Finds the plan that the results speak of, so that leaving it out does not escape its commands.
+fn implied_units(results: &[Given], kept: &Results) -> Result<Option<Vec<PatchUnit>>> {
+    for given in results {
+        if Results::is_unit_id(&given.patch_id) {
+            kept.get(&given.patch_id)?;
+        }
+        let verified = given.verification_results.iter().flatten().filter_map(|result| {
+            let result = kept.resolve(result.clone()).ok()?;
+            Some(result["evidence"]["patch"]["unit_id"].as_str()?.to_owned())
+        });
+        if let Some(plan) =
+            [given.patch_id.clone()].into_iter().chain(verified).find_map(|id| kept.plan_of(&id))
+        {
+            return given_units(items(&plan["units"]).into(), kept).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+/// Looks at the working tree again, since it may have changed after the caller's last verification.
+fn on_disk(
+    state: &State,
+    call: &Call,
+    plan: &Planned,
+    unit: &PatchUnit,
+    verified: Option<PatchSize>,
+) -> Result<OnDisk> {
+    let (mut judged, last_change, is_as_verified) =
+        working_tree::with(state, call, plan, |tree| {
+            let judged = tree.verify(unit);
+            let files: Vec<_> = judged.changes.iter().map(|change| change.path.clone()).collect();
+            let is_as_verified = verified.is_some_and(|patch| {
+                tree.digest(if patch.is_of_working_tree { &files } else { &patch.changed_files })
+                    == patch.digest
+            });
+            (judged, tree.last_change(&files), is_as_verified)
+        })?;
+    working_tree::add_commands(state, call, plan.snapshot.root(), &mut judged)?;
+    let verdict = (!judged.changes.is_empty()).then_some(judged.result);
+    Ok(OnDisk { verdict, last_change, is_as_verified })
 }

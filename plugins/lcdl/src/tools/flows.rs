@@ -28,12 +28,12 @@ pub struct RunArgs {
     /// Only check the flow and inputs.
     dry_run: Option<bool>,
     /// Scripted model replies, for testing a flow.
-    #[schemars(with = "Option<Vec<String>>")]
+    #[schemars(with = "Option<Vec<super::arguments::Earlier>>")]
     replies: Option<Vec<Value>>,
     run_id: Option<String>,
     step: Option<usize>,
     /// Also takes raw text.
-    #[schemars(with = "Option<Object>")]
+    #[schemars(with = "Option<Value>")]
     reply: Option<Value>,
     /// Instead of reply: why the step cannot be done.
     fail: Option<String>,
@@ -61,7 +61,7 @@ pub fn run(state: &Arc<State>, args: RunArgs, call: &Call) -> Result<Value> {
                 roots: &state.flow_roots,
                 project: call.project(),
                 catalog: &state.catalog,
-                check_hook: &hooks::check,
+                check_hook: &|hook, keys| hooks::check(hook, keys, call),
             };
             let loaded = flow::load(
                 &state.env.expand_home(Path::new(&path)),

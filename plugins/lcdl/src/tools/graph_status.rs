@@ -3,15 +3,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::arguments::{Object, field_or_all};
+use super::arguments::{Earlier, Object, field_or_all};
 use super::envelope::fitted;
 use crate::{error::Result, graph::Graph, state::State};
 
-/// Validate a decision pack (a DAG of tasks) and see what is ready, blocked or can run in parallel.
+/// Check a plan or another graph of tasks, and see what is ready, blocked or can run in parallel.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
-    /// The pack, or lcdl_decompose's result.
-    decision_pack: Object,
+    /// The plan's id from lcdl_decompose, or a decision pack.
+    decision_pack: Earlier,
     /// Node id to pending, running, ok, err, blocked or skipped.
     #[schemars(with = "Option<Object>")]
     statuses: Option<Map<String, Value>>,
@@ -21,8 +21,9 @@ pub struct Args {
     full: Option<bool>,
 }
 
-pub fn run(state: &State, args: Args, _: &Call) -> Result<Value> {
-    let pack = field_or_all(field_or_all(args.decision_pack.0, "decision_pack"), "draft_pack");
+pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
+    let given = super::results::Results::of(call).resolve(args.decision_pack.0)?;
+    let pack = field_or_all(field_or_all(given, "decision_pack"), "draft_pack");
     let tasks = state.catalog.task_ids();
     let graph = Graph::parse(&pack, &|task| tasks.contains(task));
     let status = graph.status(&args.statuses.unwrap_or_default(), args.mermaid == Some(true))?;

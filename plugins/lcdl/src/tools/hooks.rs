@@ -4,59 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use packhost_plugin_api::Call;
-use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
+use packhost_plugin_api::text::listed;
 use serde_json::{Value, json};
 
-use super::{Core, Registry, core_tools};
+use super::results::Results;
+use super::{CORE, Core, verify};
 use crate::contract::Catalog;
 use crate::error::{Error, Result};
 use crate::flow::{Failure, PROGRESS_HOOK, World};
 use crate::json::{quote_text, strings};
 use crate::remote::Chat;
 use crate::state::State;
-use crate::words::{hint, listed};
+use crate::words::hint;
 
-type Invoke = dyn Fn(&State, Value, &Call) -> Result<Value>;
-
-/// Looks one core tool up by name.
-struct Finder {
-    wanted: String,
-    names: Vec<&'static str>,
-    found: Option<(Value, Box<Invoke>)>,
-}
-
-impl Registry for Finder {
-    fn add<A: DeserializeOwned + JsonSchema + 'static, T: Serialize + 'static>(
-        mut self,
-        tool: Core<A, T>,
-    ) -> Self {
-        self.names.push(tool.name);
-        if tool.name == self.wanted {
-            let schema = schemars::schema_for!(A).to_value();
-            let can_cut = schema["properties"].get("full").is_some();
-            let invoke = move |state: &State, mut input: Value, call: &Call| {
-                if let Some(input) = input.as_object_mut() {
-                    // A missing path is null, which for a tool means that it was not given.
-                    input.retain(|_, value| !value.is_null());
-                    // Expressions read the result, and would count or search a cut list.
-                    if can_cut {
-                        input.entry("full").or_insert(true.into());
-                    }
-                }
-                let args = serde_json::from_value(input).map_err(|cause| {
-                    Error::invalid_arguments(format!(
-                        "The input of {} is wrong: {cause}.",
-                        tool.name
-                    ))
-                })?;
-                (tool.run)(state, args, call).map(|data| json!(data))
-            };
-            self.found = Some((schema, Box::new(invoke)));
-        }
-        self
-    }
-}
+/// A larger file would not fit into a model's context.
+const MAX_SHOWN_BYTES: u64 = 1 << 20;
 
 /// Spells `lcdl.verify` as it is published.
 fn published(hook: &str) -> String {
@@ -64,15 +26,25 @@ fn published(hook: &str) -> String {
 }
 
 /// Returns `None` for a hook that is not this pack's, else the tool or why it cannot be used.
-fn own_tool(hook: &str, keys: Option<&[String]>) -> Option<Result<Box<Invoke>, String>> {
+fn own_tool(
+    hook: &str,
+    keys: Option<&[String]>,
+    call: &Call,
+) -> Option<Result<&'static Core, String>> {
     let wanted = Some(published(hook)).filter(|name| name.starts_with("lcdl_"))?;
-    let Finder { found, names, .. } = core_tools(Finder { wanted, names: Vec::new(), found: None });
-    let Some((schema, invoke)) = found else {
+    let Some(tool) = CORE.iter().find(|tool| tool.name == wanted) else {
+        let names = CORE.iter().map(|tool| tool.name).filter(|name| call.is_listed(name));
         return Some(Err(format!(
             "a flow cannot call {hook}; of this pack it can call {}",
             listed(names, 20)
         )));
     };
+    if !call.is_listed(tool.name) {
+        return Some(Err(format!(
+            "a flow cannot call {hook}, as allow or deny in plugins.toml leaves it out"
+        )));
+    }
+    let schema = tool.schema();
     let known: Vec<_> = schema["properties"]
         .as_object()
         .into_iter()
@@ -87,12 +59,12 @@ fn own_tool(hook: &str, keys: Option<&[String]>) -> Option<Result<Box<Invoke>, S
         .filter(|key| keys.is_some_and(|keys| !keys.iter().any(|given| given == key)));
     let faults: Vec<_> =
         unknown.chain(absent.map(|key| format!("{hook} requires {key}"))).collect();
-    Some(if faults.is_empty() { Ok(invoke) } else { Err(faults.join("; ")) })
+    Some(if faults.is_empty() { Ok(tool) } else { Err(faults.join("; ")) })
 }
 
 /// Says why a hook can never run, before the flow starts.
-pub fn check(hook: &str, keys: Option<&[String]>) -> Option<String> {
-    own_tool(hook, keys)?.err()
+pub fn check(hook: &str, keys: Option<&[String]>, call: &Call) -> Option<String> {
+    own_tool(hook, keys, call)?.err()
 }
 
 /// The world of a run that a call started or resumed.
@@ -106,7 +78,7 @@ impl Hosted {
         let others = self.call.other_tools();
         let is_served = |hook: &str| {
             hook == PROGRESS_HOOK
-                || own_tool(hook, None).is_some()
+                || own_tool(hook, None, &self.call).is_some()
                 || others.contains(&published(hook))
         };
         hooks.iter().filter(|hook| !is_served(hook)).collect()
@@ -124,10 +96,10 @@ impl World for Hosted {
 
     fn call_tool(&self, hook: &str, input: &Value) -> Option<Result<Value, Failure>> {
         let keys: Option<Vec<_>> = input.as_object().map(|input| input.keys().cloned().collect());
-        if let Some(tool) = own_tool(hook, keys.as_deref()) {
+        if let Some(tool) = own_tool(hook, keys.as_deref(), &self.call) {
             let result = tool
                 .map_err(Error::invalid_arguments)
-                .and_then(|invoke| invoke(&self.state, input.clone(), &self.call));
+                .and_then(|tool| tool.invoke(&self.state, input.clone(), &self.call));
             return Some(result.map_err(Failure::from));
         }
         let name = Some(published(hook)).filter(|name| self.call.other_tools().contains(name))?;
@@ -137,6 +109,25 @@ impl World for Hosted {
             Ok(reply) => Ok(reply.value()),
             Err(error) => Err(failure(&error.to_string())),
         })
+    }
+
+    fn patch_input(&self, input: &Value) -> Result<Value, Failure> {
+        let results = Results::of(&self.call);
+        let mut input = verify::with_unit(input.clone(), &results)?;
+        if input.get("files").is_some() || !input.is_object() {
+            return Ok(input);
+        }
+        let planned = input["unit"]["id"].as_str().and_then(|id| results.planned(id));
+        let folder = planned.map_or_else(
+            || self.state.repo_path(&self.call, "."),
+            |plan| Ok(plan.snapshot.root().to_owned()),
+        );
+        let root = repo_files::Root::open(&folder?).map_err(Error::from)?;
+        let text =
+            |path: &str| Some((path.to_owned(), json!(root.text(path, MAX_SHOWN_BYTES).ok()?)));
+        input["files"] =
+            Value::Object(strings(&input["unit"]["allowed_files"]).filter_map(text).collect());
+        Ok(input)
     }
 
     fn progress(&self, steps: usize, message: &str) {

@@ -3,107 +3,75 @@
 mod arguments;
 mod benchmark;
 mod context;
+mod core;
 mod create_contract;
 mod decompose;
 mod dispatch_fleet_job;
 mod envelope;
+mod evidence;
 mod final_report;
 mod flows;
 mod graph_status;
 mod hooks;
+mod reading;
 mod reduce_failure;
+mod results;
 mod verify;
+mod working_tree;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use packhost_plugin_api::{Call, Gate, Pack, Tool};
-use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
+use packhost_plugin_api::{Gate, Pack, Tool};
+use serde_json::{Value, json};
 
 pub use envelope::shape_fault;
 
-use crate::error::Result;
-use crate::remote::Job;
+use self::core::Core;
 use crate::state::{ALLOW_DISPATCH, FLOW_ALLOWLIST, State};
-use crate::verify::Status;
 
-/// A tool that only reads, and which a flow may therefore use as a hook.
-struct Core<A, T> {
-    name: &'static str,
-    run: fn(&State, A, &Call) -> Result<T>,
-    /// Tells a verdict of "no".
-    fails: fn(&T) -> bool,
-    is_quick: bool,
-}
-
-impl<A, T> Core<A, T> {
-    fn new(name: &'static str, run: fn(&State, A, &Call) -> Result<T>) -> Self {
-        Self { name, run, fails: |_| false, is_quick: false }
-    }
-
-    fn fails_if(self, fails: fn(&T) -> bool) -> Self {
-        Self { fails, ..self }
-    }
-
-    fn quick(self) -> Self {
-        Self { is_quick: true, ..self }
-    }
-}
-
-trait Registry: Sized {
-    fn add<A: DeserializeOwned + JsonSchema + 'static, T: Serialize + 'static>(
-        self,
-        tool: Core<A, T>,
-    ) -> Self;
-}
-
-fn core_tools<R: Registry>(registry: R) -> R {
-    registry
-        .add(Core::new("lcdl_create_contract", create_contract::run))
-        .add(Core::new("lcdl_build_context_pack", context::run))
-        .add(Core::new("lcdl_decompose", decompose::run))
-        .add(Core::new("lcdl_verify", verify::run).fails_if(|result| result.status == Status::Fail))
-        .add(Core::new("lcdl_reduce_failure", reduce_failure::run).quick())
-        .add(
-            Core::new("lcdl_benchmark", benchmark::run)
-                .fails_if(|data| data["valid"] == false || data["failed"].as_u64() > Some(0)),
-        )
-        .add(
-            Core::new("lcdl_graph_status", graph_status::run)
-                .fails_if(|data| data["valid"] == false),
-        )
-        .add(
-            Core::new("lcdl_final_report", final_report::run)
-                .fails_if(|data| data["status"] != "proven")
-                .quick(),
-        )
-}
-
-impl Registry for Pack<Arc<State>> {
-    fn add<A: DeserializeOwned + JsonSchema + 'static, T: Serialize + 'static>(
-        self,
-        core: Core<A, T>,
-    ) -> Self {
-        let Core { name, run, fails, is_quick } = core;
-        let tool = Tool::new(name, move |state: &Arc<State>, args, call| {
-            envelope::reply(run(state, args, call), fails)
-        });
-        self.tool(if is_quick { tool.read_only().quick_if(|_| true) } else { tool.read_only() })
-    }
-}
+/// The tools that only read, and which a flow may therefore use as hooks.
+static CORE: LazyLock<Vec<Core>> = LazyLock::new(|| {
+    let never = |_: &Value| false;
+    vec![
+        Core::new("lcdl_create_contract", create_contract::run, reading::contract, never),
+        Core::new(
+            "lcdl_build_context_pack",
+            context::run,
+            |pack| reading::fields(&json!(pack)),
+            never,
+        ),
+        Core::new("lcdl_decompose", decompose::run, reading::plan, never),
+        Core::new("lcdl_verify", verify::run, reading::verification, |data| {
+            data["status"] == "fail"
+        }),
+        Core::new("lcdl_reduce_failure", reduce_failure::run, reading::reduction, never),
+        Core::new("lcdl_benchmark", benchmark::run, reading::fields, |data| {
+            data["valid"] == false || data["failed"].as_u64() > Some(0)
+        }),
+        Core::new("lcdl_graph_status", graph_status::run, reading::fields, |data| {
+            data["valid"] == false
+        }),
+        Core::new("lcdl_final_report", final_report::run, reading::report, |data| {
+            data["status"] != "proven"
+        }),
+    ]
+});
 
 pub fn register(pack: Pack<Arc<State>>) -> Pack<Arc<State>> {
     let run_flow = Tool::new("lcdl_run_flow", |state, args, call| {
-        envelope::reply(flows::run(state, args, call), flows::fails_command)
+        envelope::reply(flows::run(state, args, call), reading::fields, flows::fails_command, call)
     });
     let flow_status = Tool::new("lcdl_flow_status", |state, args, call| {
-        envelope::reply(flows::status(state, args, call), flows::has_failed)
+        envelope::reply(flows::status(state, args, call), reading::fields, flows::has_failed, call)
     });
     let dispatch = Tool::new("lcdl_dispatch_fleet_job", |state, args, call| {
-        envelope::reply(dispatch_fleet_job::run(state, args, call), Job::has_failed)
+        let job = dispatch_fleet_job::run(state, args, call);
+        let has_failed = job.as_ref().is_ok_and(crate::remote::Job::has_failed);
+        let reply = envelope::reply(job.map(|job| json!(job)), reading::fields, |_| false, call)?;
+        Ok(reply.failing_if(has_failed))
     });
     let flows_allowed = || Gate::set(FLOW_ALLOWLIST);
-    core_tools(pack)
+    (CORE.iter().fold(pack, |pack, core| core.register(pack)))
         .tool(run_flow.writes().open_world().gate(flows_allowed()))
         .tool(flow_status.read_only().gate(flows_allowed()))
         .tool(

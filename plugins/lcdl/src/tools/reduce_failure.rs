@@ -1,41 +1,41 @@
 use packhost_plugin_api::Call;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::arguments::{Earlier, Object, max_attempts};
+use super::arguments::{Earlier, max_attempts};
+use super::evidence;
+use super::results::Results;
 use crate::error::{Error, Result};
-use crate::repair::{Reduction, reduce};
-use crate::{state::State, verify::Verification};
+use crate::repair::reduce;
+use crate::state::State;
 
-/// After a failed verification, build or test run: classify it, get the smallest repair prompt, and
-/// learn whether to retry.
+/// After a failed check, build or test run: get the first error, its place, the smallest repair,
+/// and whether to retry.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
-    /// From lcdl_verify, or {status: "fail", evidence: {stdout, stderr}} with a compiler's or test
-    /// runner's output.
-    #[schemars(with = "Object")]
-    verification_result: Earlier<Verification>,
+    /// The id from lcdl_verify, or {evidence: {log_path}} with any tool's saved output.
+    verification_result: Earlier,
     /// failure.signature of each earlier attempt.
     previous_signatures: Option<Vec<String>>,
     /// Default 3.
     max_attempts: Option<usize>,
 }
 
-pub fn run(_: &State, args: Args, _: &Call) -> Result<Reduction> {
-    let Earlier(result) = args.verification_result;
-    if result.status != crate::verify::Status::Fail {
-        let advice = if result.shows_failure() {
-            "but its errors or evidence show a failure. Call again with the status fail"
-        } else {
-            "so there is nothing to repair. Go on to the next step"
-        };
-        return Err(Error::invalid_arguments(format!(
-            "The status of verification_result is not fail, {advice}."
-        )));
+pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
+    let result =
+        evidence::verification(args.verification_result.0, Some("fail"), None, (state, call))?;
+    if !result.shows_failure() {
+        return Err(Error::invalid_arguments(
+            "The status of verification_result is not fail, so there is nothing to repair. Go on \
+             to the next step.",
+        ));
     }
-    Ok(reduce(
-        &result,
-        &args.previous_signatures.unwrap_or_default(),
-        max_attempts(args.max_attempts)?,
-    ))
+    let results = Results::of(call);
+    let signature = |given: String| {
+        let earlier = results.get(&given).unwrap_or_default();
+        earlier["failure"]["signature"].as_str().map_or(given, str::to_owned)
+    };
+    let earlier: Vec<_> = args.previous_signatures.into_iter().flatten().map(signature).collect();
+    Ok(json!(reduce(&result, &earlier, max_attempts(args.max_attempts)?)))
 }

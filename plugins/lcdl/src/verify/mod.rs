@@ -1,5 +1,6 @@
 //! Checks a task's input and a model's output against the contract, in process.
 
+mod changes;
 mod citations;
 mod meter;
 mod patch;
@@ -7,17 +8,21 @@ mod reply;
 mod result;
 mod rules;
 mod schema;
+mod working_tree;
 
 use std::borrow::Cow;
 
+use repo_files::Root;
 use serde_json::Value;
 
+pub use changes::{Change, Content};
 pub use reply::without_thoughts;
 pub use result::{
     Evidence, PatchSize, Status, Verification, Violation, differs_in_case, lines, rule, verifier,
 };
 pub use rules::Rule;
 pub use schema::Schema;
+pub use working_tree::{POINTER as WORKING_TREE, WorkingTree};
 
 use crate::contract::Contract;
 use crate::json::{pointer_order, quote, weigh};
@@ -40,10 +45,22 @@ pub struct Verified<'a> {
     pub result: Verification,
     /// The output as an object, if it was one or held one.
     pub output: Option<Cow<'a, Value>>,
+    /// For a patch, each file before and after it.
+    pub changes: Vec<Change>,
 }
 
 /// Verifies `output`, which may be a model's raw text. A null output leaves only the input.
 pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Verified<'a> {
+    verify_in(contract, input, output, None)
+}
+
+/// Like [`verify`], and reads the files of a patch from under `root`.
+pub fn verify_in<'a>(
+    contract: &Contract,
+    input: &Value,
+    output: &'a Value,
+    root: Option<&Root>,
+) -> Verified<'a> {
     let mut merged = Merged::default();
     merged.evidence.input_only = output.is_null();
 
@@ -90,18 +107,19 @@ pub fn verify<'a>(contract: &Contract, input: &Value, output: &'a Value) -> Veri
             judged.into_iter().for_each(|output| citations::check(input, output, found));
         });
     }
-    let mut size = None;
-    // Also for a user's own `code_patch`, so that rewording its instructions keeps the guard.
-    if contract.lists(verifier::PATCH_SCOPE) || contract.task_id == "code_patch" {
+    let mut patch = None;
+    if contract.is_of_patch() {
         run(verifier::PATCH_SCOPE, judged.is_some(), &mut |found| {
-            size = judged.and_then(|output| patch::check(input, output, found));
+            patch = judged.and_then(|output| patch::check(input, output, root, found));
         });
     }
     if contract.lists(verifier::PYTEST) {
         merged.add(verifier::PYTEST, Findings::default(), false);
     }
-    merged.evidence.patch = size;
-    Verified { result: merged.finish(contract), output }
+    let (size, changes) = patch.unzip();
+    let changes = changes.unwrap_or_default();
+    size.into_iter().for_each(|size| merged.add_patch(size, &changes));
+    Verified { result: merged.finish(&contract.task_id, &contract.version), output, changes }
 }
 
 fn is_checkable(pointer: &str, value: &Value, found: &mut Findings) -> bool {
@@ -159,16 +177,28 @@ impl Merged {
         self.warnings.extend(found.warnings);
     }
 
-    fn finish(self, contract: &Contract) -> Verification {
+    /// Records a patch, and checks its syntax unless some of its edits could not be made.
+    fn add_patch(&mut self, size: PatchSize, changes: &[Change]) {
+        let mut found = Findings::default();
+        let is_whole = self.violations.is_empty() || size.is_of_working_tree;
+        if is_whole && changes::check_syntax(changes, &mut found) {
+            self.add(verifier::PATCH_SYNTAX, found, true);
+        }
+        self.evidence.patch = Some(size);
+    }
+
+    fn finish(self, task_id: &str, version: &str) -> Verification {
         let Self { first_failure, mut violations, mut warnings, mut evidence } = self;
         violations.sort_by(|a, b| {
             pointer_order(&a.pointer, &b.pointer).then_with(|| a.rule.cmp(&b.rule))
         });
         violations.dedup_by(|a, b| a.pointer == b.pointer && a.message == b.message);
-        let (count, name) =
-            (violations.len(), format!("{} {}", contract.task_id, contract.version));
+        let (count, name) = (violations.len(), format!("{task_id} {version}"));
         let in_input = violations.iter().filter(|violation| violation.is_in_input()).count();
+        let is_of_tree = evidence.patch.as_ref().is_some_and(|patch| patch.is_of_working_tree);
         let mut summary = match (count, in_input) {
+            (0, _) if is_of_tree => "The changes on disk fit the unit".to_owned(),
+            _ if is_of_tree => format!("{} in the changes on disk", counted(count, "violation")),
             (0, _) if evidence.input_only => format!("The input fits {name}"),
             (0, _) => format!("The output fits {name}"),
             (_, 0) => format!("{} in the output of {name}", counted(count, "violation")),
@@ -190,11 +220,17 @@ impl Merged {
         violations.truncate(MAX_VIOLATIONS);
         warnings.truncate(MAX_WARNINGS);
         let errors = violations.iter().map(|v| format!("{}: {}", v.pointer, v.message)).collect();
-        evidence.task_id = Some(contract.task_id.clone());
-        evidence.version = Some(contract.version.clone());
+        evidence.task_id = Some(task_id.to_owned());
+        evidence.version = Some(version.to_owned());
         evidence.omitted = Some(count - violations.len()).filter(|&omitted| omitted > 0);
         evidence.violations = violations;
-        let verifier_id = first_failure.unwrap_or(verifier::SCHEMA).to_owned();
+        let verifier_id = first_failure
+            .unwrap_or(if evidence.patch.is_some() {
+                verifier::PATCH_SCOPE
+            } else {
+                verifier::SCHEMA
+            })
+            .to_owned();
         Verification { status, verifier_id, summary, errors, warnings, evidence }
     }
 }

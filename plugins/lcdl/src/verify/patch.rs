@@ -1,79 +1,81 @@
-//! `patch.scope`: a patch keeps to its unit's files and limits, and each of its edits applies.
+//! Applies a patch's edits in memory, to the texts that were given or to the files on disk.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use memchr::memmem;
+use packhost_plugin_api::text::clip;
+use repo_files::{Redacted, Root, paths};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::changes::{self, Change, Content};
 use super::result::PatchSize;
 use super::{Findings, Violation, rule};
-use crate::json::{items, quote, quote_text};
-use crate::unit::{FileRule, PatchUnit, normalize};
-use crate::words::listed;
+use crate::json::{items, quote};
+use crate::snapshot::MAX_FILE_BYTES;
+use crate::unit::{FileRule, PatchUnit};
 
 /// Each edit reads its whole file, so their number is bounded, as in the bundled schema.
 const MAX_EDITS: usize = 1000;
 
-pub(super) fn check(input: &Value, output: &Value, found: &mut Findings) -> Option<PatchSize> {
+pub(super) fn check(
+    input: &Value,
+    output: &Value,
+    root: Option<&Root>,
+    found: &mut Findings,
+) -> Option<(PatchSize, Vec<Change>)> {
     let unit = PatchUnit::deserialize(&input["unit"])
         .map_err(|cause| {
-            found.violations.push(Violation::new(
-                "/input/unit",
-                "type",
-                format!("is not a patch unit: {cause}"),
-            ))
+            let message = format!("is not a patch unit: {cause}");
+            found.violations.push(Violation::new("/input/unit", "type", message));
         })
         .ok()?;
     let edits = items(&output["edits"]);
     if edits.len() > MAX_EDITS {
-        found.violations.push(Violation::new(
-            "/output/edits",
-            "maxItems",
-            format!("has more than {MAX_EDITS} edits"),
-        ));
+        let message = format!("has more than {MAX_EDITS} edits");
+        found.violations.push(Violation::new("/output/edits", "maxItems", message));
         return None;
     }
     let given = input["files"].as_object().into_iter().flatten();
-    let mut files: BTreeMap<_, _> = given
-        .filter_map(|(path, text)| Some((normalize(path), Cow::from(text.as_str()?))))
-        .collect();
-    let (file_rule, mut changed, mut lines_changed) = (FileRule::of(&unit), BTreeSet::new(), 0);
+    let given =
+        given.filter_map(|(path, text)| Some((paths::tidy(path), text.as_str()?))).collect();
+    let mut files = Files { root, given, changes: BTreeMap::new() };
+    let file_rule = FileRule::of(&unit);
 
     for (n, edit) in edits.iter().enumerate() {
         let Some(written) = edit["path"].as_str() else { continue };
-        let (at, path) = (format!("/output/edits/{n}"), normalize(written));
-        changed.insert(path.clone());
-        if let Err(refusal) = file_rule.check(written) {
-            let message =
-                format!("{} {refusal}; it may change {}", quote_text(written), allowed(&unit));
-            found.violations.push(
-                Violation::new(format!("{at}/path"), rule::PATH_ALLOWED, message)
-                    .actual(&edit["path"]),
-            );
-            continue;
-        }
-        let Some((search, replace)) = edit["search"].as_str().zip(edit["replace"].as_str()) else {
-            continue;
-        };
-        lines_changed += changed_lines(search, replace);
-        if search == replace && !search.is_empty() {
+        let (at, is_new) = (format!("/output/edits/{n}"), edit["search"] == "");
+        let may_touch =
+            changes::check_path(&unit, &file_rule, (written, is_new), &format!("{at}/path"), found);
+        let change = files.open(&paths::tidy(written), may_touch, &at, found);
+        let texts = edit["search"].as_str().zip(edit["replace"].as_str());
+        let Some((search, replace)) = texts.filter(|_| may_touch) else { continue };
+        let path = change.path.clone();
+        if search == replace && !is_new {
             found.warnings.push(format!("{at}: changes nothing"));
         }
-        if search.is_empty() && !files.contains_key(&path) {
-            if !unit.new_files.iter().any(|new| normalize(new) == path)
-                && input["unit"].get("new_files").is_some()
-            {
-                found.warnings.push(format!(
-                    "{at}: writes all of {path}, which is not among new_files and may exist"
-                ));
+        if is_new && change.after.text().is_none() {
+            let is_planned = unit.new_files.iter().any(|new| paths::tidy(new) == path);
+            if matches!(change.after, Content::Unknown) {
+                if !is_planned && input["unit"].get("new_files").is_some() {
+                    found.warnings.push(format!(
+                        "{at}: writes all of {path}, which is not among new_files and may exist"
+                    ));
+                }
+                change.before = Content::Absent;
             }
-            files.insert(path.clone(), Cow::from(""));
+            change.after = Content::Text(String::new());
         }
-        let outcome = match files.get_mut(&path) {
-            Some(text) => apply(text, search, replace),
-            None => Err((rule::SEARCH_FOUND, "cannot be checked, as files has no text for")),
+        let outcome = match &mut change.after {
+            Content::Text(text) => apply(&path, text, search, replace),
+            Content::Absent => {
+                Err((rule::SEARCH_FOUND, format!("cannot occur, as there is no {path}")))
+            }
+            Content::Unknown => Err((
+                rule::SEARCH_FOUND,
+                format!("cannot be checked, as files has no text for {path}"),
+            )),
         };
         match outcome {
             Ok(LineEnds::Same) => {}
@@ -81,40 +83,63 @@ pub(super) fn check(input: &Value, output: &Value, found: &mut Findings) -> Opti
                 "{at}/search: has other line ends than {path}; convert the edit when applying it"
             )),
             Err((rule, fault)) => {
-                let message = format!("{} {fault} {path}", quote(&edit["search"]));
-                found.violations.push(
-                    Violation::new(format!("{at}/search"), rule, message).actual(&edit["search"]),
-                );
+                let message = format!("{} {fault}", quote(&edit["search"]));
+                let violation = Violation::new(format!("{at}/search"), rule, message);
+                found.violations.push(violation.actual(&edit["search"]));
             }
         }
+        change.pointer = format!("{at}/replace");
     }
-
-    let limits = [
-        (rule::MAX_FILES, "files", changed.len(), unit.max_files_changed),
-        (rule::MAX_LINES, "lines", lines_changed, unit.max_lines_changed),
-    ];
-    for (rule, noun, count, limit) in limits {
-        if let Some(limit) = limit.filter(|&limit| count > limit) {
-            let message = format!("changes {count} {noun}, and the limit is {limit}");
-            found.violations.push(
-                Violation::new("/output/edits", rule, message)
-                    .expected(limit)
-                    .actual(&count.into()),
-            );
-        }
-    }
-    Some(PatchSize {
-        patch_id: unit.patch_id,
-        changed_files: changed.into_iter().collect(),
-        lines_changed,
-    })
+    let changes: Vec<_> = files.changes.into_values().collect();
+    Some((changes::check_size(&unit, &changes, "/output/edits", found), changes))
 }
 
-fn allowed(unit: &PatchUnit) -> String {
-    if unit.allowed_files.is_empty() {
-        "no file".to_owned()
-    } else {
-        listed(&unit.allowed_files, 5)
+/// The files that the edits so far have touched.
+struct Files<'a> {
+    root: Option<&'a Root>,
+    given: BTreeMap<String, &'a str>,
+    changes: BTreeMap<String, Change>,
+}
+
+impl Files<'_> {
+    fn open(&mut self, path: &str, may_read: bool, at: &str, found: &mut Findings) -> &mut Change {
+        let (root, given) = (self.root.filter(|_| may_read), self.given.get(path));
+        self.changes.entry(path.to_owned()).or_insert_with(|| {
+            let on_disk = match root.map(|root| root.raw(path, MAX_FILE_BYTES)) {
+                Some(Ok(raw)) => {
+                    String::from_utf8(raw.into_exposed()).map_or(Content::Unknown, Content::Text)
+                }
+                Some(Err(error)) if error.is_not_found() => Content::Absent,
+                Some(Err(error)) if given.is_none() => {
+                    let message = format!("{path} {error}");
+                    found.violations.push(Violation::new(
+                        format!("{at}/path"),
+                        rule::PATH_ALLOWED,
+                        message,
+                    ));
+                    Content::Unknown
+                }
+                _ => Content::Unknown,
+            };
+            let before = match (given, on_disk.text()) {
+                (None, _) => on_disk,
+                // An excerpt would hide the other places where a search text occurs.
+                (Some(given), Some(whole))
+                    if with_lf(&Redacted::file(path, whole)).contains(&*with_lf(given)) =>
+                {
+                    on_disk
+                }
+                (Some(given), on_disk) => {
+                    if on_disk.is_some() {
+                        found.warnings.push(format!(
+                            "{at}: was checked against files, which differs from {path} on disk"
+                        ));
+                    }
+                    Content::Text((*given).to_owned())
+                }
+            };
+            Change { path: path.to_owned(), after: before.clone(), before, pointer: at.to_owned() }
+        })
     }
 }
 
@@ -126,43 +151,76 @@ enum LineEnds {
 
 /// Makes one edit, or names the rule that it breaks and how.
 fn apply(
-    text: &mut Cow<str>,
+    path: &str,
+    text: &mut String,
     search: &str,
     replace: &str,
-) -> Result<LineEnds, (&'static str, &'static str)> {
+) -> Result<LineEnds, (&'static str, String)> {
     if search.is_empty() && !text.is_empty() {
-        return Err((rule::SEARCH_UNIQUE, "is for a new file; quote the text to replace in"));
+        return Err((
+            rule::SEARCH_UNIQUE,
+            format!("is for a new file; quote the text to replace in {path}"),
+        ));
     }
-    let find = |search: &str| memmem::find(text.as_bytes(), search.as_bytes());
+    if repo_files::adds_placeholder(search, replace) {
+        let fault = format!(
+            "would be replaced by the mark of a withheld secret; leave that line of {path} out of the edit"
+        );
+        return Err((rule::PLACEHOLDER, fault));
+    }
+    // Searching the exact text alone would let a caller guess a secret a letter at a time.
+    let shown = Redacted::file(path, text.as_str());
+    let find = |search: &str| {
+        let within = |text: &str| memmem::find(text.as_bytes(), search.as_bytes());
+        within(&shown).and_then(|_| within(text))
+    };
     let (line_ends, search, replace, start) = match find(search) {
         Some(start) => (LineEnds::Same, search.to_owned(), replace.to_owned(), start),
         None => {
             let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let [search, replace] = [search, replace].map(|text| with_lf(text).replace('\n', end));
-            let start = find(&search).ok_or((rule::SEARCH_FOUND, "does not occur in"))?;
+            let miss = || {
+                (
+                    rule::SEARCH_FOUND,
+                    format!("does not occur in {path}{}", nearest_lines(&shown, &search)),
+                )
+            };
+            let start = find(&search).ok_or_else(miss)?;
             (LineEnds::Differ, search, replace, start)
         }
     };
     // From the next byte on, since two matches may overlap.
     let rest = text.as_bytes().get(start + 1..);
-    if rest.is_some_and(|rest| memmem::find(rest, search.as_bytes()).is_some()) {
-        return Err((rule::SEARCH_UNIQUE, "occurs more than once in"));
+    if let Some(further) = rest.and_then(|rest| memmem::find(rest, search.as_bytes())) {
+        let [first, second] = [start, start + 1 + further]
+            .map(|at| memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1);
+        let fault = format!("occurs more than once in {path}, first at lines {first} and {second}");
+        return Err((rule::SEARCH_UNIQUE, fault));
     }
-    text.to_mut().replace_range(start..start + search.len(), &replace);
+    text.replace_range(start..start + search.len(), &replace);
     Ok(line_ends)
 }
 
-/// Counts the lines removed and added, without those that both texts start or end with.
-fn changed_lines(search: &str, replace: &str) -> usize {
-    let (old, new): (Vec<_>, Vec<_>) = (search.lines().collect(), replace.lines().collect());
-    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let end = old[start..]
-        .iter()
+/// Quotes the run of lines that shares most words with a search text, if any shares one.
+fn nearest_lines(file: &Redacted, search: &str) -> String {
+    const MOST_LINES: usize = 8;
+    let words = |line| text_rank::identifiers(line).collect::<rustc_hash::FxHashSet<&str>>();
+    let wanted: Vec<_> =
+        search.trim_matches(['\r', '\n']).lines().take(MOST_LINES).map(words).collect();
+    let lines: Vec<_> = file.lines().collect();
+    let own: Vec<_> = lines.iter().map(|line| words(line)).collect();
+    let likeness = |start: usize| -> usize {
+        let pairs = wanted.iter().zip(&own[start..]);
+        pairs.map(|(a, b)| 1000 * a.intersection(b).count() / (a.len() + b.len()).max(1)).sum()
+    };
+    let best = (0..lines.len())
         .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    old.len() + new.len() - 2 * (start + end)
+        .map(|start| (likeness(start), start))
+        .max_by_key(|(likeness, _)| *likeness);
+    let Some((1.., start)) = best else { return String::new() };
+    let end = lines.len().min(start + wanted.len());
+    let quoted: Vec<_> = lines[start..end].iter().map(|line| clip(line, 200)).collect();
+    format!(". The nearest lines are {}-{end}:\n{}", start + 1, quoted.join("\n"))
 }
 
 pub(super) fn with_lf(text: &str) -> Cow<'_, str> {

@@ -1,11 +1,15 @@
 //! The result of a verification: made here or written by the caller, and read by repair and report.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
+use std::time::SystemTime;
 
+use packhost_plugin_api::text::clip;
+use repo_files::Redacted;
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::{Map, Value};
 
-use crate::logs::Outcome;
+use crate::logs::{Outcome, Reading};
 
 /// The ids of the verifiers.
 pub mod verifier {
@@ -14,7 +18,10 @@ pub mod verifier {
     pub const RULES: &str = "contract.rules";
     pub const CITATIONS: &str = "rag.citations";
     pub const PATCH_SCOPE: &str = "patch.scope";
+    pub const PATCH_SYNTAX: &str = "patch.syntax";
     pub const PYTEST: &str = "pytest.subprocess";
+    /// Those that lcdl runs itself.
+    pub const ALL: [&str; 6] = [JSON_OBJECT, SCHEMA, RULES, CITATIONS, PATCH_SCOPE, PATCH_SYNTAX];
 }
 
 /// The names of the rules that repair tells apart. The others are JSON Schema's keywords.
@@ -30,6 +37,9 @@ pub mod rule {
     pub const MAX_LINES: &str = "max_lines_changed";
     pub const SEARCH_FOUND: &str = "search_found";
     pub const SEARCH_UNIQUE: &str = "search_unique";
+    pub const PLACEHOLDER: &str = "no_placeholder";
+    pub const SYNTAX: &str = "syntax";
+    pub const UNCHANGED: &str = "unchanged";
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -94,6 +104,16 @@ pub struct Evidence {
     pub stderr: Vec<String>,
     #[serde(skip_serializing, alias = "returncode")]
     pub exit_code: Option<i64>,
+    /// What the caller ran, as one line.
+    #[serde(skip_serializing, deserialize_with = "command_line")]
+    pub command: String,
+    /// The tool reads this file into `stdout`, and sets `log_time` to when it was last written.
+    #[serde(skip_serializing)]
+    pub log_path: Option<String>,
+    #[serde(skip)]
+    pub log_time: Option<SystemTime>,
+    #[serde(skip)]
+    reading: OnceLock<Reading>,
 }
 
 /// What a patch was measured to change.
@@ -102,8 +122,17 @@ pub struct Evidence {
 pub struct PatchSize {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub patch_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub unit_id: String,
     pub changed_files: Vec<String>,
     pub lines_changed: usize,
+    /// Stands for the files' content after the change, so that a later change can be noticed.
+    pub digest: String,
+    /// What must pass: the unit's commands, and those for changed files that they do not test.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_working_tree: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -156,7 +185,7 @@ impl Violation {
         let alike =
             options.clone().skip(KEPT).take(1_000).filter(|option| differs_in_case(option, actual));
         let kept: Vec<_> = options.clone().take(KEPT).chain(alike.take(2)).collect();
-        let mut names = crate::json::clip(
+        let mut names = clip(
             &kept.iter().map(|option| crate::json::quote(option)).collect::<Vec<_>>().join(", "),
             200,
         );
@@ -195,11 +224,33 @@ impl Evidence {
 }
 
 impl Verification {
-    /// Reads all the text that came with the result as one log.
-    pub fn read_log(&self) -> crate::logs::Reading {
-        let parts = [&self.errors, &self.evidence.stdout, &self.evidence.stderr];
-        let parts = parts.into_iter().flatten().chain([&self.summary]);
-        crate::logs::read(&parts.map(String::as_str).collect::<Vec<_>>().join("\n"))
+    /// Reads all the text that came with the result as one log, without its secrets.
+    pub fn read_log(&self) -> &Reading {
+        self.evidence.reading.get_or_init(|| {
+            let parts = [&self.errors, &self.evidence.stdout, &self.evidence.stderr];
+            let parts = parts.into_iter().flatten().chain([&self.summary]);
+            let log = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
+            // Colour codes go first, since one may stand in the middle of a secret.
+            crate::logs::read(&Redacted::message(crate::logs::without_terminal_codes(&log)))
+        })
+    }
+
+    /// Returns the command that it is the result of, else its verifier.
+    pub fn name(&self) -> &str {
+        if self.evidence.command.is_empty() { &self.verifier_id } else { &self.evidence.command }
+    }
+
+    /// Tells whether it may be about this unit: it is not the check of another unit's patch.
+    pub fn is_about(&self, patch_id: &str) -> bool {
+        let patch = self.evidence.patch.as_ref();
+        patch.is_none_or(|patch| patch.patch_id.is_empty() || patch.patch_id == patch_id)
+    }
+
+    pub fn warn(&mut self, warnings: Vec<String>) {
+        self.warnings.extend(warnings.into_iter().take(super::MAX_WARNINGS));
+        if self.status == Status::Pass && !self.warnings.is_empty() {
+            self.status = Status::Warn;
+        }
     }
 
     /// Tells whether it failed, by its status or by evidence that belies the status.
@@ -244,6 +295,11 @@ pub fn lines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, 
         .map(text)
         .filter(|text| !text.is_empty())
         .collect())
+}
+
+fn command_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let given = lines(deserializer)?;
+    Ok(if let [line] = &given[..] { line.clone() } else { crate::command::line(&given) })
 }
 
 /// Evidence that is not an object is a log.

@@ -1,5 +1,6 @@
 //! The rules of `verification_policy.rules`, which state what a schema cannot.
 
+use packhost_plugin_api::text::clip;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
@@ -206,7 +207,7 @@ impl Rule {
             let ids = cycle.iter().map(|&n| &each[n].1["id"]);
             let ids: Vec<_> =
                 ids.map(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned)).collect();
-            let message = format!("makes a cycle: {}", crate::json::clip(&ids.join(" -> "), 300));
+            let message = format!("makes a cycle: {}", clip(&ids.join(" -> "), 300));
             violations.push(Violation::new(
                 format!("{}/depends_on", each[cycle[0]].0),
                 self.name,

@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{ValidationError, Validator};
+use packhost_plugin_api::text::{clip, is_slip};
 use serde_json::{Map, Value};
 
 use super::{Violation, meter, rule};
-use crate::json::{child, clip, quote, sample, strings};
+use crate::json::{child, quote, sample, strings};
 
 /// A schema that is compiled when first used.
 pub struct Schema {
@@ -178,16 +179,7 @@ impl Schema {
 /// Returns the one absent key that `key` differs from by case, separators or a slip of the hand.
 /// A repair renames without asking, so this is stricter than a hint would be.
 fn meant_key(key: &str, object: &Map<String, Value>, schema: &Value) -> Option<String> {
-    let fold = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-    let key = Some(key).filter(|key| key.len() <= 100).map(fold)?;
-    let mut close = schema["properties"].as_object()?.keys().filter(|name| {
-        let folded = fold(name);
-        let slips = match folded.len() {
-            0..=3 => 0,
-            4..=8 => 1,
-            _ => 2,
-        };
-        !object.contains_key(*name) && strsim::damerau_levenshtein(&key, &folded) <= slips
-    });
+    let known = schema["properties"].as_object()?.keys();
+    let mut close = known.filter(|name| !object.contains_key(*name) && is_slip(key, name));
     close.next().filter(|_| close.next().is_none()).cloned()
 }

@@ -282,7 +282,9 @@ fn after_edits_a_pack_equals_that_of_a_new_index() {
             fs::remove_file(repo.root.path().join(&path)).unwrap();
         }
         let fresh = Harness::with(lcdl::pack()).project(repo.root.path()).start();
-        assert_eq!(repo.pack_with(task.clone()), fresh.ok(TOOL, &task)["data"], "round {round}");
+        let packs = [&repo.harness, &fresh]
+            .map(|lcdl| crate::support::without_id(&lcdl.ok(TOOL, &task)["data"]));
+        assert_eq!(packs[0], packs[1], "round {round}");
     }
 }
 

@@ -67,7 +67,7 @@ fn waiting_gives_the_end_of_the_output_without_the_token() {
         "job_id": ID, "status": "failed", "node_id": null, "exit_code": 3,
         "stdout": "é".repeat(4095) + ".", "stderr": "[redacted]", "truncated": true,
     });
-    assert_eq!(reply.value()["data"], expected);
+    assert_eq!(without_id(&reply.value()["data"]), expected);
     assert!(reply.is_failing());
 }
 

@@ -71,7 +71,7 @@ fn names_stay_text_in_the_diagram() {
         lcdl().data(TOOL, json!({"decision_pack": pack(nodes), "mermaid": true}))["mermaid"].take();
     assert_eq!(
         drawn,
-        "flowchart TD\n  n0[\"a#34;#93;#45;#45;#62;x#32;#60;b#62;<br>code_patch\"]\n  n1([\"end\"])\n  n0 --> n1"
+        "flowchart TD\n  n0[\"a#34;#93;#45;#45;#62;x #60;b#62;<br>code_patch\"]\n  n1([\"end\"])\n  n0 --> n1"
     );
 }
 
@@ -123,5 +123,5 @@ fn dependencies_under_another_name_are_an_error() {
 fn a_name_does_not_become_a_formula_in_mermaid() {
     let nodes = json!({"$$x$$\n": {"type": "terminal"}});
     let status = lcdl().data(TOOL, json!({"decision_pack": pack(nodes), "mermaid": true}));
-    assert_has(&status["mermaid"], r##"["#36;#8203;#36;x#36;#8203;#36;#32;"]"##);
+    assert_has(&status["mermaid"], r##"["#36;#8203;#36;x#36;#8203;#36; "]"##);
 }

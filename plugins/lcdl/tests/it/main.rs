@@ -1,4 +1,5 @@
 mod benchmark;
+mod coding_loop;
 mod context;
 mod contracts;
 mod decompose;

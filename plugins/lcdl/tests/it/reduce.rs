@@ -116,8 +116,7 @@ fn many_faults_still_fit_the_suffix() {
 }
 
 #[test]
-fn a_pass_that_its_evidence_belies_is_not_waved_on() {
-    let result = json!({"verification_result": {"status": "pass", "evidence": {"exit_code": 1}}});
-    let error = lcdl().refusal("lcdl_reduce_failure", result, "invalid_arguments");
-    assert_has(&error["message"], "show a failure");
+fn a_pass_that_its_evidence_belies_is_a_failure() {
+    let belied = json!({"status": "pass", "evidence": {"stdout": "--- FAIL: TestTotal (0.00s)"}});
+    assert_eq!(lcdl().reduce(belied)["failure"]["kind"], "test_failed");
 }

@@ -5,7 +5,7 @@ use crate::support::*;
 const TOOL: &str = "lcdl_final_report";
 
 fn check(verifier: &str, status: &str) -> Value {
-    json!({"verifier_id": verifier, "status": status})
+    json!({"verifier_id": verifier, "status": status, "evidence": {"stdout": "Done."}})
 }
 
 /// The status of the unit of `patch_input`, which claims success, given this evidence.
@@ -65,7 +65,7 @@ fn a_later_result_makes_good_only_what_it_checked() {
         (verify(patch(&[["other.rs", "", "x"]])), verify(patch(&[["src/a.rs", "one", "1"]])));
     let (misshapen, input_only) = (verify(json!({})), verify(Value::Null));
     let other_task = lcdl.verify("llm_boolean_gate", &gate_input(), gate_output(true));
-    assert_eq!(status_with(&[&wrong, &misshapen, &right]), "proven");
+    assert_eq!(status_with(&[&wrong, &misshapen, &right, &check("tests", "pass")]), "proven");
     assert_eq!(status_with(&[&right, &wrong]), "failed");
     assert_eq!(status_with(&[&misshapen, &input_only]), "failed");
     assert_eq!(status_with(&[&misshapen, &other_task]), "failed");
@@ -76,26 +76,98 @@ fn a_later_result_makes_good_only_what_it_checked() {
 #[test]
 fn evidence_outweighs_the_claim() {
     assert_eq!(status_with(&[&json!({"status": "pass", "evidence": {"exit_code": 1}})]), "failed");
+    let said_to_pass = |name| json!({"status": "pass", "evidence": {"exit_code": 0, "stdout": crate::logs::log(name)}});
+    for name in [
+        "pytest",
+        "mocha",
+        "node-tap",
+        "node-junit",
+        "nextest",
+        "go-test",
+        "tsc",
+        "ruff",
+        "ruff-sarif",
+        "node-crash",
+    ] {
+        assert_eq!(status_with(&[&said_to_pass(name)]), "failed", "{name}");
+    }
+    for name in
+        ["passing-pytest", "passing-mocha", "passing-node", "passing-vitest", "passing-cargo"]
+    {
+        assert_eq!(status_with(&[&said_to_pass(name)]), "proven", "{name}");
+    }
+    for name in ["empty-pytest", "empty-cargo"] {
+        assert_eq!(status_with(&[&said_to_pass(name)]), "unverified", "{name}");
+    }
     let verified_as = |id| {
         let input = json!({"unit": {"patch_id": id, "allowed_files": ["**"]}, "files": {}});
-        lcdl().verify("code_patch", &input, patch(&[["other.rs", "", "x"]]))
+        lcdl().verify("code_patch", &input, patch(&[["other.txt", "", "x"]]))
     };
     assert_eq!(status_with(&[&verified_as("p1")]), "out_of_scope");
     assert_eq!(status_with(&[&verified_as("p2")]), "unverified");
 }
 
-#[test]
-fn a_unit_whose_commands_were_not_run_says_so() {
+fn report_on(planned: &str, evidence: Value) -> Value {
     let mut unit = patch_input()["unit"].take();
-    unit["verification_commands"] = json!([["pytest"]]);
+    unit["verification_commands"] = json!([Vec::from_iter(planned.split(' '))]);
+    lcdl().data(
+        TOOL,
+        json!({"units": [unit], "results": [{"patch_id": "p1", "verification_results": evidence}]}),
+    )
+}
+
+fn ran(command: &str) -> Value {
+    json!({"evidence": {"command": command, "exit_code": 0}})
+}
+
+#[test]
+fn only_the_units_own_command_after_its_last_change_proves_it() {
     let verified = lcdl().verify("code_patch", &patch_input(), patch(&[["src/a.rs", "one", "1"]]));
-    for (evidence, says_so) in
-        [(json!([verified]), true), (json!([verified, check("pytest", "pass")]), false)]
-    {
-        let report = lcdl().data(TOOL, json!({"units": [unit], "results": [{"patch_id": "p1", "verification_results": evidence}]}));
+    let unrelated = lcdl().verify("llm_boolean_gate", &gate_input(), gate_output(true));
+    for evidence in [
+        json!([verified]),
+        json!([{"status": "pass"}]),
+        json!([verified, {"status": "pass", "verifier_id": "make test"}]),
+        json!([verified, unrelated]),
+        json!([verified, ran("make lint")]),
+        json!([ran("make test"), verified]),
+    ] {
+        let report = report_on("make test", evidence.clone());
+        assert_eq!(report["units"][0]["status"], "unverified", "{evidence}");
+        assert_has(&report["next_steps"][0], "Run `make test`");
+    }
+    assert_eq!(report_on("make test", json!([verified, ran("make test")]))["status"], "proven");
+}
+
+#[test]
+fn a_command_counts_if_it_runs_at_least_the_planned_tests() {
+    let pytest = "python -m pytest tests/test_a.py";
+    for (planned, given, counts) in [
+        (
+            pytest,
+            ".venv/bin/python3.12 -m pytest -q --tb short ./tests/test_a.py > out.log 2>&1",
+            true,
+        ),
+        (pytest, "CI=1 uv run pytest", true),
+        (pytest, "pytest tests/", true),
+        (pytest, "pytest tests/test_b.py", false),
+        (pytest, "pytest tests/test_a.py::test_one", false),
+        (pytest, "pytest tests/test_a.py -k one", false),
+        (pytest, "pytest --collect-only", false),
+        (pytest, "echo pytest", false),
+        ("cargo test --test cart", "cargo nextest run --workspace", true),
+        ("cargo test", "cargo test rounds", false),
+        ("cargo test", "cargo test --no-run", false),
+        ("cargo test --manifest-path a/Cargo.toml", "cd a && cargo test", true),
+        ("cargo test --manifest-path a/Cargo.toml", "cargo test", false),
+        ("npm -C web test -- a.test.js", "sh -c 'cd web && npm run test'", true),
+        ("go test ./cart", "go test ./...", true),
+        ("go test ./cart", "go test", false),
+    ] {
         assert_eq!(
-            report["markdown"].as_str().unwrap().contains("no result of its commands"),
-            says_so
+            report_on(planned, json!([ran(given)]))["status"] == "proven",
+            counts,
+            "{given}"
         );
     }
 }

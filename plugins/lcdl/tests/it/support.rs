@@ -44,6 +44,13 @@ impl Calls for Harness {
     }
 }
 
+/// A result as it would be in any session.
+pub fn without_id(data: &Value) -> Value {
+    let mut data = data.clone();
+    data.as_object_mut().unwrap().shift_remove("id").expect("an id");
+    data
+}
+
 /// One field of each object in a list.
 pub fn column(list: &Value, key: &str) -> Value {
     list.as_array().expect("a list").iter().map(|item| item[key].clone()).collect()

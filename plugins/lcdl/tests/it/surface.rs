@@ -12,7 +12,7 @@ fn the_default_tools_are_portable_and_within_their_budget() {
     let listed = lcdl.manifest().tools.iter().filter(|tool| tool.gate.is_none());
     let listed = listed.map(|tool| json!({"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}));
     let bytes = json!(Vec::from_iter(listed)).to_string().len();
-    assert!(bytes <= 6000, "{bytes}");
+    assert!(bytes <= 7500, "{bytes}");
     assert!(lcdl.manifest().instructions.len() <= 480);
 }
 

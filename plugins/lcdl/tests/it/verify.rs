@@ -31,7 +31,7 @@ fn every_violation_is_reported_with_its_pointer() {
             ],
         },
     });
-    assert_eq!(reply.value()["data"], expected);
+    assert_eq!(without_id(&reply.value()["data"]), expected);
 }
 
 #[test]
@@ -246,13 +246,14 @@ fn a_glob_that_cannot_be_compiled_allows_nothing() {
 
 #[test]
 fn a_patch_is_measured_and_its_doubts_are_warnings() {
-    let edits = patch(&[["src/b.rs", "one\ntwo", "one\nsix"], ["src/unseen.rs", "", "x"]]);
+    let edits = patch(&[["src/b.rs", "one\ntwo", "one\nsix"], ["src/unseen.rs", "", "// x"]]);
     let result = lcdl().verify("code_patch", &patch_input(), edits);
     assert_eq!(result["status"], "warn");
     assert_has(&result["warnings"][0], "line ends");
     assert_has(&result["warnings"][1], "may exist");
-    let size = json!({"patch_id": "p1", "changed_files": ["src/b.rs", "src/unseen.rs"], "lines_changed": 3});
-    assert_eq!(result["evidence"]["patch"], size);
+    let size =
+        ["patch_id", "changed_files", "lines_changed"].map(|key| &result["evidence"]["patch"][key]);
+    assert_eq!(json!(size), json!(["p1", ["src/b.rs", "src/unseen.rs"], 3]));
 }
 
 #[test]

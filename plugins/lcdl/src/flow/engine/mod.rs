@@ -10,11 +10,11 @@ use super::definition::{Action, Flow, Kind, MAX_ACTIONS, Source};
 use super::expression::{Scope, Template, is_true};
 use super::record::{Failure, Status, Step, Waiting};
 use super::runs::Run;
+use crate::clock::seconds_since;
 use crate::contract::Catalog;
 use crate::document::Problems;
 use crate::json::{into_text, quote, weigh, whole};
 use crate::remote::Chat;
-use crate::words::seconds_since;
 
 /// Bounds the record, which holds each step's input and output.
 const MAX_RECORDED_BYTES: usize = 64 << 20;
@@ -25,6 +25,8 @@ pub trait World: Send {
     fn chat(&self) -> Option<&Chat>;
     /// Runs a hook that is a tool. `None` leaves it to the caller.
     fn call_tool(&self, hook: &str, input: &Value) -> Option<Result<Value, Failure>>;
+    /// Completes the input of a patch with its unit and its files, which the model must be shown.
+    fn patch_input(&self, input: &Value) -> Result<Value, Failure>;
     fn progress(&self, steps: usize, message: &str);
 }
 

@@ -1,5 +1,6 @@
 //! The steps whose results come from outside the flow: tasks and hooks.
 
+use packhost_plugin_api::text::clip;
 use serde_json::Value;
 
 use super::{Engine, Flowed, Halt, failed};
@@ -44,13 +45,16 @@ impl Engine<'_> {
         version: Option<String>,
         input: &Value,
     ) -> Flowed {
-        self.edit(n, |step| step.task_id = Some(crate::json::clip(task_id, 200)));
+        self.edit(n, |step| step.task_id = Some(clip(task_id, 200)));
         let contract = self
             .world
             .catalog()
             .get(task_id, version.as_deref())
             .map_err(|error| Halt::Failed(error.into()))?;
         self.world.progress(self.begun, task_id);
+        let completed = contract.is_of_patch().then(|| self.world.patch_input(input));
+        let completed = completed.transpose().map_err(Halt::Failed)?;
+        let input = completed.as_ref().unwrap_or(input);
         let mut given = self.run.record.lock().replies.clone().into_iter();
         let mut ask =
             |messages: &[Message]| given.next().map_or_else(|| self.ask(messages), Answer::Text);

@@ -3,6 +3,7 @@
 //! The last two bind tighter than in jq, so that `.tries < .limit | default(3)` means what it seems
 //! to.
 
+use packhost_plugin_api::text::clip;
 use serde_json::{Deserializer, Value};
 
 use crate::json::quote_text;
@@ -198,7 +199,7 @@ impl Parser<'_> {
     fn unexpected(&self, wanted: &str) -> String {
         match self.rest.trim_start() {
             "" => format!("the text ends; expected {wanted}"),
-            rest => format!("at {}, expected {wanted}", quote_text(&crate::json::clip(rest, 30))),
+            rest => format!("at {}, expected {wanted}", quote_text(&clip(rest, 30))),
         }
     }
 }

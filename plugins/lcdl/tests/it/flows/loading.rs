@@ -126,7 +126,7 @@ fn a_dry_run_lists_what_the_flow_uses_however_it_was_saved() {
     let plan =
         site.pack().start().data(RUN, json!({"flow_path": "Mon flux é.LMETA", "dry_run": true}));
     let expected = json!({"valid": true, "states": ["Only"], "tasks": ["llm_boolean_gate"], "hooks": ["approve", "lcdl.benchmark"], "caller_hooks": ["approve"]});
-    assert_eq!(plan, expected);
+    assert_eq!(without_id(&plan), expected);
 }
 
 #[test]

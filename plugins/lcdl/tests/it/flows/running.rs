@@ -136,7 +136,10 @@ fn the_caller_is_the_model_and_no_reply_is_taken_twice() {
         .data(RUN, answer(&second, json!(r#"{"yes": "true", "confidence": 1, "reason": "r"}"#)));
     assert_eq!((&done["outputs"]["yes"], &done["steps"][0]["attempts"]), (&json!(true), &json!(2)));
     lcdl.refusal(RUN, answer(&second, gate_output(false)), "run_not_waiting");
-    assert_eq!(lcdl.data(STATUS, json!({"run_id": done["run_id"]})), done);
+    assert_eq!(
+        without_id(&lcdl.data(STATUS, json!({"run_id": done["run_id"]}))),
+        without_id(&done)
+    );
     assert_eq!(
         lcdl.data(STATUS, json!({"run_id": done["run_id"], "detail": true}))["steps"][0]["input"],
         gate_input()
@@ -204,4 +207,33 @@ fn a_hook_gets_a_tools_whole_answer() {
         give(json!("${ .last_output.ready | length }")),
     ]));
     assert_eq!(site.run(json!([]))["outputs"], 400);
+}
+
+#[test]
+fn a_hook_cannot_call_a_tool_that_the_operator_left_out() {
+    let site = Site::of(json!([hook("lcdl.create_contract", json!({}))]));
+    let error =
+        site.pack().deny("lcdl_create_contract").start().refusal(RUN, main(), "invalid_flow");
+    assert_has(&error["message"], "allow or deny");
+
+    // A run that began before the tool was denied meets the same rule.
+    let site = Site::of(json!([gate(), hook("lcdl.create_contract", json!({}))]));
+    let run = site.pack_with_run_dir().start().data(RUN, main());
+    let denying = site.pack_with_run_dir().deny("lcdl_create_contract").start();
+    assert_has(
+        &denying.data(RUN, answer(&run, gate_output(true)))["error"]["message"],
+        "allow or deny",
+    );
+}
+
+#[test]
+fn a_model_that_is_asked_for_a_patch_is_shown_the_units_files() {
+    let input = json!({"unit": {"allowed_files": ["a.py"]}});
+    let site =
+        Site::of(json!([action("forgeLcdlRun", json!({"task_id": "code_patch", "input": input}))]));
+    write(site.0.path(), "a.py", "WAIT = 250\n");
+    assert_has(
+        &site.pack().start().data(RUN, main())["waiting"]["messages"][1]["content"],
+        "WAIT = 250",
+    );
 }

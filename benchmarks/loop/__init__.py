@@ -1,0 +1,1 @@
+"""Takes real bugs through lcdl's coding loop."""

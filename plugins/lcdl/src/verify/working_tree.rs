@@ -1,0 +1,125 @@
+//! Judges what has changed on disk since a unit was planned, for callers who edit with their own tools.
+
+use std::time::SystemTime;
+
+use packhost_plugin_api::text::listed;
+use repo_files::roles::{FileType, Origin};
+use repo_files::{Root, paths};
+
+use super::changes::{self, Change, Content};
+use super::{Findings, Merged, Verified, Violation, rule, verifier};
+use crate::snapshot::{MAX_FILE_BYTES, Snapshot};
+use crate::unit::{FileRule, PatchUnit, Refusal};
+
+pub const POINTER: &str = "/working_tree";
+
+pub struct WorkingTree<'a> {
+    pub root: &'a Root,
+    pub planned: &'a Snapshot,
+    pub now: &'a Snapshot,
+    /// All units of the plan, whose changes stand in the same tree.
+    pub units: &'a [PatchUnit],
+}
+
+impl WorkingTree<'_> {
+    pub fn verify(&self, unit: &PatchUnit) -> Verified<'static> {
+        let mut found = Findings::default();
+        let file_rule = FileRule::of(unit);
+        let others = self.units.iter().filter(|other| other.patch_id != unit.patch_id);
+        let others: Vec<_> = others.map(FileRule::of).collect();
+        let (mut changes, mut by_products) = (Vec::new(), Vec::new());
+        for path in self.now.changed_since(self.planned) {
+            let is_new = self.planned.get(path).is_none();
+            match file_rule.check(path) {
+                Err(_) if others.iter().any(|other| other.check(path).is_ok()) => {}
+                Err(Refusal::NotAllowed | Refusal::Unplanned) if is_run_output(path) => {}
+                Err(Refusal::NotAllowed | Refusal::Unplanned) if is_new && may_be_output(path) => {
+                    by_products.push(path);
+                }
+                _ => {
+                    changes::check_path(unit, &file_rule, (path, is_new), POINTER, &mut found);
+                    changes.push(self.change(path));
+                }
+            }
+        }
+        if changes.is_empty() {
+            let message = "none of the unit's files has changed since the plan was made; make the \
+                change first, or give it as output.edits";
+            found.violations.push(Violation::new(POINTER, rule::UNCHANGED, message));
+        }
+        if !by_products.is_empty() {
+            let files = listed(by_products, 5);
+            found
+                .warnings
+                .push(format!("not judged, as they look like the output of tools: {files}"));
+        }
+        // Units that share a file cannot be told apart in it, so they share their limits.
+        let shares =
+            |other: &&FileRule| changes.iter().any(|change| other.check(&change.path).is_ok());
+        let sharers = 1 + others.iter().filter(shares).count();
+        let max_lines_changed = unit.max_lines_changed.map(|limit| limit.saturating_mul(sharers));
+        let unit = PatchUnit { max_lines_changed, ..unit.clone() };
+        let mut size = changes::check_size(&unit, &changes, POINTER, &mut found);
+        (size.digest, size.is_of_working_tree) = (self.digest(&size.changed_files), true);
+
+        let mut merged = Merged::default();
+        merged.add(verifier::PATCH_SCOPE, found, true);
+        merged.add_patch(size, &changes);
+        let result = merged.finish("code_patch", crate::contract::DEFAULT_VERSION);
+        Verified { result, output: None, changes }
+    }
+
+    /// Sums up some files as they are now, as [`super::PatchSize::digest`] does.
+    pub fn digest(&self, files: &[String]) -> String {
+        changes::digest(files.iter().map(|path| Some(self.now.get(path)?.hash)))
+    }
+
+    /// Returns when the last of some files changed. For a removed one, only its folder can tell.
+    pub fn last_change(&self, files: &[String]) -> Option<SystemTime> {
+        let of_folder = |path: &str| {
+            let folder = self.root.path().join(paths::split(path).0);
+            folder.metadata().and_then(|folder| folder.modified()).ok()
+        };
+        let changed_at = |path: &String| {
+            self.now.get(path).map(|file| file.changed_at).or_else(|| of_folder(path))
+        };
+        files.iter().filter_map(changed_at).max()
+    }
+
+    fn change(&self, path: &str) -> Change {
+        let text = |text: Option<String>| text.map_or(Content::Unknown, Content::Text);
+        let on_disk =
+            || String::from_utf8(self.root.raw(path, MAX_FILE_BYTES).ok()?.into_exposed()).ok();
+        Change {
+            path: path.to_owned(),
+            before: self
+                .planned
+                .get(path)
+                .map_or(Content::Absent, |file| text(file.text().map(String::from))),
+            after: self.now.get(path).map_or(Content::Absent, |_| text(on_disk())),
+            pointer: POINTER.to_owned(),
+        }
+    }
+}
+
+/// Recognises what running the tests leaves behind where nothing ignores it.
+fn is_run_output(path: &str) -> bool {
+    let folders = ["coverage/", "htmlcov/", ".nyc_output/", ".hypothesis/", ".tap/"];
+    matches!(paths::extension(path), "log" | "tap" | "sarif" | "pyc" | "tsbuildinfo")
+        || paths::split(path).1 == ".coverage"
+        || folders.iter().any(|folder| path.starts_with(folder)) && !is_code(path)
+}
+
+/// Reports and lock files are made by test runs too, but a person might have written them.
+fn may_be_output(path: &str) -> bool {
+    let name = paths::split(path).1;
+    let words = ["test", "junit", "report", "result", "out", "log", "coverage"];
+    let is_report = matches!(paths::extension(path), "txt" | "xml" | "out")
+        && words.iter().any(|word| name.contains(word));
+    let is_lock = Origin::of(path, "", 0) == Origin::MachineMade && !is_code(path);
+    (is_report || is_lock) && !repo_files::roles::is_test(path)
+}
+
+fn is_code(path: &str) -> bool {
+    FileType::of(path) == FileType::Code && !path.contains("lcov-report/")
+}
