@@ -3,10 +3,12 @@
 /// Says whether a value stands for a secret that is kept elsewhere, or shows where one would go.
 pub(super) fn is_stand_in(value: &str) -> bool {
     #[rustfmt::skip]
-    const NOTHING: [&str; 16] = [
+    const NOTHING: [&str; 23] = [
         "", "~", "null", "nil", "none", "undefined", "true", "false", "yes", "no", "on", "off",
         // A workflow's permissions, and a schema's types.
-        "read", "write", "string", "required",
+        "read", "write", "string", "required", "optional",
+        // What a log says of a test or a login.
+        "passed", "failed", "skipped", "missing", "invalid", "expired",
     ];
     let lower = value.to_ascii_lowercase();
     let is_name =

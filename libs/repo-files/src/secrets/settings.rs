@@ -97,7 +97,7 @@ fn is_key_byte(byte: u8) -> bool {
 }
 
 /// Returns the proof that a key asks of its value, or `None` if it names no secret.
-fn proof_for(key: &str) -> Option<Proof> {
+fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
     let key = key.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
     let mut letters = key.to_ascii_lowercase();
     letters.retain(|c| c.is_ascii_alphabetic());
@@ -116,12 +116,26 @@ fn proof_for(key: &str) -> Option<Proof> {
     {
         Some(Proof::Literal)
     } else if key == "pass" || key == "Pwd" || key == "pwd" {
+        Some(if syntax == Syntax::Config { Proof::Word } else { Proof::Chosen })
+    } else if syntax == Syntax::Config && has_qualifier(&letters) {
         Some(Proof::Chosen)
     } else {
         // As in `TOKEN_FOR_CI` and `STRIPE_KEY`.
         let is_near = ENDINGS.iter().any(|word| letters.contains(word)) || key.ends_with("_KEY");
         (is_near && !letters.contains("public")).then_some(Proof::LongRandom)
     }
+}
+
+/// `passwordprod` and `tokens` name secrets; `passwordfile` and `tokenizer` only speak of them.
+fn has_qualifier(letters: &str) -> bool {
+    #[rustfmt::skip]
+    const ABOUT: [&str; 14] = [
+        "algorithm", "arn", "class", "endpoint", "file", "hasher", "id", "is", "iz", "name", "path",
+        "ref", "type", "ur",
+    ];
+    let words = ["password", "secret", "token", "apikey"].into_iter();
+    let mut rests = words.filter_map(|word| Some(letters.rsplit_once(word)?.1));
+    rests.any(|rest| !ABOUT.iter().any(|word| rest.starts_with(word) || rest.ends_with(word)))
 }
 
 impl<'a> Finder<'a> {
@@ -164,7 +178,7 @@ impl<'a> Finder<'a> {
     fn secret_after(&self, key: Range<usize>) -> Option<Range<usize>> {
         let name = Some(&self.text[key.clone()]).filter(|name| name.len() <= MAX_KEY_BYTES)?;
         let (start, by_joint) = self.value_start(&key)?;
-        let by_key = proof_for(name)?;
+        let by_key = proof_for(name, self.syntax)?;
         if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
             return Some(block);
         }
@@ -239,12 +253,15 @@ impl<'a> Finder<'a> {
         {
             let value = without_type(value.trim_start_matches([' ', '\t']));
             // The value may stand on the next line, or first in a list.
+            let is_indented = value.trim_start_matches(['\r', '\n']).starts_with([' ', '[']);
+            let is_setting = self.syntax == Syntax::Config && is_indented;
+            let further = if is_setting { Proof::Word } else { Proof::Random };
             match value.trim_start_matches(|c: char| c.is_whitespace() || "([".contains(c)) {
                 next if next.len() == value.len() => (value, Proof::Literal),
-                next if next.starts_with(['"', '\'']) => (next, Proof::Random),
+                next if next.starts_with(['"', '\'']) => (next, further),
                 next if value.starts_with(['\r', '\n']) => {
                     let line = next.lines().next().filter(|line| !line.contains([':', '=']))?;
-                    (&next[line.len() - line.trim_start_matches("- ").len()..], Proof::Random)
+                    (&next[line.len() - line.trim_start_matches("- ").len()..], further)
                 }
                 _ => return None,
             }

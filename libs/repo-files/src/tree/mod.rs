@@ -17,7 +17,7 @@ use std::io;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -37,8 +37,9 @@ use crate::root::Root;
 use crate::stamp::Stamp;
 
 /// Nothing reports a write through `mmap`, or through a hard link that was made elsewhere after the
-/// file was read. So every stamp is compared again once this long has passed.
-const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+/// file was read. So every stamp is compared again once a millisecond for each file has passed,
+/// within these bounds. That costs about a thousandth of the time, whatever the tree's size.
+const SWEEP_MILLISECONDS: (usize, usize) = (1_000, 60_000);
 
 /// Fewer files than this are read sooner than other threads wake up.
 const FEW_FILES: usize = 16;
@@ -265,7 +266,8 @@ impl<R: Reader> Tree<R> {
         let mut changed = edited.clone();
         changed.extend(self.changed_by_git(cancel));
         changed.extend(self.retries.get_mut().iter().cloned());
-        if !now.duration_since(self.swept).is_ok_and(|age| age < SWEEP_INTERVAL) {
+        let interval = self.files.len().clamp(SWEEP_MILLISECONDS.0, SWEEP_MILLISECONDS.1);
+        if !now.duration_since(self.swept).is_ok_and(|age| age.as_millis() < interval as u128) {
             changed.insert("".into());
         }
         let blind_spots = self.watcher.iter().flat_map(|watcher| watcher.blind_spots());

@@ -111,7 +111,8 @@ fn more_events_than_the_kernel_queues_lose_nothing() {
 fn after_any_edits_a_refresh_equals_a_first_reading() {
     for watched in [true, false] {
         let root = tempfile::tempdir().unwrap();
-        let tree = Tree::new(root.path(), Texts);
+        // With the clock stopped, no periodic look at every file can cover for the watcher.
+        let tree = Tree::new(root.path(), Texts).with_clock(|| SystemTime::UNIX_EPOCH);
         let mut tree = if watched { tree } else { tree.unwatched() };
         let mut replayed = BTreeMap::new();
         let mut seed = 7_u64;
@@ -214,7 +215,7 @@ fn a_write_through_a_hard_link_is_seen() {
     // Nothing tells of this link, so it takes the next comparison of all stamps.
     link("app/c", "c").unwrap();
     rewrite(&folder.path.join("c"), "two");
-    seconds.store(60, Relaxed);
+    seconds.store(1, Relaxed);
     assert_eq!(text(&mut tree, "c"), "two");
 }
 

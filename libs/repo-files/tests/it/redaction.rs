@@ -140,6 +140,10 @@ fn a_setting_is_withheld_however_it_is_written() {
         ("a.yaml", "- name: DB_PASSWORD\n  value: swordfish"),
         ("a.yaml", "kind: Secret\nstringData:\n  login: swordfish"),
         ("a.yml.j2", "smtp: {user: a, authToken: swordfish}"),
+        ("a.yaml", "password_prod: swordfish42"),
+        ("a.yaml", "password:\n  swordfish"),
+        ("a.yaml", "auth:\n  pass: swordfish"),
+        ("a.json", "{\"tokens\": [\"swordfish42\"]}"),
         ("tests/app.yaml", "password: swordfish"),
         ("a.json", "{\"a\":1,\"apiKey\":\"swordfish\"}"),
         ("a.json", "{\"name\": \"X_SECRET\", \"value\": \"swordfish\"}"),
@@ -194,6 +198,8 @@ fn what_only_speaks_of_secrets_stays() {
             "Set API_TOKEN=<your token>, see https://user:password@host:80/a and task-list-of-things-to-do.",
         ),
         ("a.css", ".sk-estimator-label-container-hover {}"),
+        ("a.yaml", "tokenizer: gpt2-large\nsecretName: tls-2024\npassword_hasher: argon2id"),
+        ("a.log", "test_reset_password: FAILED\n--- FAIL: TestToken (0.00s)\n at token.rs:12:5"),
         ("pem.rs", &labels),
     ];
     for (path, text) in files {
