@@ -21,7 +21,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
-use packhost_plugin_api::{Check, Error, Pack, Result, Setup, export_pack, json};
+use packhost_plugin_api::{Check, Error, Pack, Result, Setup, Skill, export_pack, json};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -72,6 +72,7 @@ pub fn pack_with(ports: impl Fn(&Setup) -> Ports + Send + Sync + 'static) -> Pac
     let start = move |config, setup: &Setup| start(config, ports(setup));
     let pack = Pack::new("legal-context", env!("CARGO_PKG_VERSION"), start)
         .instructions(INSTRUCTIONS)
+        .skill(Skill::new("legal-context", include_str!("../skill/SKILL.md")))
         .replaces("lcp-mcp")
         .replaces("@integraledger/lcp-mcp-server")
         .extension(spec::EXTENSION, json!({"specVersion": spec::VERSION}))
