@@ -1,6 +1,7 @@
 """The lid pack as a share of one `rg -n @spec` pass over the same project, outside git and in it.
 
 Needs ripgrep on the PATH. `--tenfold` adds a project ten times the size, which takes 1 GB of disk.
+`--base` times only a check against a base, as a share of a first check.
 """
 
 from __future__ import annotations
@@ -64,6 +65,27 @@ def check_after_outside_edit(server: Server, root: Path, round_: int) -> float:
     return server.seconds
 
 
+def review(root: Path, rounds: int) -> None:
+    """A check against a base with ten changed files, and a first check, each in a new host."""
+    commit(root)
+    sources = sorted(path for path in (root / "src").rglob("*") if path.is_file())
+    changed = [*sources[:: len(sources) // 9][:9], next((root / "docs").rglob("*-specs.md"))]
+    for path in changed:
+        with path.open("a") as file:
+            file.write("\n// @spec GHOST-500\n")
+    calls: dict[str, Json] = {"first check": {}, "first check with base": {"base": "HEAD"}}
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, arguments in calls.items():
+            with Server([PACKHOST, "serve"]) as server:
+                report = server.value("lid_check", {"project_root": str(root), **arguments})
+                times[name].append(server.seconds)
+            assert not arguments or 0 < report["errors"] <= len(changed), report["errors"]
+    first, based = (median(seconds) for seconds in times.values())
+    rows = [("first check", first * 1e3, 1.0, ""), ("with base", based * 1e3, based / first, "1.5")]
+    print_table(["Median", "ms", "Share of a first check", "Target"], rows)
+
+
 def measure(root: Path, rounds: int) -> None:
     passes, cold = [], []
     for _ in range(rounds):
@@ -89,6 +111,11 @@ def measure(root: Path, rounds: int) -> None:
 
 
 def main() -> None:
+    if "--base" in sys.argv:
+        with scratch() as folder:
+            generate(Path(folder) / "project", 1)
+            review(Path(folder) / "project", rounds=11)
+        return
     if not shutil.which("rg"):
         sys.exit("install ripgrep first")
     runs = [(1, False), (1, True)] + ([(10, False)] if "--tenfold" in sys.argv else [])

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use packhost_plugin_api::text::{head, pretty_json_size};
+use repo_files::Redacted;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use text_rank::{Bm25, Vocabulary, idf};
@@ -9,9 +11,9 @@ use text_rank::{Bm25, Vocabulary, idf};
 use crate::format::blocks::heading_starts;
 use crate::format::id;
 use crate::format::kind::Kind;
+use crate::format::mentions::Mention;
 use crate::format::specs::Status;
-use crate::format::text::{self, clip, line_at};
-use crate::page::listed_size;
+use crate::format::text::{self, line_at};
 use crate::project::Project;
 use crate::project::specs::{Site, SpecNo};
 
@@ -49,7 +51,7 @@ impl Omitted {
 struct SpecEntry<'a> {
     id: &'a str,
     status: Status,
-    text: &'a str,
+    text: Redacted,
     file: String,
     line: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,7 +104,7 @@ struct Budget(usize);
 impl Budget {
     /// Pays for an item of one of the result's lists, unless that leaves less than `reserve`.
     fn pays(&mut self, item: &impl Serialize, reserve: usize) -> bool {
-        self.pays_bytes(listed_size(item, 2), reserve)
+        self.pays_bytes(pretty_json_size(item, 2), reserve)
     }
 
     fn pays_bytes(&mut self, bytes: usize, reserve: usize) -> bool {
@@ -124,7 +126,7 @@ pub fn gather<'a>(project: &'a Project, specs: &[SpecNo], max_bytes: usize) -> C
         let entry = SpecEntry {
             id: &spec.id,
             status: spec.status,
-            text: &spec.text,
+            text: Redacted::message(&*spec.text),
             file,
             line: spec.line,
             segment,
@@ -158,8 +160,8 @@ pub fn gather<'a>(project: &'a Project, specs: &[SpecNo], max_bytes: usize) -> C
     let reserve = (budget.0 / 2).min(context.citations.len() * EXCERPT_BYTES);
     for mut passage in passages(project, &owners, specs) {
         // The best passage is worth having in part.
-        while context.design.is_empty() && listed_size(&passage, 2) + reserve > budget.0 {
-            let Some((start, _)) = clip(&passage.text, budget.0.min(passage.text.len() * 9 / 10))
+        while context.design.is_empty() && pretty_json_size(&passage, 2) + reserve > budget.0 {
+            let Some((start, _)) = head(&passage.text, budget.0.min(passage.text.len() * 9 / 10))
                 .rsplit_once(['\n', ' '])
             else {
                 break;
@@ -181,7 +183,7 @@ pub fn gather<'a>(project: &'a Project, specs: &[SpecNo], max_bytes: usize) -> C
             .or_insert_with(|| project.root.read_to_show(project.path(site)).unwrap_or_default());
         let excerpt =
             excerpt(source, site.line, (budget.0 / waiting * 3 / 4).clamp(200, EXCERPT_BYTES));
-        match budget.pays_bytes(listed_size(&excerpt, 3) + "\"excerpt\": ".len(), 0) {
+        match budget.pays_bytes(pretty_json_size(&excerpt, 3) + "\"excerpt\": ".len(), 0) {
             true => entry.excerpt = excerpt,
             false => context.omitted.excerpts += 1,
         }
@@ -220,7 +222,7 @@ fn excerpt(source: &str, line: u32, max_bytes: usize) -> String {
     let mut lines = source.lines().skip(line as usize - 1).take(EXCERPT_LINES);
     let first = lines.next().unwrap_or("");
     let (mut excerpt, mut after_blank, mut has_body) =
-        (clip(first, max_bytes).to_owned(), false, false);
+        (head(first, max_bytes).to_owned(), false, false);
     for next in lines {
         let is_blank = next.trim().is_empty();
         let is_over = !is_blank && has_body && after_blank && indent(next) <= indent(first);
@@ -237,9 +239,19 @@ fn excerpt(source: &str, line: u32, max_bytes: usize) -> String {
 /// one, then by the words that they share.
 fn passages(project: &Project, segments: &[usize], specs: &[SpecNo]) -> Vec<Passage> {
     let mut seen = FxHashSet::default();
-    let docs = segments.iter().flat_map(|&at| &project.holdings[at].design_docs);
+    let mut docs: Vec<_> =
+        segments.iter().flat_map(|&at| &project.holdings[at].design_docs).collect();
+    if docs.is_empty() {
+        // Nothing links the specs to a design, but a design may name them.
+        let names = |mention: &Mention| {
+            project.specs.named_by(&mention.target).iter().any(|no| specs.contains(no))
+        };
+        docs.extend(
+            project.layout.design_docs.iter().filter(|doc| doc.content.mentions.iter().any(names)),
+        );
+    }
     let mut sections = Vec::new();
-    for doc in docs.filter(|doc| seen.insert(&doc.path)) {
+    for doc in docs.into_iter().filter(|doc| seen.insert(&doc.path)) {
         let source = project.root.read_to_show(&doc.path).unwrap_or_default();
         let source = source.trim_start_matches(text::BOM);
         let lines = text::lines(source);

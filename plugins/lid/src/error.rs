@@ -40,6 +40,14 @@ pub enum Error {
     Unread(String, repo_files::PathError),
     #[error("invalid argument: {0}")]
     Argument(String),
+    #[error("invalid argument: cannot compare with `base` {0:.200}: {1}")]
+    Base(String, String),
+    #[error(
+        "edit refused: the project has no index to record this in. If the user wants one, lid_init writes it for the existing files. Nothing was changed"
+    )]
+    NoIndex,
+    #[error("the call was cancelled. Nothing was changed")]
+    Cancelled,
     #[error("edit refused: {0}. Nothing was changed")]
     Refused(String),
     #[error("{0} was changed by another program during the edit. Nothing was changed; call again")]
@@ -67,7 +75,7 @@ pub fn suggest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
     otherwise: &str,
 ) -> String {
-    match packhost_plugin_api::nearest(word, candidates) {
+    match packhost_plugin_api::text::nearest(word, candidates) {
         Some(nearest) => format!("Did you mean {nearest}? {otherwise}"),
         None => otherwise.into(),
     }

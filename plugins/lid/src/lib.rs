@@ -2,40 +2,48 @@
 //!
 //! - `format` parses files, and `project` ties them into one picture that it keeps fresh.
 //! - `check`, `context` and `mermaid` read that picture; `edit` plans and writes changes.
-//! - `tools` turns arguments into calls of those, and their answers into results.
+//! - `git` knows its history, and `review` compares it with an earlier commit.
+//! - `report` and `tools` turn arguments into calls of those, and their answers into results.
 
 mod check;
 mod context;
 mod edit;
 mod error;
+mod finding;
 mod format;
 mod git;
 mod mermaid;
 mod page;
 mod project;
+mod report;
+mod review;
 mod tools;
 
-use packhost_plugin_api::{NoConfig, Pack, Reply, Tool, export_pack};
+use packhost_plugin_api::{NoConfig, Pack, Reply, Setup, Skill, Tool, export_pack};
+use repo_files::Redacted;
 
 pub use tools::State;
 use tools::{inspect, read, write};
 
-const INSTRUCTIONS: &str = "Linked-Intent Development traces design docs to one-sentence specs, \
-    and those to tests and code that cite them as `@spec ID`. Call lid_discover first, or lid_init \
-    where there is no project. Before changing code, read lid_context; then add or reword specs, \
-    write tests and code, set the status and run lid_check. Every write takes dry_run for a diff \
-    and reports the findings it adds or clears. Lists take limit and offset.";
+const INSTRUCTIONS: &str = "Traces requirements (specs) to tests and code. Only for Linked-Intent \
+    Development (LID) projects, whose code cites specs as `@spec ID`; elsewhere ignore these tools. \
+    Call lid_init only if the user asks. In such a project: lid_discover, then lid_context before \
+    changing code; update specs, tests and code; set the status; lid_check with base HEAD. A \
+    segment is one feature area. Writes take dry_run for a diff. Lists take limit and offset.";
 
 pub fn pack() -> Pack<State> {
-    Pack::new("lid", env!("CARGO_PKG_VERSION"), |_: NoConfig, _| Ok(State::new()))
+    let start = |_: NoConfig, setup: &Setup| Ok(State::new(&setup.cache_dir));
+    Pack::new("lid", env!("CARGO_PKG_VERSION"), start)
         .instructions(INSTRUCTIONS)
+        .skill(Skill::new("lid", include_str!("../skill/SKILL.md")))
         .ignore_unknown_arguments()
-        .error_shape(|fault| Reply::text(format!("error: {}", fault.message)))
+        // An error may quote a line of a file, or of git's output.
+        .error_shape(|fault| Reply::text(format!("error: {}", Redacted::message(&fault.message))))
         .on_shutdown(State::abandon)
         .tool(Tool::new("lid_init", write::init).writes())
         .tool(Tool::new("lid_discover", inspect::discover).read_only())
         .tool(Tool::new("lid_status", inspect::status).read_only())
-        .tool(Tool::new("lid_check", inspect::check).read_only())
+        .tool(Tool::new("lid_check", tools::check::check).read_only())
         .tool(Tool::new("lid_context", read::context).read_only())
         .tool(Tool::new("lid_list_segments", read::list_segments).read_only())
         .tool(Tool::new("lid_get_segment", read::get_segment).read_only())

@@ -1,7 +1,9 @@
-//! Draws the segment graph as a Mermaid flowchart.
+//! Draws the segment graph as a Mermaid flowchart. Nodes are numbered, so that no ID is syntax.
 
 use std::fmt::Write;
 use std::ops::Range;
+
+use packhost_plugin_api::text::mermaid_label;
 
 use crate::check::graph::{Edge, blocking_edges, family_edges};
 use crate::format::specs::Status;
@@ -42,7 +44,11 @@ impl<'a> Diagram<'a> {
     pub fn lines(&self, at: usize, shown: &Range<usize>) -> String {
         let (project, segment) = (self.project, &self.project.index.segments[at]);
         let specs = &project.holdings[at].specs;
-        let mut text = format!("  s{at}[\"{}<br/>{}", escape(&segment.id), escape(&segment.status));
+        let mut text = format!(
+            "  s{at}[\"{}<br/>{}",
+            mermaid_label(&segment.id),
+            mermaid_label(&segment.status)
+        );
         if !specs.is_empty() {
             let done = specs
                 .iter()
@@ -61,20 +67,10 @@ impl<'a> Diagram<'a> {
             for &(_, to) in own.take_while(|edge| edge.0 == at) {
                 let _ = write!(text, "\n  s{at} {arrow} s{to}");
                 if !shown.contains(&to) {
-                    let _ = write!(text, "[\"{}\"]", escape(&project.index.segments[to].id));
+                    let _ = write!(text, "[\"{}\"]", mermaid_label(&project.index.segments[to].id));
                 }
             }
         }
         text + "\n"
     }
-}
-
-/// Nodes are numbered and labels use entity codes, so that no ID or status is read as syntax.
-fn escape(label: &str) -> String {
-    let code = |c: char| match c.is_alphanumeric() || " -".contains(c) {
-        true => c.to_string(),
-        false => format!("#{};", u32::from(c)),
-    };
-    // Mermaid takes any line with `direction TB` in it for that statement, even inside quotes.
-    label.chars().map(code).collect::<String>().replace("direction ", "direction#32;")
 }

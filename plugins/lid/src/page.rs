@@ -2,17 +2,11 @@
 
 use std::ops::Range;
 
+use packhost_plugin_api::text::{MAX_RESULT_BYTES, pretty_json_size, take_fitting};
 use serde::Serialize;
 
-/// With the rest of a result and the note on what is left, this stays under 25,000 bytes.
-pub const PAGE_BYTES: usize = 23_000;
-
-/// The bytes that an item takes in indented JSON, at this depth.
-pub fn listed_size(item: &impl Serialize, depth: usize) -> usize {
-    let json = serde_json::to_vec_pretty(item).unwrap_or_default();
-    let lines = memchr::memchr_iter(b'\n', &json).count() + 1;
-    json.len() + lines * 2 * depth + ",\n".len()
-}
+/// Leaves room for the rest of a result, and for the note on what is left.
+pub const PAGE_BYTES: usize = MAX_RESULT_BYTES - 2000;
 
 /// Which part of a list is asked for. With no `limit`, as much as fits.
 #[derive(Clone, Copy, Default)]
@@ -28,23 +22,21 @@ pub struct Page<T> {
 }
 
 impl Window {
-    /// Makes the items of a page out of `total`, given each one's position and size.
+    /// Makes the items of a page out of `total`, given each one's position and size. The `taken`
+    /// bytes of what stands beside the list count too.
     pub fn cut_by<T>(
         self,
         total: usize,
-        mut item: impl FnMut(usize) -> T,
+        taken: usize,
+        item: impl FnMut(usize) -> T,
         size: impl Fn(&T) -> usize,
     ) -> Page<T> {
         let start = self.offset.unwrap_or(0).min(total);
-        let (mut items, mut bytes) = (Vec::new(), 0);
-        for at in (start..total).take(self.limit.unwrap_or(usize::MAX)) {
-            let item = item(at);
-            bytes += if self.limit.is_none() { size(&item) } else { 0 };
-            if bytes > PAGE_BYTES && !items.is_empty() {
-                break;
-            }
-            items.push(item);
-        }
+        let rest = (start..total).map(item);
+        let items = match self.limit {
+            Some(limit) => rest.take(limit).collect(),
+            None => take_fitting(rest, PAGE_BYTES.saturating_sub(taken), size),
+        };
         Page { range: start..start + items.len(), items, total }
     }
 
@@ -55,7 +47,7 @@ impl Window {
         depth: usize,
         item: impl FnMut(usize) -> T,
     ) -> Page<T> {
-        self.cut_by(total, item, |item| listed_size(item, depth))
+        self.cut_by(total, 0, item, |item| pretty_json_size(item, depth))
     }
 }
 

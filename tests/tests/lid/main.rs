@@ -6,7 +6,7 @@ use std::fs;
 use packhost_tests::{Client, Sandbox, Value, assert_has, json};
 
 const SPECS: &str = "docs/intent/cart/cart-specs.md";
-const JOURNAL: &str = "docs/arrows/.lid-journal";
+const JOURNAL: &str = "docs/.lid-journal";
 
 /// A project with the segment `cart`.
 fn project() -> Sandbox {
@@ -114,7 +114,7 @@ fn killing_the_host_among_writes_loses_none_that_it_confirmed() {
 }
 
 #[test]
-fn killing_the_host_in_a_rename_leaves_it_whole() {
+fn a_killed_rename_is_left_by_reads_and_made_whole_or_undone_by_the_next_edit() {
     const FILES: usize = 200;
     let sandbox = project();
     let path = |n: usize| format!("tests/t{n:03}.rs");
@@ -133,7 +133,18 @@ fn killing_the_host_in_a_rename_leaves_it_whole() {
         }
         host.kill();
 
-        assert_eq!(open(&sandbox).ok("lid_check", json!({}))["findings"], json!([]));
+        let tests = || (0..FILES).map(|n| sandbox.read(path(n))).collect::<Vec<_>>();
+        let (left, mut host) = (tests(), open(&sandbox));
+        let errors = host.ok("lid_check", json!({}))["errors"].clone();
+        assert_eq!(errors != 0, sandbox.project().join(JOURNAL).exists());
+        assert_eq!(tests(), left);
+
+        host.ok("lid_update_segment", json!({"segment_id": "cart", "next": to}));
+        if !sandbox.read(SPECS).contains(to) {
+            (0..FILES).for_each(|n| assert_eq!(sandbox.read(path(n)), source(n, from)));
+            host.ok("lid_rename_spec", json!({"from": from, "to": to}));
+        }
+        assert_eq!(host.ok("lid_check", json!({}))["findings"], json!([]));
         (0..FILES).for_each(|n| assert_eq!(sandbox.read(path(n)), source(n, to)));
         assert_eq!(fs::read_dir(sandbox.project().join("tests")).unwrap().count(), FILES);
     }

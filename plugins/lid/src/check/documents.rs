@@ -4,16 +4,14 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use super::Severity::{Error, Info, Warning};
-use super::{Finding, Report};
-use crate::format::kind::Kind;
+use super::Report;
+use crate::finding::Finding;
+use crate::finding::Severity::{Error, Info, Warning};
+use crate::format::Located;
 use crate::format::paths::{self, INDEX};
 use crate::format::references::Reference;
-use crate::format::specs::Spec;
-use crate::format::{Located, Problem};
 use crate::project::Project;
 use crate::project::docs::Doc;
-use crate::project::scan::JOURNAL;
 use crate::project::workspace::View;
 
 pub(super) fn arrow_structure(project: &Project, report: &mut Report) {
@@ -55,8 +53,7 @@ fn dangling<'r>(
 
 pub(super) fn references(view: View, report: &mut Report) {
     // A file's name with no folder does not say where the file is.
-    let names =
-        LazyCell::new(|| view.tree.paths().map(|path| paths::name(path)).collect::<FxHashSet<_>>());
+    let names = LazyCell::new(|| view.paths().map(paths::name).collect::<FxHashSet<_>>());
     let is_somewhere = |reference: &Reference| {
         !reference.written.contains('/')
             && (view.exists(reference) || names.contains(&*reference.written))
@@ -180,67 +177,5 @@ pub(super) fn decision_docs(project: &Project, report: &mut Report) {
                 finding.spec(id).remedy("Drop the keyword: only code and tests cite specs.");
             }
         }
-    }
-}
-
-/// Whatever could not be understood, so that nothing is passed over in silence.
-pub(super) fn unreadable(view: View, report: &mut Report) {
-    let (project, layout) = (view.project, &view.project.layout);
-    let mut add = |severity, path: &str, problems: &[Problem], remedy: &str| {
-        for Problem { value, line } in problems {
-            report.add(severity, path, *line, format!("not understood: {value}")).remedy(remedy);
-        }
-    };
-    add(Error, INDEX, &project.index.problems, "Mend the line. Until then it is left out.");
-    let mut seen = FxHashSet::default();
-    let roles =
-        [&layout.spec_files, &layout.design_docs, &layout.arrow_docs, &layout.decision_docs];
-    for Doc { path, content } in
-        roles.into_iter().flatten().filter(|doc| !doc.content.problems.is_empty())
-    {
-        if seen.insert(&**path) {
-            add(Warning, path, &content.problems, "Mend it. Until then it is left out.");
-        }
-    }
-    for Doc { path, content } in &layout.spec_files {
-        add(
-            Warning,
-            path,
-            &content.near_specs,
-            "Write a spec as `- [ ] **CART-001**: text`, and put an example in a code fence.",
-        );
-    }
-    for Doc { path, content } in &layout.strays {
-        let is_lost =
-            |spec: &&Spec| spec.shall_clauses > 0 && project.specs.find(&spec.id).is_none();
-        if let Some(Spec { id, line, .. }) = content.specs.iter().find(is_lost) {
-            let message = format!("{id} does not count, as {path} is no spec file");
-            let remedy = "End the file's name in -specs.md, or list it under EARS in an arrow doc.";
-            report.add(Warning, path, *line, message).spec(id).remedy(remedy);
-        }
-    }
-
-    for (path, scan) in &project.files.scans {
-        if let Some(fault) = scan.fault.as_ref().filter(|_| !seen.contains(&**path)) {
-            let severity = if Kind::of(path).is_claim() { Warning } else { Info };
-            let finding = report.add(
-                severity,
-                path,
-                1,
-                format!("{path} was not searched for citations: {fault}"),
-            );
-            finding.remedy("Mend that, or list the file in .ignore.");
-        }
-    }
-    for folder in view.tree.unreadable_folders() {
-        let finding =
-            report.add(Warning, folder, 1, format!("the folder {folder} cannot be listed"));
-        finding.remedy("Allow reading it, or list it in .ignore.");
-    }
-    if project.root.has(JOURNAL) {
-        let message = "an edit was cut short in another copy of this project, and may be half done";
-        report
-            .add(Error, JOURNAL, 1, message.into())
-            .remedy("Compare the files on its first line with version control, then delete it.");
     }
 }

@@ -4,8 +4,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
 
-use super::Severity::{Error, Info, Warning};
 use super::{Report, some_of};
+use crate::finding::Severity::{Error, Info, Warning};
 use crate::format::Located;
 use crate::format::index::{Index, Segment};
 use crate::format::paths::INDEX;

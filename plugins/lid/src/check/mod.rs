@@ -4,57 +4,16 @@ mod documents;
 mod drift;
 pub mod graph;
 mod specs;
+mod unreadable;
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
-use serde::Serialize;
+use packhost_plugin_api::text::listed;
 
-use self::Run::{Alone, Around};
+use self::Run::{Alone, Around, InHistory};
 use crate::error::{Error, Result, suggest};
+use crate::finding::{Finding, Severity};
+use crate::git::Git;
 use crate::project::Project;
 use crate::project::workspace::View;
-
-/// In order of gravity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-    Info,
-}
-
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub check: &'static str,
-    pub severity: Severity,
-    pub category: &'static str,
-    /// It holds no line number, so that a finding stays the same when an edit moves it.
-    pub message: String,
-    pub remedy: String,
-    pub path: String,
-    pub line: u32,
-    /// The file that `line` is in, if `path` is one that is missing.
-    pub declared_in: Option<&'static str>,
-    pub spec: Option<String>,
-    pub segment: Option<String>,
-}
-
-impl Finding {
-    fn remedy(&mut self, remedy: impl Into<String>) -> &mut Self {
-        self.remedy = remedy.into();
-        self
-    }
-
-    fn spec(&mut self, id: &str) -> &mut Self {
-        self.spec = Some(id.into());
-        self
-    }
-
-    fn segment(&mut self, id: &str) -> &mut Self {
-        self.segment = Some(id.into());
-        self
-    }
-}
 
 /// Collects the findings of one check.
 struct Report {
@@ -82,6 +41,9 @@ impl Report {
 pub struct Check {
     pub id: &'static str,
     category: &'static str,
+    /// What it finds.
+    pub summary: &'static str,
+    needs_index: bool,
     run: Run,
 }
 
@@ -89,46 +51,49 @@ pub struct Check {
 enum Run {
     /// The project alone, so that its findings hold for as long as the project does.
     Alone(fn(&Project, &mut Report)),
-    /// Also the disk or git, which are asked anew each time.
+    /// Also the disk, which is asked anew each time.
     Around(fn(View, &mut Report)),
+    /// Also git, which can be slow. So these get no view, as that holds the project's lock.
+    InHistory(fn(&Project, &Git, &mut Report)),
 }
 
-/// For each check that has looked at a project alone, what it found.
-#[derive(Default)]
-pub struct Memo(Mutex<FxHashMap<&'static str, Vec<Finding>>>);
-
-const fn check(id: &'static str, category: &'static str, run: Run) -> Check {
-    Check { id, category, run }
+const fn check(id: &'static str, category: &'static str, run: Run, summary: &'static str) -> Check {
+    Check { id, category, summary, needs_index: false, run }
 }
 
 /// lid-mcp's thirteen in its order, then those that it lacks.
+#[rustfmt::skip]
 pub static CHECKS: [Check; 21] = [
-    check("schema", "schema", Around(graph::schema)),
-    check("arrow-doc-structure", "references", Alone(documents::arrow_structure)),
-    check("reference-coherence", "references", Around(documents::references)),
-    check("orphan", "orphans", Alone(documents::orphans)),
-    check("reverse-orphan", "orphans", Alone(specs::reverse_orphans)),
-    check("spec-id-format", "schema", Alone(specs::id_format)),
-    check("coverage", "coverage", Alone(specs::coverage)),
-    check("spec-status-counts", "coverage", Alone(specs::status_counts)),
-    check("lld-decisions", "lint", Alone(documents::design_decisions)),
-    check("dag", "dag", Alone(graph::dag)),
-    check("implementing-artifacts", "references", Around(documents::artifacts)),
-    check("decisions-structure", "lint", Alone(documents::decision_docs)),
-    check("path-coherent-prefix", "schema", Alone(specs::path_prefix)),
-    check("unreadable", "schema", Around(documents::unreadable)),
-    check("index-references", "references", Around(documents::index_references)),
-    check("link-symmetry", "dag", Alone(graph::symmetry)),
-    check("arrow-spec-ids", "references", Alone(specs::arrow_ids)),
-    check("spec-in-design", "lint", Alone(specs::in_design)),
-    check("compound-spec", "lint", Alone(specs::compound)),
-    check("audit-drift", "drift", Around(drift::since_audit)),
-    check("spec-drift", "drift", Around(drift::reworded_specs)),
+    check("schema", "schema", Around(graph::schema), "A link to no segment, or a missing detail").of_index(),
+    check("arrow-doc-structure", "references", Alone(documents::arrow_structure), "An unknown heading under References"),
+    check("reference-coherence", "references", Around(documents::references), "A missing path in an arrow doc"),
+    check("orphan", "orphans", Alone(documents::orphans), "A design doc or spec file that belongs to no segment").of_index(),
+    check("reverse-orphan", "orphans", Alone(specs::reverse_orphans), "Code or a test that cites an undefined spec"),
+    check("spec-id-format", "schema", Alone(specs::id_format), "An ID that is defined twice, or lacks its prefix"),
+    check("coverage", "coverage", Alone(specs::coverage), "An implemented spec that no test cites"),
+    check("spec-status-counts", "coverage", Alone(specs::status_counts), "An open or deferred spec that is cited"),
+    check("lld-decisions", "lint", Alone(documents::design_decisions), "A design doc that records no decisions"),
+    check("dag", "dag", Alone(graph::dag), "A cycle of blockers or parents").of_index(),
+    check("implementing-artifacts", "references", Around(documents::artifacts), "A missing path in a spec file"),
+    check("decisions-structure", "lint", Alone(documents::decision_docs), "A malformed decision doc"),
+    check("path-coherent-prefix", "schema", Alone(specs::path_prefix), "A prefix that does not follow its path"),
+    check("unreadable", "schema", Around(unreadable::all), "A line or file that could not be understood"),
+    check("index-references", "references", Around(documents::index_references), "A missing path in the index").of_index(),
+    check("link-symmetry", "dag", Alone(graph::symmetry), "A link that only one of its segments has").of_index(),
+    check("arrow-spec-ids", "references", Alone(specs::arrow_ids), "An undefined ID in an arrow doc"),
+    check("spec-in-design", "lint", Alone(specs::in_design), "A spec in a design doc"),
+    check("compound-spec", "lint", Alone(specs::compound), "Several shall clauses in one spec"),
+    check("audit-drift", "drift", InHistory(drift::since_audit), "A segment that has changed since its audit").of_index(),
+    check("spec-drift", "drift", InHistory(drift::reworded_specs), "A spec that was reworded after its tests last changed"),
 ];
 
 impl Check {
-    pub fn asks_git(&self) -> bool {
-        self.category == "drift"
+    const fn of_index(self) -> Self {
+        Self { needs_index: true, ..self }
+    }
+
+    pub fn applies_to(&self, project: &Project) -> bool {
+        !(self.needs_index && project.index.is_inferred)
     }
 }
 
@@ -150,10 +115,11 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Check>> {
     Ok(CHECKS.iter().filter(is_named).collect())
 }
 
-/// The findings, gravest first, so that the first page holds what matters most.
+/// The findings of those checks that ask no git. They come gravest first, so that the first page
+/// holds what matters most.
 pub fn run(view: View, checks: &[&'static Check]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for &check in checks {
+    for &check in checks.iter().filter(|check| check.applies_to(view.project)) {
         let mut report = Report { check, findings: Vec::new() };
         match check.run {
             Alone(run) => {
@@ -167,18 +133,31 @@ pub fn run(view: View, checks: &[&'static Check]) -> Vec<Finding> {
                 run(view, &mut report);
                 findings.append(&mut report.findings);
             }
+            InHistory(_) => {}
         }
     }
     findings.sort_by_key(|finding| finding.severity);
     findings
 }
 
+/// Adds the findings of the checks that [`run`] leaves out.
+pub fn add_drift(
+    findings: &mut Vec<Finding>,
+    project: &Project,
+    git: &Git,
+    checks: &[&'static Check],
+) {
+    for &check in checks.iter().filter(|check| check.applies_to(project)) {
+        if let InHistory(run) = check.run {
+            let mut report = Report { check, findings: Vec::new() };
+            run(project, git, &mut report);
+            findings.append(&mut report.findings);
+        }
+    }
+    findings.sort_by_key(|finding| finding.severity);
+}
+
 /// The first few names, and how many more there are.
 fn some_of<T: AsRef<str>>(names: &[T]) -> String {
-    const SHOWN: usize = 8;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    listed(names, 8)
 }

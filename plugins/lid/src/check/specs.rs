@@ -4,9 +4,12 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Severity::{Error, Info, Warning};
-use super::{Finding, Report, Severity};
+use super::Report;
+use super::unreadable::{misplaced, unread_ids};
+use crate::finding::Severity::{Error, Info, Warning};
+use crate::finding::{Finding, Severity};
 use crate::format::kind::Kind;
+use crate::format::mentions::Mention;
 use crate::format::paths::{self, INTENT};
 use crate::format::specs::{Spec, Status};
 use crate::format::{Located, id};
@@ -27,14 +30,27 @@ impl Report {
     }
 }
 
-/// Later definitions of an ID are a fault of their own, and get no other finding.
 fn definitions(project: &Project) -> impl Iterator<Item = (SpecNo, &Spec)> {
-    let specs = &project.specs;
-    specs.all().filter(|&no| specs.first_definition(no) == no).map(|no| (no, specs.get(no)))
+    project.specs.definitions().map(|no| (no, project.specs.get(no)))
+}
+
+fn namespaces(project: &Project) -> FxHashSet<&str> {
+    project.specs.ids().map(id::namespace).collect()
 }
 
 pub(super) fn reverse_orphans(project: &Project, report: &mut Report) {
+    let unread = LazyCell::new(|| unread_ids(project));
+    let namespaces = LazyCell::new(|| namespaces(project));
     for (id, site) in project.citations.undefined.iter().filter(|(_, site)| site.kind.is_claim()) {
+        // `"cite one like this: @spec DEMO-001"` is an example, as no spec here is called so.
+        let is_example = || {
+            let citations = &project.files.scans[site.file as usize].1.citations;
+            citations[citations.partition_point(|citation| citation.line < site.line)].is_quoted
+                && !namespaces.contains(id::namespace(id))
+        };
+        if unread.contains(&**id) || is_example() {
+            continue;
+        }
         let upper = id.to_ascii_uppercase();
         let remedy = match project.specs.find(&upper) {
             Some(_) => format!("Write it as {upper}."),
@@ -86,7 +102,9 @@ pub(super) fn coverage(project: &Project, report: &mut Report) {
 }
 
 pub(super) fn status_counts(project: &Project, report: &mut Report) {
-    for (no, Spec { id, status, .. }) in definitions(project) {
+    // A spec whose file gives no status is open for want of one, which is no claim about the code.
+    for (no, Spec { id, status, .. }) in definitions(project).filter(|(_, spec)| spec.has_status())
+    {
         // Tests come before code, so they may cite an open spec.
         let is_early = |kind: Kind| match status {
             Status::Open => kind == Kind::Code,
@@ -153,12 +171,16 @@ pub(super) fn path_prefix(project: &Project, report: &mut Report) {
 pub(super) fn arrow_ids(project: &Project, report: &mut Report) {
     let (layout, specs) = (&project.layout, &project.specs);
     // Only an ID like the project's own is taken for one: `SHA-256` and `JIRA-1234` are not.
-    let namespaces = LazyCell::new(|| specs.ids().map(id::namespace).collect::<FxHashSet<_>>());
+    let namespaces = LazyCell::new(|| namespaces(project));
+    let unread = LazyCell::new(|| unread_ids(project));
     for Doc { path, content } in &layout.arrow_docs {
-        for Located { value, line } in &content.mentions {
+        let retired = content.mentions.iter().filter(|mention| mention.is_retired);
+        let retired: FxHashSet<_> = retired.flat_map(|mention| mention.target.ends()).collect();
+        for Mention { target, line, .. } in &content.mentions {
             // `CART-00X` stands for any.
             let is_numbered = |id: &str| id::number(id).is_some() && !id.ends_with(['X', 'x', 'N']);
-            let undefined = value.ends().filter(|id| specs.find(id).is_none() && is_numbered(id));
+            let undefined = target.ends().filter(|id| specs.find(id).is_none() && is_numbered(id));
+            let undefined = undefined.filter(|id| !retired.contains(id) && !unread.contains(id));
             for id in undefined.filter(|id| namespaces.contains(id::namespace(id))) {
                 let finding = report.add(
                     Warning,
@@ -173,12 +195,8 @@ pub(super) fn arrow_ids(project: &Project, report: &mut Report) {
 }
 
 pub(super) fn in_design(project: &Project, report: &mut Report) {
-    let layout = &project.layout;
-    for Doc { path, content } in &layout.design_docs {
-        let is_spec_file = || layout.spec_files.position(path).is_some();
-        for spec in
-            content.specs.iter().filter(|spec| spec.place.marker.is_some() && !is_spec_file())
-        {
+    for doc @ Doc { path, .. } in &project.layout.design_docs {
+        for spec in misplaced(project, doc) {
             let message = format!(
                 "{} is written as a spec in a design doc, where it does not count",
                 spec.id

@@ -1,113 +1,122 @@
 //! Writes a plan: under a lock, over no outside edit, and wholly or not at all.
 //!
 //! One file needs only an atomic rename. Several are first recorded in a journal. If the process
-//! dies among the renames, the next call from any host finds the journal and finishes the edit.
+//! dies among the renames, its caller never heard of success, so the next edit takes them back.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::fs;
+use std::io::ErrorKind;
 use std::panic::resume_unwind;
-use std::time::{Duration, Instant};
 
 use atomic_write::Staged;
+use repo_files::Cancel;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
 use super::Change;
+use super::journal::{self, Journal, Proofs};
 use crate::error::{Error, Result};
-use crate::format::paths::{self, ARROWS};
+use crate::format::paths::{self, JOURNAL};
 use crate::project::root::Root;
-use crate::project::scan::JOURNAL;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 /// Each waits for the disk and not for a core, and the disk can sync several files in one go.
 const WRITERS: usize = 8;
 
-/// The right to write to a project, among threads and processes alike. The system takes it back
-/// from a process that dies.
-pub struct Lock<'a> {
+/// The right to write to a project, among threads and processes alike.
+pub struct Writer<'a> {
     root: &'a Root,
-    _file: File,
+    proofs: &'a Proofs,
+    cancel: Cancel<'a>,
+    _lock: atomic_write::Lock,
 }
 
-impl<'a> Lock<'a> {
-    /// Waits for the lock, then finishes any edit that was cut short.
-    pub fn take(root: &'a Root, is_cancelled: &dyn Fn() -> bool) -> Result<Self> {
-        let file = lock_file(root).map_err(Error::io(ARROWS))?;
-        let started = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::Error(error)) => return Err(Error::Io(ARROWS.into(), error)),
-                Err(_) if is_cancelled() || started.elapsed() > LOCK_PATIENCE => {
-                    return Err(Error::Refused(
-                        "another edit of the project is still running. Call again later".into(),
-                    ));
-                }
-                Err(_) => std::thread::sleep(Duration::from_millis(1)),
-            }
-        }
-        let lock = Self { root, _file: file };
-        lock.recover()?;
-        Ok(lock)
+impl<'a> Writer<'a> {
+    /// Waits for any other edit to end. That alone writes nothing.
+    pub fn wait(root: &'a Root, proofs: &'a Proofs, cancel: Cancel<'a>) -> Result<Self> {
+        let lock = atomic_write::Lock::for_directory(root.path(), cancel);
+        let _lock = lock.map_err(|error| match error.kind() {
+            ErrorKind::Interrupted => Error::Cancelled,
+            ErrorKind::TimedOut => Error::Refused(
+                "another edit of the project is still running. Call again later".into(),
+            ),
+            _ => Error::Io(".".into(), error),
+        })?;
+        Ok(Self { root, proofs, cancel, _lock })
     }
 
-    pub fn commit(&self, changes: &[Change]) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        let mut targets = Vec::new();
-        for change in changes {
+    /// Takes back an edit of our own that was cut short, if nobody has built on it, and says so.
+    pub fn recover(&self) -> Result<Option<String>> {
+        let Some((journal, changes)) = Journal::find(self.root, self.proofs) else {
+            return Ok(None);
+        };
+        self.sweep(&changes);
+        let Some(made) = journal::progress(self.root, &changes) else { return Ok(None) };
+        let is_complete = made == changes.len();
+        if !is_complete {
+            self.take_back(&changes[..made])?;
+        }
+        journal.end()?;
+        let outcome = match is_complete {
+            true => "It was complete, and stays.".into(),
+            false => {
+                format!("It was taken back ({made} files). Make it again if you still want it.")
+            }
+        };
+        Ok(Some(format!("An earlier edit of {} files was cut short. {outcome}", changes.len())))
+    }
+
+    pub fn commit(&self, planned: &[Change]) -> Result<()> {
+        let (mut seen, mut changes) = (FxHashSet::default(), Vec::new());
+        for change in planned {
             // Through links, two paths can be one file.
-            let real = self.root.follow(&change.path)?;
-            targets.extend(seen.insert(real.clone()).then_some((real, change)));
+            let path = self.root.follow(&change.path)?;
+            if seen.insert(path.clone()) {
+                changes.push(Change { path, ..change.clone() });
+            }
         }
-        self.sweep(targets.iter().map(|(real, _)| real.as_str()));
-        if targets.len() < 2 {
-            return self.write(&targets)?;
+        self.sweep(&changes);
+        if changes.len() < 2 {
+            return self.write(&changes)?;
         }
-        let journal = self.root.path().join(self.root.follow(JOURNAL)?);
-        let recorded = atomic_write::stage(&journal, encode(self.root, &targets))
-            .and_then(|staged| staged.create());
-        recorded.map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::Refused(format!(
-                "{JOURNAL} is left from another copy of the project. See lid_check"
-            )),
-            _ => Error::Io(JOURNAL.into(), error),
-        })?;
-        let written = self.write(&targets)?;
-        fs::remove_file(journal).map_err(Error::io(JOURNAL))?;
+        let journal = Journal::begin(self.root, self.proofs, &changes)?;
+        let written = self.write(&changes)?;
+        journal.end()?;
         written
     }
 
     /// Stages every file before it replaces any, and takes back those replaced if one fails. The
     /// outer error means that they could not be taken back, so that the journal must stay.
-    fn write(&self, targets: &[(String, &Change)]) -> Result<Result<()>> {
-        let staged = match self.stage(targets) {
+    ///
+    /// Cancelling ends the staging. The renames after it are quicker to finish than to take back.
+    fn write(&self, changes: &[Change]) -> Result<Result<()>> {
+        let staged = match self.stage(changes) {
             Ok(staged) => staged,
             Err(error) => return Ok(Err(error)),
         };
-        for (done, ((real, change), staged)) in targets.iter().zip(staged).enumerate() {
+        for (done, (Change { path, before, .. }, staged)) in changes.iter().zip(staged).enumerate()
+        {
             // An editor takes no lock, so the last look comes as late as it can.
-            let placed = match self.root.read(real) {
-                Ok(now) if now != change.before => Err(Error::Conflict(real.clone())),
-                Ok(Some(_)) => staged.replace().map_err(Error::io(real)),
-                Ok(None) => staged.create().map_err(Error::io(real)),
+            let placed = match self.root.read(path) {
+                Ok(now) if now != *before => Err(Error::Conflict(path.clone())),
+                Ok(Some(_)) => staged.replace().map_err(Error::io(path)),
+                Ok(None) => staged.create().map_err(Error::io(path)),
                 Err(error) => Err(error),
             };
             if placed.is_err() {
-                for (real, Change { before, after, .. }) in &targets[..done] {
-                    self.swap(real, Some(after), before.as_deref())?;
-                }
+                self.take_back(&changes[..done])?;
                 return Ok(placed);
             }
         }
         Ok(Ok(()))
     }
 
-    fn stage(&self, targets: &[(String, &Change)]) -> Result<Vec<Staged>> {
-        let stage = |(real, change): &(String, &Change)| {
-            atomic_write::stage(self.root.path().join(real), &change.after).map_err(Error::io(real))
+    fn stage(&self, changes: &[Change]) -> Result<Vec<Staged>> {
+        let stage = |Change { path, after, .. }: &Change| match (self.cancel)() {
+            true => Err(Error::Cancelled),
+            false => {
+                atomic_write::stage(self.root.path().join(path), after).map_err(Error::io(path))
+            }
         };
         let stage_all = |share: &[_]| share.iter().map(stage).collect::<Result<Vec<_>>>();
-        let mut shares = targets.chunks(targets.len().div_ceil(WRITERS).max(1));
+        let mut shares = changes.chunks(changes.len().div_ceil(WRITERS).max(1));
         let own = shares.next().unwrap_or_default();
         std::thread::scope(|scope| {
             let writers: Vec<_> = shares.map(|share| scope.spawn(|| stage_all(share))).collect();
@@ -119,96 +128,29 @@ impl<'a> Lock<'a> {
         })
     }
 
-    /// Gives a file the content `to` if it holds `from`. Any other content is somebody's edit.
-    fn swap(&self, path: &str, from: Option<&[u8]>, to: Option<&[u8]>) -> Result<()> {
-        if self.root.read(path)?.as_deref() != from {
-            return Ok(());
+    /// Goes from the last to the first, so that if this is cut short too, the files are still as
+    /// the journal expects. A file with any other content than ours is somebody's edit, and stays.
+    fn take_back(&self, made: &[Change]) -> Result<()> {
+        for Change { path, before, after } in made.iter().rev() {
+            if self.root.read(path)?.as_ref() == Some(after) {
+                let full = self.root.path().join(self.root.follow(path)?);
+                let restore = |before| atomic_write::replace(&full, before);
+                before
+                    .as_ref()
+                    .map_or_else(|| fs::remove_file(&full), restore)
+                    .map_err(Error::io(path))?;
+            }
         }
-        let full = self.root.path().join(path);
-        to.map_or_else(|| fs::remove_file(&full), |to| atomic_write::replace(&full, to))
-            .map_err(Error::io(path))
-    }
-
-    fn recover(&self) -> Result<()> {
-        if !self.root.has(JOURNAL) {
-            return Ok(());
-        }
-        let journal = self.root.path().join(self.root.follow(JOURNAL)?);
-        let bytes = fs::read(&journal).map_err(Error::io(JOURNAL))?;
-        let Some(changes) = decode(self.root, &bytes) else { return Ok(()) };
-        self.sweep(changes.iter().map(|change| change.path.as_str()));
-        for Change { path, before, after } in &changes {
-            self.swap(path, before.as_deref(), Some(after))?;
-        }
-        fs::remove_file(journal).map_err(Error::io(JOURNAL))
+        Ok(())
     }
 
     /// Removes what a killed writer had staged beside these files, or beside the journal.
-    fn sweep<'p>(&self, files: impl Iterator<Item = &'p str>) {
-        let folders: FxHashSet<_> = files.map(paths::folder).chain([ARROWS]).collect();
-        for folder in folders.into_iter().filter(|folder| self.root.follow(folder).is_ok()) {
-            for entry in fs::read_dir(self.root.path().join(folder)).into_iter().flatten().flatten()
-            {
-                if entry.file_name().to_string_lossy().starts_with(atomic_write::STAGING_PREFIX) {
-                    // Litter that cannot be removed harms nothing.
-                    let _ = fs::remove_file(entry.path());
-                }
+    fn sweep(&self, changes: &[Change]) {
+        let files = changes.iter().map(|change| &*change.path).chain([JOURNAL]);
+        for folder in files.map(paths::folder).collect::<FxHashSet<_>>() {
+            if let Ok(real) = self.root.follow(folder) {
+                atomic_write::remove_leftovers(self.root.path().join(real));
             }
         }
     }
-}
-
-/// Lets a reader see no edit half done: waits for one that is under way, or finishes it.
-pub fn settle(root: &Root, is_cancelled: &dyn Fn() -> bool) -> Result<()> {
-    if root.has(JOURNAL) {
-        Lock::take(root, is_cancelled)?;
-    }
-    Ok(())
-}
-
-/// Locking the folder leaves no file in the project.
-#[cfg(unix)]
-fn lock_file(root: &Root) -> io::Result<File> {
-    File::open(root.path())
-}
-
-#[cfg(not(unix))]
-fn lock_file(root: &Root) -> io::Result<File> {
-    use std::hash::BuildHasher;
-    let name = format!("packhost-lid-{:x}.lock", rustc_hash::FxBuildHasher.hash_one(root.path()));
-    File::options().write(true).create(true).truncate(false).open(std::env::temp_dir().join(name))
-}
-
-/// The journal's first line. Each file's old and new bytes follow it.
-#[derive(Serialize, Deserialize)]
-struct Header {
-    /// A journal that came with a clone or a copy is not ours to carry out.
-    root: String,
-    /// The path, and the old and new lengths.
-    files: Vec<(String, Option<usize>, usize)>,
-}
-
-fn encode(root: &Root, targets: &[(String, &Change)]) -> Vec<u8> {
-    let lengths = |(real, change): &(String, &Change)| {
-        (real.clone(), change.before.as_ref().map(Vec::len), change.after.len())
-    };
-    let header = Header { root: root.show(""), files: targets.iter().map(lengths).collect() };
-    let mut bytes = format!("{}\n", serde_json::json!(header)).into_bytes();
-    for (_, change) in targets {
-        bytes.extend(change.before.iter().flatten().chain(&change.after));
-    }
-    bytes
-}
-
-fn decode(root: &Root, bytes: &[u8]) -> Option<Vec<Change>> {
-    let (line, mut rest) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
-    let header = serde_json::from_slice::<Header>(line)
-        .ok()
-        .filter(|header| header.root == root.show(""))?;
-    let mut take = |length: usize| rest.split_off(..length).map(<[u8]>::to_vec);
-    let change = |(path, before, after): (String, Option<usize>, usize)| {
-        let before = before.map_or(Some(None), |length| take(length).map(Some))?;
-        Some(Change { path: paths::normalize("", &path)?, before, after: take(after)? })
-    };
-    header.files.into_iter().map(change).collect()
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
+use yaml_edit::{Mapping, Sequence, YamlFile, YamlNode};
 
 use super::flow_list::FlowList;
 use super::{Plan, read_text};
@@ -16,7 +16,7 @@ use crate::format::Problem;
 use crate::format::index::{ID_KEYS, Index, SECTIONS, listed_id};
 use crate::format::paths::INDEX;
 use crate::format::text::BOM;
-use crate::format::yaml::{self, Node, Value};
+use crate::format::yaml::{self, Node, Value, scalar};
 use crate::project::Project;
 use crate::project::scan::Scan;
 
@@ -35,6 +35,9 @@ fn unusual(what: &str) -> Error {
 
 impl IndexEdit {
     pub fn open(project: &Project) -> Result<Self> {
+        if project.index.is_inferred {
+            return Err(Error::NoIndex);
+        }
         let (before, index) = (read_text(&project.root, INDEX)?, &project.index);
         if before != index.source {
             return Err(Error::Conflict(INDEX.into()));
@@ -282,13 +285,4 @@ fn snippet(source: &str) -> Result<(YamlNode, Node)> {
         format!("value:{}{indented}\n", if source.ends_with('\n') { "\n  " } else { " " });
     let node = YamlFile::from_str(&wrapped).ok().and_then(|file| file.document()?.get("value"));
     node.zip(yaml::parse_strictly(source).ok()).ok_or_else(|| unusual("the new value"))
-}
-
-/// Text as YAML: bare if every parser reads that as the same text, else in double quotes.
-pub fn scalar(text: &str) -> String {
-    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
-    let is_plain = (text.starts_with(|c: char| c.is_ascii_alphabetic()) || text.starts_with("../"))
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
-        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
-    if is_plain { text.into() } else { ScalarValue::double_quoted(text).to_yaml_string() }
 }

@@ -4,19 +4,23 @@
 pub mod commit;
 mod flow_list;
 mod index;
+pub mod journal;
 pub mod rename;
 pub mod scaffold;
 pub mod segments;
+mod spec_file;
 pub mod specs;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use repo_files::{Redacted, adds_placeholder};
 use similar::TextDiff;
 
-use crate::check::{self, CHECKS, Finding};
+use crate::check::{self, CHECKS};
 use crate::error::{Error, Result};
+use crate::finding::{Finding, without};
+use crate::git::Git;
 use crate::project::Project;
 use crate::project::root::{MAX_FILE_BYTES, Root};
 use crate::project::scan::Scan;
@@ -36,6 +40,7 @@ pub struct Plan {
     drift_checks: &'static [&'static str],
 }
 
+#[derive(Clone)]
 pub struct Change {
     pub path: String,
     /// What the file must still hold when it is replaced. `None` if it must not exist.
@@ -43,11 +48,34 @@ pub struct Change {
     pub after: Vec<u8>,
 }
 
-/// What an edit does to the findings.
-#[derive(Default)]
+/// The project before and after an edit, each with its findings.
 pub struct Effect {
-    pub added: Vec<Finding>,
-    pub cleared: Vec<Finding>,
+    before: (Arc<Project>, Vec<Finding>),
+    after: (Arc<Project>, Vec<Finding>),
+    drift_checks: &'static [&'static str],
+}
+
+impl Effect {
+    /// Asks git, so call it with no lock held.
+    pub fn add_drift(&mut self, git: &Git) {
+        let checks: Vec<_> =
+            CHECKS.iter().filter(|check| self.drift_checks.contains(&check.id)).collect();
+        for (project, findings) in [&mut self.before, &mut self.after] {
+            check::add_drift(findings, project, git, &checks);
+        }
+    }
+
+    pub fn outcome(&self) -> (&Project, &[Finding]) {
+        (&self.after.0, &self.after.1)
+    }
+
+    pub fn added(&self) -> Vec<Finding> {
+        without(&self.after.1, &self.before.1)
+    }
+
+    pub fn cleared(&self) -> Vec<Finding> {
+        without(&self.before.1, &self.after.1)
+    }
 }
 
 impl Plan {
@@ -82,8 +110,14 @@ impl Plan {
     /// The project as it will be.
     fn outcome(&self, project: &Project) -> Result<Project> {
         let mut files = project.files.clone();
-        for (Change { path, after, .. }, scan) in self.changes.iter().zip(&self.scans) {
+        for (Change { path, before, after }, scan) in self.changes.iter().zip(&self.scans) {
             project.root.follow(path)?;
+            let old = String::from_utf8_lossy(before.as_deref().unwrap_or_default());
+            if adds_placeholder(&old, &String::from_utf8_lossy(after)) {
+                return Err(Error::Refused(format!(
+                    "it would write the mark of a withheld secret into {path}. Reword the text without it, or edit the file directly"
+                )));
+            }
             if after.len() as u64 > MAX_FILE_BYTES {
                 return Err(Error::Refused(format!(
                     "{path} would pass the limit of 16 MiB. Split it"
@@ -95,31 +129,29 @@ impl Plan {
     }
 
     pub fn effect(&self, view: View) -> Result<Effect> {
+        let (project, drift_checks) = (view.project.clone(), self.drift_checks);
         if self.changes.is_empty() {
-            return Ok(Effect::default());
+            let same = (project, Vec::new());
+            return Ok(Effect { before: same.clone(), after: same, drift_checks: &[] });
         }
-        let checks: Vec<_> = CHECKS
-            .iter()
-            .filter(|check| !check.asks_git() || self.drift_checks.contains(&check.id))
-            .collect();
-        let mut before = Vec::new();
+        let (checks, mut before) = (Vec::from_iter(&CHECKS), Vec::new());
         let (after, outcome) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| before = check::run(view, &checks));
-            let outcome = self.outcome(view.project)?;
-            Ok::<_, Error>((check::run(View { project: &outcome, ..view }, &checks), outcome))
+            let outcome = Arc::new(self.outcome(view.project)?);
+            Ok::<_, Error>((check::run(view.of(&outcome), &checks), outcome))
         })?;
         let written = self.changes.iter().map(|change| (&*change.path, &*change.after));
-        view.forecast.expect(outcome, written);
-        Ok(Effect { added: without(&after, &before), cleared: without(&before, &after) })
+        view.forecast.expect(outcome.clone(), written);
+        Ok(Effect { before: (project, before), after: (outcome, after), drift_checks })
     }
 
-    /// A unified diff, which `git apply` takes.
+    /// A unified diff, which `git apply` takes unless a secret was withheld from it.
     pub fn diff(&self) -> String {
         let mut diff = String::new();
         for Change { path, before, after } in &self.changes {
             let old_name = if before.is_some() { format!("a/{path}") } else { "/dev/null".into() };
-            let old = String::from_utf8_lossy(before.as_deref().unwrap_or_default());
-            let new = String::from_utf8_lossy(after);
+            let [old, new] = [before.as_deref().unwrap_or_default(), after]
+                .map(|bytes| Redacted::file(path, String::from_utf8_lossy(bytes)));
             let lines =
                 TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*old, &*new);
             diff += &lines
@@ -130,22 +162,6 @@ impl Plan {
         }
         diff
     }
-}
-
-fn without(findings: &[Finding], others: &[Finding]) -> Vec<Finding> {
-    fn key(finding: &Finding) -> (&str, &str, &str) {
-        (finding.check, &finding.path, &finding.message)
-    }
-    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
-    others.iter().for_each(|other| *counts.entry(key(other)).or_default() += 1);
-    let mut surplus = Vec::new();
-    for finding in findings {
-        match counts.get_mut(&key(finding)) {
-            Some(count) if *count > 0 => *count -= 1,
-            _ => surplus.push(finding.clone()),
-        }
-    }
-    surplus
 }
 
 /// Reads a file that is about to be edited. The index in memory is not trusted for that.

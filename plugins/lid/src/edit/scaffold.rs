@@ -2,13 +2,13 @@
 //! they pass every check.
 
 use super::Plan;
-use super::index::scalar;
 use crate::error::{Error, Result};
 use crate::format::id;
-use crate::format::paths::{self, ARROWS, INDEX, INTENT};
-use crate::project::Project;
+use crate::format::paths::{self, ARROWS, INDEX, INTENT, LLDS, SPECS};
+use crate::format::yaml::scalar;
 use crate::project::docs::Doc;
 use crate::project::root::Root;
+use crate::project::{Project, infer};
 
 const AGENTS: &str = "AGENTS.md";
 const CLAUDE: &str = "CLAUDE.md";
@@ -47,30 +47,44 @@ pub(super) fn check_prefix(prefix: &str) -> Result<()> {
     }
 }
 
-pub fn init(root: &Root, segment: &str, prefix: Option<&str>) -> Result<Plan> {
-    if root.has(INDEX) {
-        let root = root.path().display();
-        return Err(Error::NotAProject(format!(
-            "{root}: project already initialized. Open it with lid_discover"
-        )));
+pub fn refuse_second_init(root: &Root) -> Result<()> {
+    match root.has(INDEX) {
+        true => Err(Error::NotAProject(format!(
+            "{}: project already initialized. Open it with lid_discover",
+            root.path().display()
+        ))),
+        false => Ok(()),
     }
-    let detail = format!("{segment}/overview.md");
-    let mut plan = Plan::default();
-    let key = scalar(segment);
-    plan.create(
-        INDEX,
-        format!(
-            "schema_version: 2\n\narrows:\n  {key}:\n    status: UNMAPPED\n    detail: {detail}\n"
-        ),
-    );
+}
+
+/// Starts a project where there is none.
+pub fn init(root: &Root, segment: &str, prefix: Option<&str>) -> Plan {
     let prefix = prefix.map_or_else(|| segment.to_ascii_uppercase(), Into::into);
-    Scaffold::new(segment, &format!("{INTENT}/{segment}"), prefix).add_to(
-        &mut plan,
-        root,
-        &format!("{ARROWS}/{detail}"),
-    );
+    let scaffold = Scaffold::new(segment, &format!("{INTENT}/{segment}"), prefix);
+    let mut plan = with_index(root, "arrows:\n", Some(scaffold));
     plan.create_if_absent(root, AGENTS, AGENTS_TEXT.into());
-    Ok(plan)
+    plan
+}
+
+/// Writes down the segments that were inferred. Only a `segment` that is asked for is added.
+pub fn adopt(project: &Project, segment: Option<&str>, prefix: Option<&str>) -> Plan {
+    let new = segment.filter(|id| project.segment(id).is_err()).map(|id| {
+        let prefix = prefix.map_or_else(|| project.infer_prefix(id, None), Into::into);
+        Scaffold::within(project, id, None, prefix)
+    });
+    with_index(&project.root, &infer::adopted_segments(&project.root, &project.files), new)
+}
+
+fn with_index(root: &Root, segments: &str, new: Option<Scaffold>) -> Plan {
+    let (mut plan, index) = (Plan::default(), format!("schema_version: 2\n\n{segments}"));
+    let Some(new) = new else {
+        plan.create(INDEX, index);
+        return plan;
+    };
+    let (key, detail) = (scalar(&new.id), format!("{}/overview.md", new.id));
+    plan.create(INDEX, format!("{index}  {key}:\n    status: UNMAPPED\n    detail: {detail}\n"));
+    new.add_to(&mut plan, root, &format!("{ARROWS}/{detail}"));
+    plan
 }
 
 /// Points Claude Code at `AGENTS.md`, unless it has notes of its own. Gives the file's name if so.
@@ -91,7 +105,7 @@ pub fn link_agent_notes(root: &Root, dry_run: bool) -> Result<Option<&'static st
 }
 
 /// Where a segment's design and specs belong: under all its ancestors. It may be a new one.
-pub(super) fn intent_folder(project: &Project, id: &str, parent: Option<&str>) -> String {
+fn intent_folder(project: &Project, id: &str, parent: Option<&str>) -> String {
     let is_new = project.index.get(id).is_none();
     let mut names = Vec::from_iter(is_new.then(|| id.to_owned()));
     let mut base = INTENT;
@@ -124,7 +138,22 @@ pub(super) struct Scaffold {
 }
 
 impl Scaffold {
-    pub fn new(id: &str, folder: &str, prefix: String) -> Self {
+    /// For a segment of a project, in the layout that the project has. It may be a new one.
+    pub fn within(project: &Project, id: &str, parent: Option<&str>, prefix: String) -> Self {
+        let uses = |folder| {
+            let mut docs = project.layout.spec_files.iter().chain(&project.layout.design_docs);
+            docs.any(|doc| paths::below(&doc.path, folder).is_some())
+        };
+        if uses(INTENT) || !(uses(SPECS) || uses(LLDS)) {
+            return Self::new(id, &intent_folder(project, id, parent), prefix);
+        }
+        let id = file_name(id);
+        let (specs_path, design_path) =
+            (format!("{SPECS}/{id}-specs.md"), format!("{LLDS}/{id}.md"));
+        Self { id, prefix, specs_path, design_path }
+    }
+
+    fn new(id: &str, folder: &str, prefix: String) -> Self {
         let id = file_name(id);
         let (specs_path, design_path) =
             (format!("{folder}/{id}-specs.md"), format!("{folder}/{id}-design.md"));

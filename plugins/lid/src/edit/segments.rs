@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::IndexEdit;
-use super::scaffold::{Scaffold, check_names, intent_folder};
+use super::scaffold::{Scaffold, check_names};
 use super::{MAX_TEXT_BYTES, Plan, check_text};
 use crate::check::graph;
 use crate::error::{Error, Result};
@@ -38,6 +38,9 @@ pub fn add(
     if project.segment(id).is_ok() {
         return Err(Error::SegmentExists(id.into()));
     }
+    if project.index.is_inferred {
+        return add_files(project, id, detail, prefix, fields);
+    }
     let status =
         status(&project.index, &fields.status.take().unwrap_or_else(|| "UNMAPPED".into()))?;
     let detail = detail.map_or_else(|| format!("{id}/overview.md"), Into::into);
@@ -58,7 +61,7 @@ pub fn add(
     let index = apply(project, edit, id, &fields, &mut plan)?;
     let parent = index.get(id).and_then(Segment::parent_id);
     let prefix = prefix.map_or_else(|| project.infer_prefix(id, parent), Into::into);
-    let mut scaffold = Scaffold::new(id, &intent_folder(project, id, parent), prefix);
+    let mut scaffold = Scaffold::within(project, id, parent, prefix);
 
     // Files may have been written before the segment was entered.
     if project.root.has(&arrow_doc)
@@ -74,6 +77,30 @@ pub fn add(
     scaffold.add_to(&mut plan, &project.root, &arrow_doc);
     plan.action = format!("added segment {id} (prefix: {})", scaffold.prefix);
     Ok(plan)
+}
+
+/// With no index, a segment is its files, so nothing else can be recorded about it.
+fn add_files(
+    project: &Project,
+    id: &str,
+    detail: Option<&str>,
+    prefix: Option<&str>,
+    fields: Fields,
+) -> Result<Plan> {
+    let has_links = [fields.blocks, fields.children].iter().flatten().any(|ids| !ids.is_empty());
+    let has_status = fields.status.is_some_and(|status| !status.eq_ignore_ascii_case("UNMAPPED"));
+    let parent = fields.parent.filter(|parent| !parent.is_empty());
+    let parent = parent.map(|parent| known(project, &parent)).transpose()?;
+    let prefix = prefix.map_or_else(|| project.infer_prefix(id, parent.as_deref()), Into::into);
+    let scaffold = Scaffold::within(project, id, parent.as_deref(), prefix);
+    let mut plan = Plan::new(format!("added segment {id} (prefix: {})", scaffold.prefix));
+    scaffold.add_to(&mut plan, &project.root, &scaffold.design_path);
+    let outcome = plan.outcome(project)?;
+    let is_as_asked = outcome.index.get(id).is_some_and(|new| new.parent_id() == parent.as_deref());
+    match has_links || has_status || detail.is_some() || !is_as_asked {
+        true => Err(Error::NoIndex),
+        false => Ok(plan),
+    }
 }
 
 pub fn update(project: &Project, id: &str, fields: &Fields) -> Result<Plan> {

@@ -111,9 +111,12 @@ impl Reader<'_> {
     }
 
     fn hide(&mut self, range: Range<usize>, is_closed: bool) {
-        if !is_closed && !specs::parse(&text::lines(&self.source[range.clone()])).0.is_empty() {
+        let inside = if is_closed { "" } else { &self.source[range.clone()] };
+        let (specs, _) = specs::parse(&text::lines(inside));
+        if !specs.is_empty() {
             let problem = "a code fence or comment that is never closed, and hides specs";
             self.document.problems.push(Problem::new(problem, line_at(self.lines, range.start)));
+            self.document.hidden_ids.extend(specs.into_iter().map(|spec| spec.id));
         }
         self.hidden.push(range);
     }

@@ -19,6 +19,8 @@ pub struct Citation {
     pub kind: Kind,
     /// False for an ID in a remark, which counts only if it is defined: `UTF-8` is no fault.
     pub listed: bool,
+    /// Whether it stands in a string after other words, as an example in a help text does.
+    pub is_quoted: bool,
 }
 
 /// A line with citations.
@@ -42,13 +44,31 @@ pub fn parse(path: &str, bytes: &[u8]) -> Vec<Citation> {
         counted = span.start;
         let test = tests.get(tests.partition_point(|test| test.end <= span.start));
         let kind = if test.is_some_and(|test| test.start < span.end) { Kind::Test } else { kind };
+        let is_quoted = is_in_sentence(&bytes[span]);
         for (group, listed) in groups {
             let named = group.targets.into_iter().filter(|t| !matches!(t, Target::Prefix(_)));
-            citations.extend(named.map(|target| Citation { target, line, kind, listed }));
+            citations.extend(named.map(|target| Citation {
+                target,
+                line,
+                kind,
+                listed,
+                is_quoted,
+            }));
         }
     }
     citations.shrink_to_fit();
     citations
+}
+
+/// Whether the line's keyword stands inside quotes that open with a word.
+fn is_in_sentence(line: &[u8]) -> bool {
+    let before = &line[..FINDER.find(line).unwrap_or(0)];
+    [b'"', b'\''].into_iter().any(|quote| {
+        let is_open = memchr_iter(quote, before).count() % 2 == 1;
+        let opening = memrchr(quote, before).filter(|_| is_open);
+        let is_closed = memchr(quote, &line[before.len()..]).is_some();
+        is_closed && opening.is_some_and(|at| before[at..].iter().any(u8::is_ascii_alphabetic))
+    })
 }
 
 /// The lines that hold the keyword, and those on which a list goes on.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::id::{self, Target};
+use super::id::Target;
+use super::mentions::{self, Mention};
 use super::references::{Reference, Section, leading_paths};
-use super::specs::{self, Spec};
-use super::text::{self, Line, after_bullet};
+use super::specs::{self, Form, Spec, Unread, table};
+use super::text::{self, Line, after_bullet, has_word, split_label};
 use super::{Located, Problem, blocks, paths, yaml};
 
 const ARTIFACTS_LABEL: &str = "implementing artifacts";
@@ -23,16 +24,20 @@ pub struct Document {
     pub prefix: Option<Located<String>>,
     pub specs: Vec<Spec>,
     /// Lines that look like specs and are none.
-    pub near_specs: Vec<Problem>,
+    pub unread: Vec<Unread>,
+    /// The specs that one of the `problems` keeps from being read.
+    pub hidden_ids: Vec<Arc<str>>,
     pub problems: Vec<Problem>,
     pub artifacts: Vec<Reference>,
     pub references: Vec<(Section, Reference)>,
+    /// The design docs and spec files that labelled lines outside the References point at.
+    pub links: Vec<(Section, Reference)>,
     /// The specs that the EARS list names beside its paths.
     pub listed_specs: Vec<Target>,
     pub unknown_headings: Vec<Located<String>>,
     pub decisions: Decisions,
-    /// The IDs in the prose of a file that defines none.
-    pub mentions: Vec<Located<Target>>,
+    /// The IDs in the prose of a file that is no list of specs.
+    pub mentions: Vec<Mention>,
 }
 
 #[derive(Default)]
@@ -59,14 +64,28 @@ impl Document {
 
         let title = lines.iter().find_map(|line| line.text.strip_prefix("# "));
         document.title = title.map(|title| title.trim().into()).or(document.title);
-        (document.specs, document.near_specs) = specs::parse(&lines);
+        (document.specs, document.unread) = specs::parse(&lines);
         document.read_artifacts(&lines, home);
-        if document.specs.is_empty() || !document.references.is_empty() {
-            for line in lines.iter().filter(|line| line.text.contains('-')) {
-                let targets = id::groups(line.text.as_bytes()).flat_map(|group| group.targets);
-                document.mentions.extend(targets.map(|value| Located { value, line: line.number }));
-            }
+        document.read_links(&lines, home);
+        let lists_specs = document.specs.iter().any(|spec| spec.form == Form::Bullet);
+        if !lists_specs || !document.references.is_empty() {
+            document.mentions = mentions::read(&lines);
         }
+        document
+    }
+
+    /// Like [`Self::parse`], for a file that may not be UTF-8.
+    pub fn decode(path: &str, bytes: &[u8]) -> Self {
+        let source = String::from_utf8_lossy(bytes);
+        if bytes.contains(&0) {
+            // Less its zeros, UTF-16 still shows the IDs, whose citations are then no errors.
+            let specs = Self::parse(path, &source.replace(['\0', '\u{fffd}'], "")).specs;
+            let hidden_ids = specs.into_iter().map(|spec| spec.id).collect();
+            let cause = "a file that is binary or saved as UTF-16, not UTF-8";
+            return Self { hidden_ids, ..Self::unreadable(cause.into()) };
+        }
+        let mut document = Self::parse(path, &source);
+        document.problems.extend(text::not_utf8(bytes));
         document
     }
 
@@ -75,8 +94,8 @@ impl Document {
         Self { problems: vec![Problem::new(cause, 1)], ..Self::default() }
     }
 
-    pub fn is_parsed_from(&self, source: &str) -> bool {
-        self.digest == FxBuildHasher.hash_one(source)
+    pub fn is_parsed_from(&self, bytes: &[u8]) -> bool {
+        self.digest == FxBuildHasher.hash_one(&*String::from_utf8_lossy(bytes))
     }
 
     /// The text of each ID's first definition.
@@ -85,7 +104,38 @@ impl Document {
     }
 
     pub fn section(&self, wanted: Section) -> impl Iterator<Item = &Reference> {
-        self.references.iter().filter(move |(section, _)| *section == wanted).map(|(_, r)| r)
+        let all = self.references.iter().chain(&self.links);
+        all.filter(move |(section, _)| *section == wanted).map(|(_, reference)| reference)
+    }
+
+    /// Reads `- **LLD:** [totals](../lld/cart.md)`, `| Specs | … |` and ``Traces to `cart.md` ``.
+    fn read_links(&mut self, lines: &[Line], home: &str) {
+        const TRACES: &str = "traces to";
+        for line in lines.iter().filter(|line| line.text.contains(".md")) {
+            let text = line.text.trim_start_matches(['>', ' ']);
+            let text = after_bullet(text).unwrap_or(text);
+            let traced = || {
+                let (label, rest) =
+                    text.trim_start_matches(['*', '_']).split_at_checked(TRACES.len())?;
+                label.eq_ignore_ascii_case(TRACES).then_some((label, rest))
+            };
+            let row = || match table::cells(text, None)[..] {
+                [label, rest] => Some((label, rest)),
+                _ => None,
+            };
+            let Some((label, rest)) = split_label(text).or_else(traced).or_else(row) else {
+                continue;
+            };
+            let section = match Section::named(label) {
+                Some(section @ (Section::Lld | Section::Ears)) => section,
+                _ if has_word(label, &["high", "hld"]) => continue,
+                _ if has_word(label, &["design", "lld", "traces"]) => Section::Lld,
+                _ => continue,
+            };
+            let is_markdown = |link: &Reference| paths::markdown_stem(&link.written).is_some();
+            let links = leading_paths(rest, line.number, home).into_iter().filter(is_markdown);
+            self.links.extend(links.map(|link| (section, link)));
+        }
     }
 
     /// Gives the number of lines that the front matter takes.

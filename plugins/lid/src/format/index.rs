@@ -19,6 +19,8 @@ pub const ID_KEYS: [&str; 2] = ["id", "name"];
 
 #[derive(Default)]
 pub struct Index {
+    /// Whether the project has none, so that this one was made from the names of its files.
+    pub is_inferred: bool,
     pub schema_version: Option<u64>,
     /// In order of ID.
     pub segments: Vec<Segment>,
@@ -176,7 +178,9 @@ impl Index {
             next: self.note(body, "next"),
             drift: self.note(body, "drift"),
             audited_sha: self.scalar(body, "audited_sha"),
-            prefix: self.scalar(body, "prefix"),
+            prefix: (self.scalar(body, "prefix")).map(|Located { value, line }| {
+                Located::new(value.trim_end_matches(['-', '*']), line)
+            }),
             spec_files: pointers(body, &["specs"]),
             design_docs: pointers(body, &["lld", "path"]),
             sources: pointers(body, &["sources", "source_dirs"]),

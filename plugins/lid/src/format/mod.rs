@@ -6,6 +6,7 @@ pub mod document;
 pub mod id;
 pub mod index;
 pub mod kind;
+pub mod mentions;
 pub mod paths;
 pub mod references;
 pub mod specs;

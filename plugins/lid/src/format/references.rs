@@ -1,17 +1,14 @@
 //! Picks the paths out of a bullet, a table cell or an index value, and drops the remarks.
 
+use packhost_plugin_api::text::head;
+use repo_files::roles::{is_product_name, is_telling_extension, is_web_address};
+
 use super::paths::{below, extension, glob, is_glob, normalize};
 use super::text::words;
 
 const MAX_EXPANSIONS: usize = 64;
 const MAX_SHARED_FOLDERS: usize = 4;
 const MAX_ENTRY_BYTES: usize = 4096;
-/// A name with no folder is taken for a file only with one of these; `Cart.total` is none.
-const FILE_TYPES: [&str; 34] = [
-    "c", "cpp", "cs", "css", "dart", "ex", "exs", "go", "h", "hpp", "html", "java", "js", "json",
-    "jsx", "kt", "lua", "md", "mjs", "php", "ps1", "py", "rb", "rs", "scala", "sh", "sql", "swift",
-    "toml", "ts", "tsx", "vue", "yaml", "yml",
-];
 const REMARK_OPENERS: [&str; 10] = [" (", "§", "—", "–", " - ", " -- ", ";", "→", " -> ", ": "];
 
 /// Which of an arrow doc's lists a reference is in.
@@ -75,7 +72,7 @@ impl Reference {
 /// The paths that `text` starts with, in a document in the folder `home`.
 pub fn leading_paths(text: &str, line: u32, home: &str) -> Vec<Reference> {
     let mut references: Vec<Reference> = Vec::new();
-    let mut rest = after_label(super::text::clip(text, MAX_ENTRY_BYTES).trim());
+    let mut rest = after_label(head(text, MAX_ENTRY_BYTES).trim());
     while let Some((token, after)) = next_token(rest) {
         let Some((path, certain)) = token.path() else { break };
         let beside = references.last().and_then(|last| last.candidates.first());
@@ -178,7 +175,7 @@ pub(super) fn is_file_or_folder(word: &str) -> bool {
     let extension = extension(word).trim_matches(['{', '}']);
     match word.contains(['/', '\\']) {
         true => word.ends_with('/') || extension.contains(|c: char| c.is_ascii_alphabetic()),
-        false => FILE_TYPES.contains(&extension),
+        false => is_telling_extension(extension),
     }
 }
 
@@ -208,7 +205,7 @@ impl Token<'_> {
             return None;
         }
         let certain = match self {
-            _ if path.starts_with(['/', '@']) || is_address(path) || is_name(path) => false,
+            _ if path.starts_with(['/', '@']) || is_web_address(path) || is_name(path) => false,
             _ if has_blank => first.contains('/') && matches!(self, Self::Span(_)),
             Self::Span(_) => path.contains('/') || is_file_or_folder(path),
             _ => is_file_or_folder(path) || (path.contains('/') && !is_slashed_prose(path)),
@@ -219,7 +216,7 @@ impl Token<'_> {
 
 /// Reads `_docs/a.md_` and `src/\_\_init\_\_.py` as Markdown shows them.
 fn without_markup(text: &str) -> String {
-    let is_file = |inner: &&str| FILE_TYPES.contains(&extension(inner));
+    let is_file = |inner: &&str| is_telling_extension(extension(inner));
     let italic = |mark| text.strip_prefix(mark)?.strip_suffix(mark).filter(is_file);
     let text = italic('_').or(italic('*')).unwrap_or(text);
     if text.contains('/') { text.replace("\\_", "_") } else { text.into() }
@@ -229,7 +226,7 @@ fn without_markup(text: &str) -> String {
 fn twin_files(path: &str) -> Option<String> {
     let (file, second) = path.rsplit_once('/')?;
     let ((stem, first), second) = (file.rsplit_once('.')?, second.trim_start_matches('.'));
-    (FILE_TYPES.contains(&first) && FILE_TYPES.contains(&second))
+    (is_telling_extension(first) && is_telling_extension(second))
         .then(|| format!("{stem}.{{{first},{second}}}"))
 }
 
@@ -238,14 +235,8 @@ fn is_name(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
         && match word.split_once('/') {
             Some((first, _)) => !first.contains(char::is_lowercase) && !is_file_or_folder(word),
-            None => extension(word) == "js",
+            None => is_product_name(word),
         }
-}
-
-/// `example.com/module`.
-fn is_address(path: &str) -> bool {
-    path.split_once('/')
-        .is_some_and(|(host, _)| ["com", "dev", "io", "net", "org"].contains(&extension(host)))
 }
 
 /// `N/A`, `CI/CD`, `and/or`.

@@ -1,5 +1,9 @@
 //! Lines and bullets, with their places in the file.
 
+use std::ops::Range;
+
+use super::Problem;
+
 pub const BOM: char = '\u{feff}';
 
 /// One line, without its line end.
@@ -14,14 +18,30 @@ pub struct Line<'a> {
     pub indent: Option<usize>,
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 
-    /// Where `tail`, which is an end of this line, starts in the file.
-    pub fn offset_of(&self, tail: &str) -> usize {
-        self.start + self.text.len() - tail.len()
+    /// Where `part`, which must be a slice of this line's text, is in the file.
+    pub fn span_of(&self, part: &str) -> Range<usize> {
+        let start = self.start + (part.as_ptr().addr() - self.text.as_ptr().addr());
+        start..start + part.len()
+    }
+
+    /// The level and the title, if the line is a heading.
+    pub fn heading(&self) -> Option<(usize, &'a str)> {
+        let marked = self.text.trim_start_matches(' ');
+        let title = marked.trim_start_matches('#');
+        let level = marked.len() - title.len();
+        let is_heading = (1..=6).contains(&level) && title.starts_with([' ', '\t']);
+        (is_heading && self.indent < Some(4)).then(|| (level, title.trim()))
+    }
+
+    /// Whether the line is `---`, `***` or the like.
+    pub fn is_rule(&self) -> bool {
+        let text = self.text.trim();
+        text.len() >= 3 && ['-', '*', '_', '='].iter().any(|&c| text.trim_matches(c).is_empty())
     }
 }
 
@@ -69,6 +89,23 @@ pub fn after_bullet(line: &str) -> Option<&str> {
     (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim_start())
 }
 
+/// Splits `Label: rest`, `**Label:** rest` or `*Label*: rest`. A label has up to three words.
+pub fn split_label(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim_start();
+    let plain = text.trim_start_matches(['*', '_']);
+    let end = plain.find(|c: char| !c.is_alphabetic() && !" -/()".contains(c))?;
+    let (label, rest) = plain.split_at(end);
+    let wrapper = &text[..text.len() - plain.len()];
+    let rest = match rest.strip_prefix(wrapper).and_then(|rest| rest.strip_prefix(':')) {
+        Some(rest) => rest,
+        None => rest.strip_prefix(':').map(|rest| rest.strip_prefix(wrapper).unwrap_or(rest))?,
+    };
+    let is_label = (1..=3).contains(&label.split_whitespace().count())
+        && label.starts_with(char::is_alphabetic)
+        && (rest.is_empty() || rest.starts_with(char::is_whitespace));
+    is_label.then(|| (label.trim_end(), rest.trim_start()))
+}
+
 /// The runs of letters in a text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty())
@@ -79,7 +116,26 @@ pub fn has_word(text: &str, wanted: &[&str]) -> bool {
     words(text).any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
 }
 
-/// At most `bytes` from the start of the text.
-pub fn clip(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
+/// The first line that is not UTF-8, if there is one.
+pub fn not_utf8(bytes: &[u8]) -> Option<Problem> {
+    let valid = &bytes[..str::from_utf8(bytes).err()?.valid_up_to()];
+    let line = memchr::memchr_iter(b'\n', valid).count() as u32 + 1;
+    Some(Problem::new("characters in a file that is not saved as UTF-8", line))
+}
+
+/// How many line ends must follow `source` for a blank line to come before more text.
+pub fn missing_line_ends(source: &str) -> usize {
+    let ends = source[source.trim_end().len()..].replace("\r\n", "\n");
+    match source.trim_start_matches(BOM).is_empty() {
+        true => 0,
+        false => 2_usize
+            .saturating_sub(ends.matches(['\n', '\r']).count())
+            .max(usize::from(!source.ends_with(['\n', '\r']))),
+    }
+}
+
+/// What stands between the `**` of a text that is bold as a whole.
+pub fn inside_bold(text: &str) -> Option<&str> {
+    let inner = text.strip_prefix("**")?.strip_suffix("**")?;
+    (!inner.is_empty() && !inner.contains("**") && inner.trim() == inner).then_some(inner)
 }

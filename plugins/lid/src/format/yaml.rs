@@ -224,3 +224,16 @@ fn pair_up(nodes: Vec<Node>, problems: &mut Vec<Problem>) -> Vec<(Node, Node)> {
     }
     entries
 }
+
+/// Text as YAML: bare if every parser reads that as the same text, else in double quotes.
+pub fn scalar(text: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = (text.starts_with(|c: char| c.is_ascii_alphabetic()) || text.starts_with("../"))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
+        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+    if is_plain {
+        text.into()
+    } else {
+        yaml_edit::ScalarValue::double_quoted(text).to_yaml_string()
+    }
+}

@@ -15,13 +15,17 @@ use super::scan::Scan;
 pub struct Forecast(Mutex<Option<Expected>>);
 
 struct Expected {
-    project: Project,
+    project: Arc<Project>,
     written: FxHashMap<String, Vec<u8>>,
 }
 
 impl Forecast {
     /// Notes what the project will be once these files hold these bytes.
-    pub fn expect<'a>(&self, project: Project, written: impl Iterator<Item = (&'a str, &'a [u8])>) {
+    pub fn expect<'a>(
+        &self,
+        project: Arc<Project>,
+        written: impl Iterator<Item = (&'a str, &'a [u8])>,
+    ) {
         let written = written.map(|(path, bytes)| (path.into(), bytes.into())).collect();
         *self.0.lock() = Some(Expected { project, written });
     }
@@ -29,7 +33,8 @@ impl Forecast {
     /// What a file holds, if it was expected to have these bytes.
     pub(super) fn scan_of(&self, path: &str, bytes: &[u8]) -> Option<Arc<Scan>> {
         let expected = self.0.lock();
-        let Expected { project: Project { files, .. }, written } = expected.as_ref()?;
+        let Expected { project, written } = expected.as_ref()?;
+        let files = &project.files;
         let at = files
             .position(path)
             .ok()
@@ -41,7 +46,7 @@ impl Forecast {
     pub(super) fn take_if_true<'a>(
         &self,
         scans: impl Iterator<Item = &'a Arc<Scan>>,
-    ) -> Option<Project> {
+    ) -> Option<Arc<Project>> {
         let Expected { project, .. } = self.0.lock().take()?;
         project
             .files

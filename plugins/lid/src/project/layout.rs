@@ -3,123 +3,15 @@
 //! `schema_version` plays no part: projects mix the layouts of both versions, and keep files
 //! elsewhere that only the index or an arrow doc names.
 
-use std::sync::Arc;
-
 use super::docs::{Doc, Docs};
+use super::files::Files;
 use super::root::Root;
-use super::scan::Scan;
 use crate::format::index::Index;
 use crate::format::paths::{
-    self, ARROWS, DECISIONS, DOC_FOLDERS, INDEX, INTENT, LLDS, SPECS, below,
+    self, ARROWS, DECISIONS, DOC_FOLDERS, INTENT, LLDS, SPECS, below, is_document,
 };
 use crate::format::references::{Reference, Section};
 use crate::format::specs::Spec;
-
-/// The scanned files, in order of path.
-#[derive(Clone)]
-pub struct Files {
-    pub scans: Vec<(Arc<str>, Arc<Scan>)>,
-    /// Whether some were read past the tree, so that no event tells of their changes.
-    pub has_unwatched: bool,
-    /// Paths that were looked for in vain. They could appear where the tree does not see them.
-    pub absent: Vec<String>,
-}
-
-impl Files {
-    /// Takes the tree's files, and the method's own folders even if they are ignored or links.
-    pub fn new(root: &Root, scans: Vec<(Arc<str>, Arc<Scan>)>) -> Self {
-        let mut files = Self { scans, has_unwatched: false, absent: Vec::new() };
-        for folder in DOC_FOLDERS {
-            if files.under(folder).next().is_none() && files.is_on_disk(root, folder) {
-                // A folder that cannot be listed is reported where a document points into it.
-                let listed = root.list(folder).unwrap_or_default();
-                for path in listed.iter().filter(|path| paths::markdown_stem(path).is_some()) {
-                    files.insert(path, Scan::from_disk(root, path).into());
-                }
-            }
-        }
-        if files.get(INDEX).is_none() {
-            files.has_unwatched = true;
-            files.insert(INDEX, Scan::from_disk(root, INDEX).into());
-        }
-        files
-    }
-
-    fn is_on_disk(&mut self, root: &Root, path: &str) -> bool {
-        let is_there = root.has(path);
-        self.has_unwatched |= is_there;
-        self.absent.extend((!is_there).then(|| path.into()));
-        is_there
-    }
-
-    pub fn position(&self, path: &str) -> Result<usize, usize> {
-        self.scans.binary_search_by(|(other, _)| (**other).cmp(path))
-    }
-
-    pub fn get(&self, path: &str) -> Option<&Scan> {
-        self.position(path).ok().map(|at| &*self.scans[at].1)
-    }
-
-    pub fn insert(&mut self, path: &str, scan: Arc<Scan>) {
-        match self.position(path) {
-            Ok(at) => self.scans[at].1 = scan,
-            Err(at) => self.scans.insert(at, (path.into(), scan)),
-        }
-    }
-
-    /// For each file, its position among `later` ones, if it has not been read again.
-    pub fn positions_in(&self, later: &Self) -> Vec<Option<u32>> {
-        let mut later = later.scans.iter().zip(0..).peekable();
-        let position = |(path, scan): &(Arc<str>, Arc<Scan>)| {
-            // Comparing pointers first spares fetching nearly every path.
-            let is_ours = |other: &Arc<Scan>| Arc::ptr_eq(other, scan);
-            while later.next_if(|((other, own), _)| !is_ours(own) && other <= path).is_some() {}
-            later.next_if(|((_, own), _)| is_ours(own)).map(|(_, at)| at)
-        };
-        self.scans.iter().map(position).collect()
-    }
-
-    pub fn under(&self, folder: &str) -> impl Iterator<Item = &(Arc<str>, Arc<Scan>)> {
-        let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let first = self.scans.partition_point(|(path, _)| **path < *start);
-        self.scans[first..].iter().take_while(move |(path, _)| path.starts_with(&start))
-    }
-
-    /// The Markdown files that a reference names: one, or those of a folder or a glob. Most name
-    /// one of the `known`, which spares a search.
-    fn named(&mut self, root: &Root, known: &Docs, reference: &Reference) -> Vec<Doc> {
-        let doc = |(path, scan): &(Arc<str>, Arc<Scan>)| Doc {
-            path: path.clone(),
-            content: scan.document(root, path),
-        };
-        for path in &reference.candidates {
-            if paths::is_glob(path) || paths::markdown_stem(path).is_none() {
-                let glob = paths::is_glob(path).then(|| paths::glob(path)).flatten();
-                let folder =
-                    path.split_once(['*', '?']).map_or(&**path, |(start, _)| paths::folder(start));
-                let matching = self.under(folder).filter(|(file, _)| {
-                    is_document(file)
-                        && glob.as_ref().map_or(!path.is_empty(), |glob| glob.is_match(&**file))
-                });
-                let docs: Vec<_> = matching.map(doc).collect();
-                if !docs.is_empty() {
-                    return docs;
-                }
-                continue;
-            }
-            if let Some(doc) = known.find(path) {
-                return vec![doc.clone()];
-            }
-            if self.get(path).is_none() && self.is_on_disk(root, path) {
-                self.insert(path, Scan::from_disk(root, path).into());
-            }
-            if let Ok(at) = self.position(path) {
-                return vec![doc(&self.scans[at])];
-            }
-        }
-        Vec::new()
-    }
-}
 
 /// The documents of each role, in order of path.
 #[derive(Default)]
@@ -128,7 +20,7 @@ pub struct Layout {
     pub design_docs: Docs,
     pub arrow_docs: Docs,
     pub decision_docs: Docs,
-    /// Documents in the method's folders that hold spec lines, and have no role by their place.
+    /// Documents in the method's folders that have no role, yet hold what looks like specs.
     pub strays: Vec<Doc>,
     /// For each segment, the document that its `detail` names.
     pub details: Vec<Option<Doc>>,
@@ -136,6 +28,8 @@ pub struct Layout {
     pub indexed: Vec<Named>,
     /// For each arrow doc, what its EARS and LLD lists name.
     pub listed: Vec<Named>,
+    /// For each spec file, the design docs that it links to.
+    pub linked: Vec<Vec<Doc>>,
 }
 
 #[derive(Default)]
@@ -162,9 +56,7 @@ impl Layout {
             known.add(&doc);
             match role_by_place(&doc, index) {
                 Some(role) => found[role as usize].add(&doc),
-                None if below(path, INTENT).is_some() && holds_specs(&doc) => {
-                    layout.strays.push(doc)
-                }
+                None if may_hide_specs(&doc) => layout.strays.push(doc),
                 None => {}
             }
         }
@@ -202,6 +94,17 @@ impl Layout {
             named.design_docs.iter().for_each(|doc| designs.add(doc));
         }
         specs.sort();
+        for Doc { content, .. } in &specs {
+            let mut linked =
+                Named::new(root, files, &known, [], content.section(Section::Lld)).design_docs;
+            let has_other_role = |doc: &Doc| {
+                [&specs, &arrows, &decisions].iter().any(|docs| docs.find(&doc.path).is_some())
+            };
+            linked.retain(|doc| !has_other_role(doc));
+            linked.iter().for_each(|doc| designs.add(doc));
+            layout.linked.push(linked);
+        }
+        layout.strays.retain(|doc| specs.find(&doc.path).is_none());
         designs.sort();
         decisions.sort();
         [layout.spec_files, layout.design_docs, layout.arrow_docs, layout.decision_docs] =
@@ -242,21 +145,21 @@ impl Named {
     }
 }
 
-fn is_document(path: &str) -> bool {
-    paths::markdown_stem(path)
-        .is_some_and(|stem| !stem.starts_with('_') && !stem.eq_ignore_ascii_case("readme"))
-}
-
 fn stem_ends_with(path: &str, end: &str) -> bool {
     let stem = paths::markdown_stem(path).unwrap_or("").as_bytes();
     stem.len() >= end.len() && stem[stem.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
 }
 
-fn holds_specs(doc: &Doc) -> bool {
+pub(super) fn holds_specs(doc: &Doc) -> bool {
     let is_design = stem_ends_with(&doc.path, "-design") || stem_ends_with(&doc.path, ".lld");
-    let is_surely_one = |spec: &Spec| spec.place.marker.is_some() || spec.shall_clauses > 0;
     stem_ends_with(&doc.path, "-specs")
-        || (!is_design && doc.content.specs.iter().any(is_surely_one))
+        || (!is_design && doc.content.specs.iter().any(Spec::is_unmistakable))
+}
+
+fn may_hide_specs(doc: &Doc) -> bool {
+    let content = &doc.content;
+    [INTENT, SPECS].iter().any(|folder| below(&doc.path, folder).is_some())
+        && !(content.specs.is_empty() && content.unread.is_empty() && content.problems.is_empty())
 }
 
 fn role_by_place(doc: &Doc, index: &Index) -> Option<Role> {

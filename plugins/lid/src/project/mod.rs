@@ -1,7 +1,9 @@
 //! A project as it stands at one moment: its index, documents, specs and citations, tied together.
 
 pub mod docs;
+pub mod files;
 mod forecast;
+pub mod infer;
 pub mod layout;
 mod ownership;
 mod prefix;
@@ -13,12 +15,13 @@ pub mod workspace;
 use std::sync::Arc;
 
 use self::docs::Doc;
-use self::layout::{Files, Layout};
+use self::files::Files;
+use self::layout::Layout;
 use self::ownership::Holdings;
 use self::root::Root;
 use self::specs::{Citations, Site, SpecNo, Specs};
-use crate::check::Memo;
 use crate::error::{Error, Result, suggest};
+use crate::finding::Memo;
 use crate::format::index::Index;
 use crate::format::kind::Kind;
 use crate::format::paths::{self, INDEX};
@@ -45,18 +48,15 @@ impl Project {
         let broken = |cause: String| {
             Error::NotAProject(format!("{}{cause}. Mend it and call again", root.show(INDEX)))
         };
-        let scan = files.get(INDEX);
-        let index = match scan.and_then(|scan| scan.index.clone()) {
-            Some(index) => {
-                index.map_err(|problem| broken(format!(":{}: {}", problem.line, problem.value)))?
+        let index = match files.get(INDEX).map(|scan| (scan.index.clone(), &scan.fault)) {
+            Some((Some(index), _)) => index,
+            Some((None, fault)) => {
+                return Err(broken(format!(": {}", fault.as_deref().unwrap_or("unreadable"))));
             }
-            None => {
-                return Err(broken(format!(
-                    ": {}",
-                    scan.and_then(|scan| scan.fault.as_deref()).unwrap_or("unreadable")
-                )));
-            }
+            None => infer::index(&root, &mut files, earlier.map(|earlier| &earlier.index)),
         };
+        let index =
+            index.map_err(|problem| broken(format!(":{}: {}", problem.line, problem.value)))?;
         if let Some(version) = index.schema_version.filter(|&version| version > NEWEST_SCHEMA) {
             return Err(Error::Version(version));
         }
@@ -79,6 +79,12 @@ impl Project {
             holdings,
             findings: Memo::default(),
         })
+    }
+
+    /// The file at which to report what concerns the whole project.
+    pub fn anchor(&self) -> &str {
+        let first = self.layout.spec_files.first().filter(|_| self.index.is_inferred);
+        first.map_or(INDEX, |doc| &doc.path)
     }
 
     /// The position of a segment whose ID was typed in any case.

@@ -26,9 +26,9 @@ pub struct Holdings {
 
 /// The holdings of each segment of the index, in its order.
 pub fn assign(index: &Index, layout: &Layout, specs: &Specs) -> Vec<Holdings> {
-    let arrows = ByName::new(&layout.arrow_docs, &[]);
-    let spec_files = ByName::new(&layout.spec_files, &["-specs", "-spec"]);
-    let designs = ByName::new(&layout.design_docs, &["-design", ".lld"]);
+    let arrows = ByName::new(&layout.arrow_docs);
+    let spec_files = ByName::new(&layout.spec_files);
+    let designs = ByName::new(&layout.design_docs);
     let nothing = Named::default();
     let mut all = Vec::with_capacity(index.segments.len());
     for (at, segment) in index.segments.iter().enumerate() {
@@ -51,7 +51,13 @@ pub fn assign(index: &Index, layout: &Layout, specs: &Specs) -> Vec<Holdings> {
         let spec_files = first_of(&indexed.spec_files, namesake.as_slice(), &listed.spec_files);
         let is_namesake =
             namesake.is_some_and(|doc| spec_files.iter().any(|file| file.path == doc.path));
-        let design_docs = first_of(&indexed.design_docs, design.as_slice(), &listed.design_docs);
+        let mut design_docs =
+            first_of(&indexed.design_docs, design.as_slice(), &listed.design_docs);
+        if design_docs.is_empty() {
+            let files = spec_files.iter().filter_map(|doc| layout.spec_files.position(&doc.path));
+            let linked: Vec<_> = files.flat_map(|at| layout.linked[at].iter().cloned()).collect();
+            design_docs = first_of(&linked, &[], &[]);
+        }
         all.push(Holdings { arrow_doc, spec_files, design_docs, specs: Vec::new(), is_namesake });
     }
     assign_specs(index, layout, specs, &mut all);
@@ -144,7 +150,7 @@ fn claimed(
     let prefix = own_prefix(segment);
     let tiers: [Vec<_>; 3] = [
         arrow.listed_specs.iter().collect(),
-        arrow.mentions.iter().map(|mention| &mention.value).collect(),
+        arrow.mentions.iter().map(|mention| &mention.target).collect(),
         vec![&prefix],
     ];
     let named = |targets: Vec<&id::Target>| -> Vec<SpecNo> {
@@ -161,14 +167,10 @@ fn claimed(
 struct ByName<'a>(FxHashMap<&'a str, Vec<&'a Doc>>);
 
 impl<'a> ByName<'a> {
-    fn new(docs: &'a [Doc], endings: &[&str]) -> Self {
+    fn new(docs: &'a [Doc]) -> Self {
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for doc in docs {
-            let name = match paths::markdown_stem(&doc.path).unwrap_or("") {
-                "overview" | "specs" | "design" => paths::name(paths::folder(&doc.path)),
-                stem => endings.iter().find_map(|end| stem.strip_suffix(end)).unwrap_or(stem),
-            };
-            by_name.entry(name).or_default().push(doc);
+            by_name.entry(paths::segment_name(&doc.path)).or_default().push(doc);
         }
         Self(by_name)
     }

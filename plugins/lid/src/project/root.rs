@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use repo_files::{PathError, Raw, Redacted};
 
 use crate::error::{Error, Result};
-use crate::format::paths::INDEX;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -15,20 +14,6 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct Root(PathBuf);
 
 impl Root {
-    /// The nearest folder at or above `path` that holds an index.
-    pub fn find(path: &Path) -> Result<Self> {
-        let refuse = |cause: &str| {
-            Error::NotAProject(format!(
-                "{:.300}: {cause}. Give a path inside a project, or start one with lid_init",
-                path.to_string_lossy()
-            ))
-        };
-        let start = dunce::canonicalize(path).map_err(|error| refuse(&error.to_string()))?;
-        let root = start.ancestors().find(|folder| folder.join(INDEX).is_file());
-        root.map(|root| Self(root.into()))
-            .ok_or_else(|| refuse("no docs/arrows/index.yaml at or above it"))
-    }
-
     /// A folder that need not be a project yet, or even exist.
     pub fn at(path: &Path) -> Self {
         Self(dunce::canonicalize(path).unwrap_or_else(|_| path.into()))
@@ -61,6 +46,12 @@ impl Root {
     pub fn has(&self, path: &str) -> bool {
         // Most paths that are asked about are absent, which one system call tells.
         self.0.join(path).symlink_metadata().is_ok() && self.open().is_ok_and(|root| root.has(path))
+    }
+
+    /// Like [`Self::has`], but letter case counts on every system, as it will for those on Linux.
+    pub fn has_exactly(&self, path: &str) -> bool {
+        let is_respelt = |real: String| real != path && real.to_lowercase() == path.to_lowercase();
+        self.has(path) && !self.follow(path).is_ok_and(is_respelt)
     }
 
     /// A file's raw bytes, or `None` if there is no such file.

@@ -10,15 +10,12 @@ use repo_files::roles::FileType;
 
 use super::forecast::Forecast;
 use super::root::{MAX_FILE_BYTES, Root};
-use crate::format::Problem;
 use crate::format::citations::{self, Citation};
 use crate::format::document::Document;
 use crate::format::id::Sketch;
 use crate::format::index::Index;
-use crate::format::paths::{self, DOC_FOLDERS, INDEX};
-
-/// Lists the files of an edit while it is under way.
-pub const JOURNAL: &str = "docs/arrows/.lid-journal";
+use crate::format::paths::{self, INDEX, JOURNAL, OLD_JOURNAL};
+use crate::format::{Problem, text};
 
 #[derive(Default)]
 pub struct Scan {
@@ -37,9 +34,12 @@ impl Scan {
     pub fn whole(path: &str, bytes: &[u8]) -> Self {
         let mut scan = Self::of_citations(path, bytes);
         if path == INDEX {
-            scan.index = Some(Index::parse(&String::from_utf8_lossy(bytes)).map(Arc::new));
+            scan.index = Some(Index::parse(&String::from_utf8_lossy(bytes)).map(|mut index| {
+                index.problems.extend(text::not_utf8(bytes));
+                Arc::new(index)
+            }));
         } else if paths::markdown_stem(path).is_some() {
-            scan.document = Arc::new(parse_document(path, bytes)).into();
+            scan.document = Arc::new(Document::decode(path, bytes)).into();
         }
         scan
     }
@@ -68,7 +68,7 @@ impl Scan {
 
     pub fn document(&self, root: &Root, path: &str) -> Arc<Document> {
         let read = || match root.read(path) {
-            Ok(bytes) => parse_document(path, &bytes.unwrap_or_default()),
+            Ok(bytes) => Document::decode(path, &bytes.unwrap_or_default()),
             Err(error) => Document::unreadable(format!("the file ({error})")),
         };
         self.document.get_or_init(|| Arc::new(read())).clone()
@@ -79,13 +79,6 @@ fn is_utf16(bytes: &[u8]) -> bool {
     matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
-fn parse_document(path: &str, bytes: &[u8]) -> Document {
-    match is_utf16(bytes) {
-        true => Document::unreadable("a file that is saved as UTF-16, not UTF-8".into()),
-        false => Document::parse(path, &String::from_utf8_lossy(bytes)),
-    }
-}
-
 /// Whether a file is one that people write text in, and that tools may open.
 pub fn is_searched(path: &str) -> bool {
     may_hold_text(path) && !repo_files::secrets::is_secret(path)
@@ -93,7 +86,7 @@ pub fn is_searched(path: &str) -> bool {
 
 fn may_hold_text(path: &str) -> bool {
     FileType::of(path) != FileType::Binary
-        && path != JOURNAL
+        && ![JOURNAL, OLD_JOURNAL].contains(&path)
         && !paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
 }
 
@@ -105,7 +98,7 @@ impl repo_files::Reader for Scanner {
     fn read(&self, file: &mut repo_files::File) -> Option<Arc<Scan>> {
         let path = file.path();
         let is_markdown = paths::markdown_stem(path).is_some();
-        let is_doc = DOC_FOLDERS.iter().any(|folder| paths::below(path, folder).is_some());
+        let is_doc = paths::is_in_doc_folder(path);
         if !may_hold_text(path) {
             return None;
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::docs::Doc;
-use super::layout::Files;
+use super::files::Files;
 use crate::format::id::{self, Target};
 use crate::format::kind::Kind;
 use crate::format::specs::Spec;
@@ -90,6 +90,11 @@ impl Specs {
 
     pub fn first_definition(&self, no: SpecNo) -> SpecNo {
         self.numbers.firsts[no] as usize
+    }
+
+    /// The first definition of each ID. Later ones are a fault of their own.
+    pub fn definitions(&self) -> impl Iterator<Item = SpecNo> {
+        self.all().filter(|&no| self.first_definition(no) == no)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {

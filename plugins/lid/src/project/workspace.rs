@@ -1,33 +1,31 @@
 //! Keeps a project up to date between calls.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repo_files::{Cancel, Tree};
 
 use super::Project;
+use super::files::Files;
 use super::forecast::Forecast;
-use super::layout::Files;
 use super::root::Root;
 use super::scan::Scanner;
 use crate::error::{Error, Result};
 use crate::format::paths;
 use crate::format::references::Reference;
-use crate::git::Git;
 
 pub struct Workspace {
     root: Root,
     tree: Tree<Scanner>,
-    project: Option<Project>,
-    git: Git,
+    project: Option<Arc<Project>>,
     forecast: Arc<Forecast>,
 }
 
 /// What checks look at: a project, and the disk around it.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub project: &'a Project,
+    pub project: &'a Arc<Project>,
     pub tree: &'a Tree<Scanner>,
-    pub git: &'a Git,
     pub forecast: &'a Forecast,
 }
 
@@ -35,41 +33,63 @@ impl Workspace {
     pub fn new(root: Root) -> Self {
         let forecast = Arc::<Forecast>::default();
         let tree = Tree::new(root.path(), Scanner(forecast.clone()));
-        Self { git: Git::new(root.path()), root, tree, project: None, forecast }
+        Self { root, tree, project: None, forecast }
     }
 
     /// The project with every edit that was made before this call.
     pub fn refresh(&mut self, cancel: Cancel) -> Result<View<'_>> {
-        self.git.refresh();
         let is_unchanged = self.tree.refresh(cancel).map_err(Error::Tree)?.is_empty();
         let foreseen = self.forecast.take_if_true(self.tree.iter().map(|(_, scan)| scan));
         let is_current = is_unchanged || foreseen.is_some();
         let is_whole = |project: &Project| {
             let Files { has_unwatched, absent, .. } = &project.files;
-            !has_unwatched && !absent.iter().any(|path| self.root.has(path))
+            !has_unwatched && !absent.iter().any(|path| self.root.has_exactly(path))
         };
         let project = match foreseen.or(self.project.take()) {
             Some(project) if is_current && is_whole(&project) => project,
             earlier => {
                 let scans = self.tree.iter().map(|(path, scan)| (path.clone(), scan.clone()));
                 let files = Files::new(&self.root, scans.collect());
-                Project::new(self.root.clone(), files, earlier.as_ref())?
+                Arc::new(Project::new(self.root.clone(), files, earlier.as_deref())?)
             }
         };
-        let Self { tree, git, forecast, .. } = self;
-        Ok(View { project: self.project.insert(project), tree, git, forecast })
+        let Self { tree, forecast, .. } = self;
+        Ok(View { project: self.project.insert(project), tree, forecast })
     }
 }
 
 impl View<'_> {
+    /// The same disk around another version of the project.
+    pub fn of<'a>(&'a self, project: &'a Arc<Project>) -> View<'a> {
+        View { project, ..*self }
+    }
+
+    /// The path of every file that is not ignored.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let files = &self.project.files;
+        let deleted = files.past.iter().flat_map(|past| &past.deleted).map(String::as_str);
+        self.tree.paths().map(|path| &**path).filter(|path| !files.predates(path)).chain(deleted)
+    }
+
     /// Whether a reference leads to a file or a folder, or as a glob matches one.
     pub fn exists(&self, reference: &Reference) -> bool {
-        reference.candidates.iter().any(|path| {
-            self.tree.contains(path)
-                || self.project.files.get(path).is_some()
-                || self.project.root.has(path)
-                || (paths::is_glob(path) && self.matches_any(path))
-        })
+        let matches = |path: &str| paths::is_glob(path) && self.matches_any(path);
+        reference.candidates.iter().any(|path| self.has(path) || matches(path))
+    }
+
+    fn has(&self, path: &str) -> bool {
+        let Project { root, files, .. } = &**self.project;
+        if let Some(past) = &files.past {
+            let is_at = |file: &str| file == path || paths::below(file, path).is_some();
+            let touches = |set: &BTreeSet<String>| {
+                set.contains(path)
+                    || set.range(format!("{path}/")..).next().is_some_and(|f| is_at(f))
+            };
+            if touches(&past.deleted) || touches(&past.added) {
+                return touches(&past.deleted) || self.paths().any(is_at);
+            }
+        }
+        self.tree.contains(path) || files.get(path).is_some() || root.has_exactly(path)
     }
 
     fn matches_any(&self, pattern: &str) -> bool {
@@ -83,7 +103,8 @@ impl View<'_> {
         };
         // The tree lacks ignored files, and a document may well point at what a build makes.
         let on_disk = || self.project.root.list(paths::folder(start)).unwrap_or_default();
-        self.tree.paths().any(|path| is_match(path))
-            || (start.contains('/') && on_disk().iter().any(|path| is_match(path)))
+        let is_match_on_disk = |path: &String| is_match(path) && !self.project.files.predates(path);
+        self.paths().any(is_match)
+            || (start.contains('/') && on_disk().iter().any(is_match_on_disk))
     }
 }

@@ -1,114 +1,126 @@
 //! The tools: their arguments, and the shapes of their results.
 
+mod answer;
+pub mod check;
 pub mod inspect;
 pub mod read;
+mod reading;
 pub mod write;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use packhost_plugin_api::{Call, Reply, Result};
 use parking_lot::Mutex;
 use repo_files::Roots;
-use serde::Serialize;
 
-use crate::check::{Finding, Severity};
-use crate::edit::commit;
-use crate::error::Error;
+use self::answer::Answer;
+use crate::edit::commit::Writer;
+use crate::edit::journal::{self, Proofs};
+use crate::error::{self, Error};
+use crate::format::paths::JOURNAL;
+use crate::git::{Git, Memory};
+use crate::project::infer::find_root;
 use crate::project::root::Root;
 use crate::project::workspace::{View, Workspace};
 
 /// How many projects stay indexed and watched.
 const OPEN_PROJECTS: usize = 8;
 
-/// The projects that are open.
+/// What all clients share.
 pub struct State {
-    workspaces: Roots<Mutex<Workspace>>,
-    /// The root last discovered or initialised.
-    current: Mutex<Option<PathBuf>>,
+    projects: Roots<Kept>,
+    proofs: Proofs,
 }
 
+/// What is kept of a project between calls.
+struct Kept {
+    workspace: Mutex<Workspace>,
+    git: Memory,
+}
+
+/// The root that one client last discovered or initialised.
+#[derive(Default)]
+struct Current(Mutex<Option<PathBuf>>);
+
 impl State {
-    pub(crate) fn new() -> Self {
-        Self { workspaces: Roots::new(OPEN_PROJECTS), current: Mutex::default() }
+    pub(crate) fn new(cache: &Path) -> Self {
+        Self { projects: Roots::new(OPEN_PROJECTS), proofs: Proofs::new(cache) }
     }
 
     /// Spares a process that is about to exit the cost of freeing its indexes.
     pub(crate) fn abandon(&self) {
-        self.workspaces.abandon();
+        self.projects.abandon();
     }
 
-    fn root(&self, project_root: Option<&str>, call: &Call) -> Result<Root> {
+    /// The project at or above `project_root`, or else the client's current one.
+    fn open<'a>(&'a self, project_root: Option<&str>, call: &'a Call) -> Result<Open<'a>> {
         let path = match project_root.filter(|path| !path.is_empty()) {
             Some(path) => call.resolve(path)?,
-            None => self.current.lock().clone().ok_or(Error::NoProject)?,
+            None => call.session().state::<Current>().0.lock().clone().ok_or(Error::NoProject)?,
         };
-        Ok(Root::find(&path)?)
+        Ok(self.open_at(find_root(&path)?, call))
     }
 
-    fn remember(&self, root: &Root) {
-        *self.current.lock() = Some(root.path().into());
+    fn open_at<'a>(&'a self, root: Root, call: &'a Call) -> Open<'a> {
+        let new =
+            || Kept { workspace: Workspace::new(root.clone()).into(), git: Memory::default() };
+        let kept = self.projects.open(root.path(), new);
+        Open { root, kept, proofs: &self.proofs, call, cancel: Box::new(|| call.is_cancelled()) }
     }
 
-    /// Runs `work` on a project that is up to date.
-    fn with<T>(&self, root: &Root, call: &Call, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
-        let workspace =
-            self.workspaces.open(root.path(), || Mutex::new(Workspace::new(root.clone())));
-        let cancel = &|| call.is_cancelled();
-        let workspace = repo_files::lock(&workspace, cancel);
-        work(workspace.ok_or(Error::Tree(repo_files::Error::Cancelled))?.refresh(cancel)?)
+    /// Like [`Self::open`], but it waits for an edit of several files that is under way.
+    fn open_to_read<'a>(&'a self, project_root: Option<&str>, call: &'a Call) -> Result<Open<'a>> {
+        let open = self.open(project_root, call)?;
+        if open.root.has(JOURNAL) {
+            open.writer()?;
+        }
+        Ok(open)
     }
 
     fn read(
         &self,
         project_root: Option<&str>,
         call: &Call,
-        work: impl FnOnce(View) -> Result<Reply>,
+        work: impl FnOnce(View) -> Result<Answer>,
     ) -> Result<Reply> {
-        self.with(&self.settled_root(project_root, call)?, call, work)
-    }
-
-    fn settled_root(&self, project_root: Option<&str>, call: &Call) -> Result<Root> {
-        let root = self.root(project_root, call)?;
-        commit::settle(&root, &|| call.is_cancelled())?;
-        Ok(root)
+        let open = self.open_to_read(project_root, call)?;
+        Ok(open.reply(open.with(work)?))
     }
 }
 
-/// Indented JSON, as lid-mcp gives, and perhaps a note on what was left out.
-fn reply(result: &impl Serialize, note: Option<String>) -> Result<Reply> {
-    Ok(note.into_iter().fold(Reply::text(serde_json::to_string_pretty(result)?), Reply::and_text))
+/// A project during one call.
+struct Open<'a> {
+    root: Root,
+    kept: Arc<Kept>,
+    proofs: &'a Proofs,
+    call: &'a Call,
+    cancel: Box<dyn Fn() -> bool + Sync + 'a>,
 }
 
-#[derive(Serialize)]
-struct FindingRow<'a> {
-    check: &'a str,
-    severity: Severity,
-    category: &'a str,
-    message: &'a str,
-    location: String,
-    line: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    declared_in: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    spec: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    segment: Option<&'a str>,
-    remediation: &'a str,
-}
+impl Open<'_> {
+    /// Runs `work` on the project once it is up to date. Other calls on it wait meanwhile, so
+    /// `work` must not run git.
+    fn with<T>(&self, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        let workspace = repo_files::lock(&self.kept.workspace, &self.cancel);
+        work(workspace.ok_or(Error::Cancelled)?.refresh(&self.cancel)?)
+    }
 
-impl<'a> FindingRow<'a> {
-    fn new(root: &Root, finding: &'a Finding) -> Self {
-        Self {
-            check: finding.check,
-            severity: finding.severity,
-            category: finding.category,
-            message: &finding.message,
-            location: root.show(&finding.path),
-            line: finding.line,
-            declared_in: finding.declared_in.map(|path| root.show(path)),
-            spec: finding.spec.as_deref(),
-            segment: finding.segment.as_deref(),
-            remediation: &finding.remedy,
-        }
+    fn git(&self) -> Git<'_> {
+        Git::new(self.root.path(), &self.kept.git, &self.cancel)
+    }
+
+    fn writer(&self) -> error::Result<Writer<'_>> {
+        Writer::wait(&self.root, self.proofs, &self.cancel)
+    }
+
+    fn make_current(&self) {
+        *self.call.session().state::<Current>().0.lock() = Some(self.root.path().into());
+    }
+
+    fn reply(&self, answer: Answer) -> Reply {
+        let is_elsewhere = self.call.project() != Some(self.root.path());
+        let answer = answer.note(journal::warning(&self.root, self.proofs));
+        answer.into_reply(is_elsewhere.then_some(self.root.path()))
     }
 }

@@ -1,17 +1,19 @@
 //! Tools that look up segments, specs and files.
 
+use packhost_plugin_api::text::{head, pretty_json_size};
 use packhost_plugin_api::{Call, Reply, Result, json};
+use repo_files::Redacted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{State, reply};
+use super::answer::Answer;
+use super::{State, reading};
 use crate::context;
 use crate::error::Error;
 use crate::format::index::Segment;
 use crate::format::specs::Status;
-use crate::format::text::clip;
-use crate::page::{PAGE_BYTES, Window, listed_size};
+use crate::page::{PAGE_BYTES, Page, Window};
 use crate::project::Project;
 use crate::project::docs::Doc;
 use crate::project::specs::{Site, SpecNo};
@@ -19,7 +21,7 @@ use crate::project::specs::{Site, SpecNo};
 const CONTEXT_BYTES: usize = 12_000;
 const MIN_CONTEXT_BYTES: usize = 500;
 
-fn segment_row(segment: &Segment) -> Value {
+fn segment_row(project: &Project, segment: &Segment) -> Value {
     let mut row = json!({"id": segment.id, "status": segment.status});
     for (key, text) in [
         ("next", segment.next.as_deref()),
@@ -27,7 +29,7 @@ fn segment_row(segment: &Segment) -> Value {
         ("parent", segment.parent_id()),
     ] {
         if let Some(text) = text {
-            row[key] = text.into();
+            row[key] = json!(Redacted::message(text));
         }
     }
     for (key, links) in [
@@ -38,6 +40,9 @@ fn segment_row(segment: &Segment) -> Value {
         row[key] = links.ids().collect();
     }
     row["detail"] = segment.detail.as_ref().map_or("", |detail| &detail.written).into();
+    if project.index.is_inferred {
+        row["inferred"] = true.into();
+    }
     row
 }
 
@@ -47,7 +52,7 @@ struct SpecRow<'a> {
     kind: Option<&'a str>,
     id: &'a str,
     status: Status,
-    text: &'a str,
+    text: Redacted,
     file: String,
     line: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,18 +67,24 @@ fn spec_row(project: &Project, no: SpecNo) -> SpecRow<'_> {
         kind: None,
         id: &spec.id,
         status: spec.status,
-        text: &spec.text,
+        text: Redacted::message(&*spec.text),
         file,
         line: spec.line,
         prefix,
     }
 }
 
-fn decision_row(project: &Project, doc: &Doc) -> Value {
-    json!({"path": project.root.show(&doc.path), "title": doc.content.title.as_deref().unwrap_or("")})
+fn list(page: &Page<impl Serialize>, noun: &str, reading: impl FnOnce(&Value) -> String) -> Answer {
+    let rows = json!(page.items);
+    Answer::new(&rows, reading(&rows)).note(page.note(noun))
 }
 
-/// List segments with their links, next steps and drift. Use it to choose what to work on.
+fn decision_row(project: &Project, doc: &Doc) -> Value {
+    let title = Redacted::message(doc.content.title.as_deref().unwrap_or(""));
+    json!({"path": project.root.show(&doc.path), "title": title})
+}
+
+/// List segments (feature areas) with their links, next steps and drift. Use it to choose what to work on.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListSegments {
     project_root: Option<String>,
@@ -85,8 +96,8 @@ pub fn list_segments(state: &State, args: ListSegments, call: &Call) -> Result<R
     state.read(args.project_root.as_deref(), call, |view| {
         let segments = &view.project.index.segments;
         let window = Window { limit: args.limit, offset: args.offset };
-        let page = window.cut(segments.len(), 1, |at| segment_row(&segments[at]));
-        reply(&page.items, page.note("segments"))
+        let page = window.cut(segments.len(), 1, |at| segment_row(view.project, &segments[at]));
+        Ok(list(&page, "segments", |rows| reading::segments(&view.project.root, rows)))
     })
 }
 
@@ -104,7 +115,7 @@ pub fn get_segment(state: &State, args: GetSegment, call: &Call) -> Result<Reply
         let project = view.project;
         let at = project.segment(&args.segment_id)?;
         let (segment, held) = (&project.index.segments[at], &project.holdings[at]);
-        let mut result = segment_row(segment);
+        let mut result = segment_row(project, segment);
         if let Some(prefix) = project.prefix(at) {
             result["prefix"] = prefix.into();
         }
@@ -122,15 +133,14 @@ pub fn get_segment(state: &State, args: GetSegment, call: &Call) -> Result<Reply
         }
         let row = |at: usize| {
             let spec = project.specs.get(held.specs[at]);
-            json!({"id": spec.id, "status": spec.status, "text": spec.text})
+            json!({"id": spec.id, "status": spec.status, "text": Redacted::message(&*spec.text)})
         };
-        // The first spec pays for all that stands beside the list.
-        let beside = std::cell::Cell::new(listed_size(&result, 0));
+        let taken = pretty_json_size(&result, 0);
         let window = Window { limit: args.limit, offset: args.offset };
-        let page = window.cut_by(held.specs.len(), row, |row| listed_size(row, 2) + beside.take());
+        let page = window.cut_by(held.specs.len(), taken, row, |row| pretty_json_size(row, 2));
         let note = page.note("specs");
         result["specs"] = page.items.into();
-        reply(&result, note)
+        Ok(Answer::new(&result, reading::segment(&project.root, &result)).with_paths().note(note))
     })
 }
 
@@ -155,7 +165,8 @@ pub fn list_specs(state: &State, args: ListSpecs, call: &Call) -> Result<Reply> 
         let specs: Vec<_> = project.specs.all().filter(matches).collect();
         let window = Window { limit: args.limit, offset: args.offset };
         let page = window.cut(specs.len(), 1, |at| spec_row(project, specs[at]));
-        reply(&page.items, page.note("specs"))
+        Ok(list(&page, "specs", |rows| reading::specs(&project.root, rows, "No specs."))
+            .with_paths())
     })
 }
 
@@ -176,7 +187,7 @@ pub fn find_references(state: &State, args: FindReferences, call: &Call) -> Resu
         let sites: Vec<_> = defined.iter().chain(undefined.map(|(_, site)| site)).collect();
         let row = |site: &Site| json!({"file": project.root.show(project.path(site)), "line": site.line, "kind": site.kind});
         let page = Window { limit: args.limit, offset: args.offset }.cut(sites.len(), 1, |at| row(sites[at]));
-        reply(&page.items, page.note("references"))
+        Ok(list(&page, "references", |rows| reading::references(&project.root, rows)).with_paths())
     })
 }
 
@@ -201,8 +212,10 @@ pub fn search(state: &State, args: Search, call: &Call) -> Result<Reply> {
         let (project, specs) = (view.project, &view.project.specs);
         let segments: Vec<_> =
             project.index.segments.iter().filter(|segment| query.is_match(&segment.id)).collect();
+        // A match in a withheld secret would let it be guessed letter by letter.
+        let is_in = |text: &str| query.is_match(text) && query.is_match(&Redacted::message(text));
         let matches =
-            |&no: &SpecNo| query.is_match(&specs.get(no).id) || query.is_match(&specs.get(no).text);
+            |&no: &SpecNo| query.is_match(&specs.get(no).id) || is_in(&specs.get(no).text);
         let found: Vec<_> = specs.all().filter(matches).collect();
         let row = |at: usize| match segments.get(at) {
             Some(segment) => json!({"kind": "Segment", "id": segment.id, "status": segment.status}),
@@ -217,7 +230,8 @@ pub fn search(state: &State, args: Search, call: &Call) -> Result<Reply> {
             1,
             row,
         );
-        reply(&page.items, page.note("matches"))
+        Ok(list(&page, "matches", |rows| reading::specs(&project.root, rows, "No matches."))
+            .with_paths())
     })
 }
 
@@ -259,11 +273,14 @@ pub fn context(state: &State, args: GetContext, call: &Call) -> Result<Reply> {
             true => Some("The file cites no spec and no segment lists it. Try lid_search."),
             false => (!context.omitted.is_nothing()).then_some(CUT),
         };
-        reply(&context, note.map(Into::into))
+        let result = json!(context);
+        Ok(Answer::new(&result, reading::context(&project.root, &result))
+            .with_paths()
+            .note(note.map(Into::into)))
     })
 }
 
-/// Read a project file, paged by lines. Use it for design and arrow docs.
+/// Read a file of the LID project, paged by lines. Use it for design docs.
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadFile {
     path: String,
@@ -273,11 +290,12 @@ pub struct ReadFile {
 }
 
 pub fn read_file(state: &State, args: ReadFile, call: &Call) -> Result<Reply> {
-    let root = state.settled_root(args.project_root.as_deref(), call)?;
-    let text = root.read_to_show(&root.relative(&args.path)?)?;
+    let open = state.open_to_read(args.project_root.as_deref(), call)?;
+    let text = open.root.read_to_show(&open.root.relative(&args.path)?)?;
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let page = Window { limit: args.limit, offset: args.offset }.cut_by(
         lines.len(),
+        0,
         |at| lines[at],
         |line| line.len(),
     );
@@ -287,9 +305,9 @@ pub fn read_file(state: &State, args: ReadFile, call: &Call) -> Result<Reply> {
             "The line is cut from {} bytes. For all of it, give limit: 1.",
             shown.len()
         ));
-        shown.truncate(clip(&shown, PAGE_BYTES).len());
+        shown.truncate(head(&shown, PAGE_BYTES).len());
     }
-    Ok(notes.into_iter().fold(Reply::text(shown), Reply::and_text))
+    Ok(open.reply(notes.into_iter().map(Some).fold(Answer::text(shown), Answer::note)))
 }
 
 /// List decision docs. Use it to learn why things are as they are.
@@ -328,6 +346,7 @@ pub fn list_decisions(state: &State, args: ListDecisions, call: &Call) -> Result
             row
         };
         let page = Window { limit: args.limit, offset: args.offset }.cut(docs.len(), 1, row);
-        reply(&page.items, page.note("decision docs"))
+        Ok(list(&page, "decision docs", |rows| reading::decisions(&project.root, rows))
+            .with_paths())
     })
 }

@@ -9,7 +9,7 @@ fn the_tools_fit_their_budget() {
     let manifest = project.harness.manifest();
     let listed = manifest.tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}));
     let bytes = Value::from_iter(listed).to_string().len();
-    assert!(bytes <= 8700 && manifest.instructions.len() <= 480, "{bytes}");
+    assert!(bytes <= 8950 && manifest.instructions.len() <= 480, "{bytes}");
 }
 
 #[test]
@@ -126,4 +126,83 @@ fn context_keeps_to_its_budget() {
         assert!(reply.texts()[1].contains("max_bytes"));
         assert_eq!(column(&reply.value()["specs"], "id"), ["CART-001"]);
     }
+}
+
+#[test]
+fn each_client_has_its_own_current_project() {
+    let (one, other) = (Fixture::numbered(&["001"]), Fixture::numbered(&["001", "002"]));
+    let second = one.harness.new_session();
+    one.ok("lid_discover", json!({}));
+    assert!(second.error("lid_status", json!({})).contains("no project is open"));
+    second.ok("lid_discover", json!({"path": other.root}));
+    assert_eq!(
+        [&one.harness, &second]
+            .map(|client| client.ok("lid_status", json!({}))["total_specs"].clone()),
+        [1, 2]
+    );
+}
+
+#[test]
+fn every_result_can_be_read_as_plain_text() {
+    let project = shop();
+    project.write("docs/decisions/a.md", "# One ledger\n");
+    let spec = "CART-002 [implemented] The system shall expire coupons.";
+    let listed = format!("{SPECS}\n2: {spec}");
+    for (tool, arguments, part) in [
+        ("lid_discover", json!({}), ": 1 segments."),
+        ("lid_status", json!({}), "2 specs (0 open, 2 implemented, 0 deferred)\nMAPPED: cart"),
+        ("lid_list_segments", json!({}), "cart MAPPED\n  detail: cart.md"),
+        ("lid_get_segment", json!({"segment_id": "cart"}), spec),
+        ("lid_list_specs", json!({"offset": 1}), &listed),
+        ("lid_search", json!({"query": "coupons"}), &listed),
+        ("lid_search", json!({"query": "tea"}), "No matches."),
+        (
+            "lid_find_spec_references",
+            json!({"spec_id": "CART-001"}),
+            "src/a.py:3: code\ntests/a.py:1: test",
+        ),
+        ("lid_list_decisions", json!({}), "docs/decisions/a.md: One ledger"),
+        (
+            "lid_context",
+            json!({"spec_id": "CART-001"}),
+            "src/a.py:3 (CART-001)\n# @spec CART-001\ndef total():\n",
+        ),
+        (
+            "lid_rename_spec",
+            json!({"from": "CART-002", "to": "CART-005", "dry_run": true}),
+            "\n+# @spec CART-001, CART-005\n",
+        ),
+        (
+            "lid_update_spec_status",
+            json!({"spec_id": "CART-001", "status": "open"}),
+            &format!("Findings added: 1 warning\n{SPECS}:1: warning: CART-001 is open"),
+        ),
+    ] {
+        let reply = project.call(tool, arguments);
+        let reading = reply.reading().unwrap();
+        assert!(
+            reading.contains(part) && reading.len() < reply.first_text().len() + 99,
+            "{tool}: {reading}"
+        );
+    }
+}
+
+#[test]
+fn eighty_findings_of_a_kind_read_as_a_few_lines_and_all_can_be_had() {
+    let specs: String = (1..=80).map(|n| format!("- [x] CART-{n:03}: It shall add.\n")).collect();
+    let project = Fixture::cart(&specs);
+    project.write("src/a.rs", "\n// @spec CART-404\n");
+    let reply = project.call("lid_check", json!({"fail_on": "error"}));
+    let reading = reply.reading().unwrap();
+    assert!(
+        reading.starts_with("src/a.rs:2: error: CART-404 is cited") && reading.lines().count() < 10,
+        "{reading}"
+    );
+    assert!(
+        reading.contains("and 77 more")
+            && reading.contains("1 error, 80 warnings. The check fails.")
+    );
+    let all =
+        project.call("lid_check", json!({"checks": ["coverage"], "limit": 80, "format": "text"}));
+    assert_eq!(all.first_text().matches(": warning: ").count(), 80);
 }

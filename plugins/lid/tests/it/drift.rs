@@ -108,3 +108,57 @@ fn a_rewording_is_found_among_many_spec_files_some_of_them_new() {
     project.write(SPECS, "- [x] **CART-001**: The total shall be rounded.\n");
     assert_eq!(project.findings("spec-drift"), [format!("warning {SPECS}:1")]);
 }
+
+#[test]
+fn a_rewording_on_a_merged_branch_drifts_whatever_git_is_set_to() {
+    let (project, _) = committed();
+    project.git(&["checkout", "-qb", "reword"]);
+    project.write(SPECS, "- [x] **CART-001**: The total shall be rounded.\n");
+    project.commit();
+    project.git(&["checkout", "-q", "-"]);
+    project.git(&["merge", "-q", "--no-ff", "-m", "Merge", "reword"]);
+    project.git(&["config", "log.diffMerges", "off"]);
+    assert_eq!(project.findings("spec-drift"), [format!("warning {SPECS}:1")]);
+}
+
+#[test]
+fn tests_in_a_submodule_count_as_any_others() {
+    let suite = Fixture::with(&[("cart.py", "# @spec CART-001\n")]);
+    suite.commit();
+    let project = Fixture::cart("- [x] CART-001: It shall add.\n");
+    project.commit();
+    let origin = suite.root.to_str().unwrap();
+    project.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", origin, "tests"]);
+    audit(&project, &project.commit());
+    let audited = project.commit();
+    assert_eq!(project.findings("all"), NONE);
+
+    let drifts = || column(&project.ok("lid_check", json!({}))["findings"], "check");
+    project.write("tests/cart.py", "# @spec CART-001\n# @spec CART-404\n");
+    let expected = ["reverse-orphan", "audit-drift"];
+    assert_eq!(drifts(), expected);
+    project.git(&["-C", "tests", "commit", "-qam", "More"]);
+    assert_eq!(drifts(), expected);
+    project.write(SPECS, "- [x] CART-001: It shall sum.\n");
+    project.commit();
+    assert_eq!(drifts(), expected);
+    assert_eq!(
+        column(&project.ok("lid_check", json!({"base": audited}))["findings"], "check"),
+        expected
+    );
+
+    project.write(SPECS, "- [x] CART-001: It shall total.\n");
+    project.commit();
+    assert_eq!(drifts().last().unwrap(), "spec-drift");
+}
+
+#[test]
+fn the_repositorys_own_filter_does_not_run() {
+    let (project, first) = committed();
+    audit(&project, &first);
+    project.write(".gitattributes", "* filter=tidy\n");
+    project.git(&["config", "filter.tidy.clean", "touch ran; cat"]);
+    project.write("src/cart.rs", "// @spec CART-001 ");
+    assert_eq!(project.findings("all"), [format!("audit-drift warning {INDEX}:6")]);
+    assert!(!project.root.with_file_name("ran").exists());
+}

@@ -49,3 +49,33 @@ fn a_nested_segment_may_be_called_by_its_path() {
     assert_eq!(project.owned("web"), NONE);
     assert_eq!(project.findings("all"), NONE);
 }
+
+#[test]
+fn an_arrow_doc_may_name_the_ids_that_it_calls_retired() {
+    let project = Fixture::numbered(&["001"]);
+    project.write(
+        ARROW,
+        "One spec; `CART-002` retired. See CART-101.\nCART-003 and CART-004 were removed, CART-102 stays.\n\
+         Withdrawn: CART-005, CART-006\n~~CART-007~~ is superseded by CART-103.\nCART-104: an item is removed.\n\n\
+         ## Retired specs\n- CART-008: too slow\n",
+    );
+    let report = project.ok("lid_check", json!({}));
+    assert_eq!(
+        column(&report["findings"], "spec"),
+        ["CART-101", "CART-102", "CART-103", "CART-104"]
+    );
+}
+
+#[test]
+fn an_example_in_a_string_is_no_citation_and_terraform_has_tests() {
+    let project = Fixture::cart("- [x] CART-001: It shall add.\n");
+    project.write("cart.tftest.hcl", "# @spec CART-001\n");
+    project.write(
+        "a.js",
+        "HELP = \"cite as: @spec DEMO-001\"\nit('adds @spec CART-404')\n// don't @spec DEMO-002\n",
+    );
+    assert_eq!(
+        project.findings("all"),
+        ["reverse-orphan error a.js:2", "reverse-orphan error a.js:3"]
+    );
+}

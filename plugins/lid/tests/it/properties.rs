@@ -58,6 +58,10 @@ fn awkward(most: usize) -> impl Strategy<Value = String> {
         "#[test]",
         "r#\"",
         "a.md",
+        "\n|-|-|\n| CART-002 |",
+        "\n## CART-003",
+        "\n\n**CART-004**",
+        "Status: ",
         "—",
     ];
     prop::collection::vec(select(&pieces[..]), 1..most).prop_map(|pieces| pieces.concat())
@@ -72,6 +76,19 @@ fn saved((bom, end): (&str, &str), text: &str) -> String {
     format!("{bom}{}", text.replace('\n', end))
 }
 
+/// What stands above the specs, a spec, and what stands between two.
+const OTHER_FORMS: [(&str, &str, &str); 9] = [
+    ("| Id | Requirement | Status |\n|---|---|---|\n", "| ID | TEXT | [?] |", ""),
+    ("Status | Id | Text\n-|-|-\n", "`[?]` | **ID** | TEXT", ""),
+    ("|Id|Requirement|\n|-|-|\n", "|ID|[?] TEXT|", ""),
+    ("", "### ID [?]\n**TEXT**", "\n"),
+    ("", "## [?] ID\n\nTEXT", "\n"),
+    ("", "### ID\n**Status:** `[?]`\n\nTEXT", "\n"),
+    ("", "**ID** `[?]`\nTEXT", "\n"),
+    ("", "**ID** `[?]`  \nTEXT", "\n"),
+    ("", "[?] **ID**: TEXT", "\n"),
+];
+
 proptest! {
     #![proptest_config(config(96))]
 
@@ -80,7 +97,7 @@ proptest! {
         saving in saving(),
         head in select(&["- [?] **ID**: ", "* [?] ID: ", "- `[?]` **ID** — ", "  + [?] **ID:** "][..]),
         old in select(&["old", "old\n    wrapped"][..]),
-        after in select(&["", "\n", "  \n\nProse.", "\n    - note\n\n```\n- [ ] CART-001: x\n```\n"][..]),
+        after in select(&["", "\n", "  \n\nProse.", "\n    *Tests:* a.py\n", "\n    - note\n\n```\n- [ ] CART-001: x\n```\n"][..]),
         new in awkward(8),
     ) {
         let line = |marker: &str, id: &str| head.replace('?', marker).replace("ID", id);
@@ -101,6 +118,41 @@ proptest! {
         project.ok("lid_add_spec", json!({"segment_id": "cart", "spec_id": "CART-002", "text": new}));
         let added = format!("{}{}{}", line(" ", "CART-002"), text(&read), saving.1);
         prop_assert_eq!(project.read(SPECS).replace(&added, "").trim_end().to_owned(), before.trim_end());
+    }
+
+    #[test]
+    fn edits_of_rows_headings_and_paragraphs_change_only_their_own_bytes(
+        saving in saving(),
+        (top, form, gap) in select(&OTHER_FORMS[..]),
+        after in select(&["", "\n", "\n\n## Notes\nProse.", "\n\n## Sample\n```\n- [ ] CART-001: x\n```\n"][..]),
+        new in awkward(8),
+    ) {
+        let is_row = gap.is_empty();
+        let spec = |marker: &str, id: &str, text: &str| {
+            let text = if is_row { text.replace('|', "\\|") } else { text.into() };
+            // A bold text that has bold parts of its own is written plain.
+            let form = if text.contains("**") { form.replace("**TEXT**", "TEXT") } else { form.into() };
+            form.replace('?', marker).replace("ID", id).replace("TEXT", &text)
+        };
+        let file = |marker: &str, text: &str, added: &str| {
+            let specs = [spec("x", "CART-000", "It shall lead."), spec(marker, "CART-001", text)];
+            saved(saving, &format!("# Specs\n\n{top}{}{added}{after}", specs.join(&format!("\n{gap}"))))
+        };
+        let old = if is_row { "It shall be old." } else { "It shall be\nold." };
+        let project = Fixture::cart(&file(" ", old, ""));
+        project.ok("lid_update_spec_status", json!({"spec_id": "CART-001", "status": "deferred"}));
+        prop_assert_eq!(project.read(SPECS), file("D", old, ""));
+
+        let new = format!("It shall {new}.");
+        project.ok("lid_update_spec_text", json!({"spec_id": "CART-001", "new_text": new}));
+        let read = project.ok("lid_list_specs", json!({}))[1]["text"].clone();
+        prop_assert!(text(&read).split_whitespace().eq(new.split_whitespace()));
+        prop_assert_eq!(project.read(SPECS), file("D", text(&read), ""));
+
+        project.ok("lid_add_spec", json!({"segment_id": "cart", "spec_id": "CART-002", "text": new}));
+        let added = format!("\n{gap}{}", spec(" ", "CART-002", text(&read)));
+        let expected = file("D", text(&read), &added) + if after.is_empty() { saving.1 } else { "" };
+        prop_assert_eq!(project.read(SPECS), expected);
     }
 
     #[test]

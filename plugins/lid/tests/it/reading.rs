@@ -41,7 +41,7 @@ fn a_line_that_only_looks_like_a_spec_is_reported() {
     let project = Fixture::cart(
         "- [x] **CART-ABC**: no digit\n- [~] **CART-002**: odd marker\n- [x] **CART-003**:\n\
          - [x] **cart-004**: lower case\n- [ ] The system shall have no ID.\n\n\
-         **CART-006**: The system shall be in no list.\n\n| CART-007 | The system shall be a row. |\n\n\
+         > **CART-006**: The system shall be quoted.\n\n| CART-007 | The system shall be a row. |\n\n\
          - [x] **CART-008**: sound\n\n```\n- [x] **CART-009**: in a fence that stays open\n",
     );
     assert_eq!(project.specs(), ["CART-008 implemented sound"]);
@@ -70,7 +70,7 @@ fn a_sentence_is_read_to_its_end_and_replaced_whole() {
 
 #[test]
 fn no_requirement_is_passed_over_in_silence() {
-    let project = Fixture::cart("### CART-001: Totals\n\n- **CART-002** [x]: It shall add.\n");
+    let project = Fixture::cart("### CART-001: Totals\n\n- **CART-002** [~]: It shall add.\n");
     project.write("docs/specs/plain.md", "- **PLAIN-001**: It shall count.\n");
     project.write("docs/intent/cart/needs.md", "- [ ] CART-003: It shall be found.\n");
     project

@@ -74,42 +74,6 @@ fn a_rename_that_cannot_be_whole_changes_nothing() {
     }
 }
 
-/// What a host leaves when it is killed after the first of three renames.
-fn cut_short(project: &Fixture, root: &std::path::Path) {
-    let files = ["a.txt", "b.txt", "c.txt"].map(|path| json!([path, 3, 3]));
-    let header = json!({"root": root.join(""), "files": files});
-    project.write("docs/arrows/.lid-journal", format!("{header}\n{}", "oldnew".repeat(3)));
-    for (path, content) in [
-        ("a.txt", "new"),
-        ("b.txt", "old"),
-        ("c.txt", "edited since"),
-        (".packhost-staged-x", "new"),
-    ] {
-        project.write(path, content);
-    }
-}
-
-#[test]
-fn the_next_call_finishes_an_edit_that_was_cut_short_but_spares_later_work() {
-    let project = Fixture::cart("");
-    let files = project.snapshot().len();
-    cut_short(&project, &project.root);
-    assert_eq!(project.findings("all"), NONE);
-    assert_eq!(
-        ["a.txt", "b.txt", "c.txt"].map(|path| project.read(path)),
-        ["new", "new", "edited since"]
-    );
-    assert_eq!(project.snapshot().len(), files + 3);
-}
-
-#[test]
-fn a_journal_from_another_copy_is_reported_and_not_carried_out() {
-    let project = Fixture::cart("");
-    cut_short(&project, &project.root.join("elsewhere"));
-    assert_eq!(project.findings("all"), ["unreadable error docs/arrows/.lid-journal:1"]);
-    assert_eq!(project.read("b.txt"), "old");
-}
-
 #[test]
 fn a_mention_is_listed_in_a_file_that_cites_nothing_and_was_just_changed() {
     let project = Fixture::numbered(&NUMBERS);

@@ -113,3 +113,37 @@ mod links {
         assert_eq!(project.read(&neighbour), "mine");
     }
 }
+
+#[test]
+fn a_token_is_in_no_result_and_its_mark_is_never_written() {
+    let secret = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8";
+    let token = ["gh", "p_", secret].concat();
+    let project = Fixture::cart("");
+    project.commit();
+    project.write(SPECS, format!("- [ ] CART-001: It shall log in with {token} daily.\n"));
+    project.write(
+        INDEX,
+        format!("arrows:\n  cart:\n    next: rotate {token}\n    sources: [a/{token}.rs]\n"),
+    );
+    project.write("tests/a.py", format!("# @spec CART-001\nKEY = '{token}'\n"));
+    for (tool, arguments) in [
+        ("lid_list_specs", json!({})),
+        ("lid_get_segment", json!({"segment_id": "cart"})),
+        ("lid_context", json!({"spec_id": "CART-001"})),
+        ("lid_check", json!({"base": "HEAD"})),
+        ("lid_check", json!({"base": "HEAD", "format": "markdown"})),
+        ("lid_check", json!({"format": "sarif"})),
+        ("lid_rename_spec", json!({"from": "CART-001", "to": "CART-002", "dry_run": true})),
+    ] {
+        let reply = project.call(tool, arguments);
+        let shown = reply.texts().concat() + reply.reading().unwrap_or("");
+        assert!(!reply.is_error() && !shown.contains(secret), "{shown}");
+    }
+    assert_eq!(project.ok("lid_search", json!({"query": &secret[..9]})), json!([]));
+    let shown = project.ok("lid_list_specs", json!({}))[0]["text"].clone();
+    project.refuses(
+        "lid_update_spec_text",
+        json!({"spec_id": "CART-001", "new_text": shown}),
+        "edit refused",
+    );
+}

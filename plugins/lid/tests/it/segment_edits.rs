@@ -69,7 +69,7 @@ fn scaffolding_keeps_the_files_that_are_there() {
     ];
     let (first, second) = (Fixture::with(&kept), Fixture::with(&kept));
     first.ok("lid_init", json!({"segment": "cart"}));
-    second.ok("lid_init", json!({}));
+    second.write(INDEX, "arrows:\n  core:\n");
     assert_eq!(add(&second, json!({"segment_id": "cart"})), "BAG");
     for (path, content) in kept {
         assert_eq!([first.read(path), second.read(path)], [content; 2]);

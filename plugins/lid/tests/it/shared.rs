@@ -1,37 +1,57 @@
-//! Real and generated projects from the reference material, where that is at hand.
+//! Real and generated projects from the reference material, which is no part of the repository.
+//! `.ci/checks/lid` runs these, and they fail without it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::*;
 
-fn shared(path: &str) -> Option<PathBuf> {
+fn shared(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(path);
-    path.canonicalize().inspect_err(|_| eprintln!("skipped: {} is absent", path.display())).ok()
+    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing", path.display()))
+}
+
+fn copy_of(name: &str) -> Fixture {
+    let (project, source) = (Fixture::with(&[]), shared(&format!("data/lid/{name}")));
+    let mut waiting = vec![source.join("docs")];
+    while let Some(path) = waiting.pop() {
+        match path.read_dir() {
+            Ok(entries) => waiting.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => {
+                let inside = path.strip_prefix(&source).unwrap().to_str().unwrap();
+                project.write(inside, std::fs::read(&path).unwrap());
+            }
+        }
+    }
+    project
 }
 
 #[test]
+#[ignore = "needs ../shared"]
+fn a_real_project_with_no_index_opens_untouched_and_is_adopted_as_it_is() {
+    let project = copy_of("dragonmidi");
+    let before = project.snapshot();
+    let status = project.ok("lid_status", json!({}));
+    let counts = ["total_segments", "total_specs", "implemented_specs"].map(|key| &status[key]);
+    assert_eq!(counts, [6, 206, 203]);
+    let findings = || column(&project.ok("lid_check", json!({"limit": 9999}))["findings"], "check");
+    let found = findings();
+    assert!(
+        found.iter().all(|check| ["coverage", "compound-spec"].contains(&&**check)),
+        "{found:?}"
+    );
+    assert_eq!(before, project.snapshot());
+    project.ok("lid_init", json!({}));
+    let ids = column(&status["segments"], "id");
+    assert_eq!(ids.iter().map(|id| project.owned(id).len()).sum::<usize>(), 206);
+    assert_eq!(findings(), found);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn real_projects_open_whole_with_no_false_finding() {
     for (name, segments, specs) in [("camdkit", 6, 114), ("qed", 8, 232), ("gbiv", 5, 224)] {
-        let Some(source) = shared(&format!("data/lid/{name}/.")) else { return };
-        let project = Fixture::with(&[]);
-        assert!(
-            Command::new("cp")
-                .arg("-R")
-                .arg(source.join("docs"))
-                .arg(&project.root)
-                .status()
-                .unwrap()
-                .success()
-        );
-        assert!(
-            Command::new("chmod")
-                .args(["-R", "u+w"])
-                .arg(&project.root)
-                .status()
-                .unwrap()
-                .success()
-        );
+        let project = copy_of(name);
         let status = project.ok("lid_status", json!({}));
         assert_eq!([&status["total_segments"], &status["total_specs"]], [segments, specs]);
         let ids = column(&status["segments"], "id");
@@ -78,8 +98,9 @@ fn real_projects_open_whole_with_no_false_finding() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn the_checks_find_exactly_the_planted_faults() {
-    let Some(generator) = shared("tools/gen-lid-project.py") else { return };
+    let generator = shared("tools/gen-lid-project.py");
     for (seed, faults) in [(1, 0), (2, 1), (3, 3), (4, 3), (5, 5), (6, 8)] {
         let project = Fixture::with(&[]);
         let options = format!("--segments 40 --seed {seed} --faults {faults}");

@@ -15,6 +15,7 @@ pub const ARROW: &str = "docs/arrows/cart.md";
 pub struct Fixture {
     _dir: tempfile::TempDir,
     pub root: PathBuf,
+    pub cache: PathBuf,
     pub harness: Harness,
 }
 
@@ -24,7 +25,9 @@ impl Fixture {
         // No folder above the root may make its files tests.
         let root = dunce::canonicalize(dir.path()).unwrap().join("test/café shop");
         fs::create_dir_all(&root).unwrap();
-        let fixture = Self { _dir: dir, root, harness: Harness::start(lid::pack()) };
+        let cache = dir.path().join("cache");
+        let harness = Harness::with(lid::pack()).cache_dir(&cache).start();
+        let fixture = Self { _dir: dir, root, cache, harness };
         files.iter().for_each(|(path, content)| fixture.write(path, content));
         fixture
     }
@@ -127,7 +130,7 @@ impl Fixture {
     }
 
     pub fn segment(&self, id: &str) -> Value {
-        self.ok("lid_get_segment", json!({"segment_id": id}))
+        self.ok("lid_get_segment", json!({"segment_id": id, "limit": 9999}))
     }
 
     pub fn owned(&self, segment: &str) -> Vec<String> {
