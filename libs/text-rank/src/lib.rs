@@ -19,4 +19,4 @@ mod vocabulary;
 
 pub use bm25::{Bm25, idf};
 pub use split::{identifiers, words};
-pub use vocabulary::{TermId, Vocabulary, fold, is_stop_word, stem};
+pub use vocabulary::{TermId, Vocabulary, fold, is_stop_word, stem, whole_term};

@@ -1,13 +1,27 @@
 //! Splits text into identifiers, and identifiers into words.
 
 /// Yields each run of letters, digits and underscores.
+///
+/// Chinese and Japanese put no spaces between words, and Korean joins particles to them. As in
+/// most search engines, a run in those scripts yields each pair of neighbouring characters.
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = skip(text, at, false);
         at = skip(text, start, true);
-        (start < at).then(|| &text[start..at])
+        if start < at {
+            return Some(&text[start..at]);
+        }
+        let mut run = text[start..].chars().take_while(|letter| is_unspaced(*letter));
+        let first = run.next()?.len_utf8();
+        let end = start + first + run.next().map_or(0, char::len_utf8);
+        at = if run.next().is_some() { start + first } else { end };
+        Some(&text[start..end])
     })
+}
+
+fn is_unspaced(letter: char) -> bool {
+    letter >= '\u{2e80}' && letter.is_alphanumeric()
 }
 
 const IDENTIFIER_BYTE: [bool; 128] = {
@@ -29,6 +43,9 @@ fn skip(text: &str, mut at: usize, inside: bool) -> usize {
             Some(&is_inside) => (is_inside, 1),
             None => {
                 let letter = text[at..].chars().next().unwrap_or_default();
+                if is_unspaced(letter) {
+                    break;
+                }
                 (letter.is_alphanumeric(), letter.len_utf8())
             }
         };

@@ -38,6 +38,13 @@ pub fn is_stop_word(word: &str) -> bool {
         | "would" | "you" | "your")
 }
 
+/// Returns the term that stands for the whole of an identifier, if it has one.
+pub fn whole_term(identifier: &str) -> Option<String> {
+    let whole = fold(identifier);
+    let is_term = !whole.is_empty() && !is_stop_word(&whole);
+    (is_term && identifier.len() <= MAX_IDENTIFIER_BYTES).then(|| stem(&whole).into_owned())
+}
+
 /// The terms seen so far. Each distinct identifier is split and stemmed once, after which it
 /// costs one hash look-up and no allocation. Give each thread its own.
 #[derive(Clone, Debug, Default)]
@@ -80,10 +87,7 @@ impl Vocabulary {
                 terms.extend_from_slice(self.terms(word));
             }
         }
-        let whole = fold(identifier);
-        if !whole.is_empty() && !is_stop_word(&whole) {
-            terms.push(self.intern(&stem(&whole)));
-        }
+        terms.extend(whole_term(identifier).map(|whole| self.intern(&whole)));
         let start = self.expansions.len() as u32;
         self.expansions.extend(terms);
         let range = (start, self.expansions.len() as u32);

@@ -30,6 +30,12 @@ fn spellings_of_one_name_share_their_terms() {
 }
 
 #[test]
+fn scripts_without_spaces_give_pairs() {
+    let pieces: Vec<_> = identifiers("调用pay处理退款。字").collect();
+    assert_eq!(pieces, ["调用", "pay", "处理", "理退", "退款", "字"]);
+}
+
+#[test]
 fn encoded_data_is_skipped() {
     assert!(terms(&"aB3".repeat(100)).is_empty());
 }
@@ -46,7 +52,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn splitting_loses_only_separators(text in "[a-cA-C0-2_ .éÉ中—İ]{0,40}") {
+    fn splitting_loses_only_separators(text in "[a-cA-C0-2_ .éÉж—İ]{0,40}") {
         let joined: String = identifiers(&text).flat_map(words).collect();
         let expected: String = text.chars().filter(|c| c.is_alphanumeric()).collect();
         prop_assert_eq!(joined, expected);
