@@ -63,7 +63,7 @@ impl Grammar {
             grammar: self,
             text,
             deadline,
-            symbols: Symbols { is_partial: tree.root_node().has_error(), ..Symbols::default() },
+            symbols: Symbols::default(),
             reparses: 0,
             done_until: 0,
         };
@@ -90,6 +90,9 @@ impl<'a> Collector<'a> {
     fn read(&mut self, tree: &Tree) {
         tree::walk(tree, |node, ancestors| {
             let is_due = node.is_named() && node.start_byte() >= self.done_until;
+            if node.is_error() && !self.symbols.is_unparsed(node.start_byte()) {
+                self.symbols.unparsed.push(node.byte_range());
+            }
             if is_due && node.child_count() > 0 {
                 (self.grammar.visit)(self, node, ancestors);
             }

@@ -22,8 +22,8 @@ pub enum Kind {
     Declaration,
     /// A Rust `impl` block. It owns its methods, and does not define the type that it names.
     Impl,
-    /// Found without a parser.
-    Unknown,
+    /// A heading of a document or a table of settings. No parser here gives it.
+    Section,
 }
 
 impl Kind {
@@ -43,7 +43,7 @@ impl Kind {
             Self::Variant => "variant",
             Self::Declaration => "declaration",
             Self::Impl => "impl",
-            Self::Unknown => "unknown",
+            Self::Section => "section",
         }
     }
 
@@ -121,8 +121,8 @@ pub struct Symbols {
     pub calls: Vec<Range<usize>>,
     /// The statements that import.
     pub imports: Vec<Range<usize>>,
-    /// The parser did not understand all of the file, so something may be missing.
-    pub is_partial: bool,
+    /// What the parser did not understand, so something may be missing there.
+    pub unparsed: Vec<Range<usize>>,
 }
 
 impl Symbols {
@@ -155,19 +155,25 @@ impl Symbols {
         }
     }
 
+    /// Yields the definitions of a name.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Definition> {
+        let defines = |one: &&Definition| !matches!(one.kind, Kind::Impl | Kind::Section);
+        self.definitions.iter().filter(move |one| *one.name == *name).filter(defines)
+    }
+
     /// Says how the name at an offset is used.
     pub fn usage(&self, offset: usize) -> Usage {
-        let is_in = |ranges: &[Range<usize>]| {
-            let started = &ranges[..ranges.partition_point(|range| range.start <= offset)];
-            started.last().is_some_and(|range| range.contains(&offset))
-        };
-        if is_in(&self.calls) {
+        if covers(&self.calls, offset) {
             Usage::Call
-        } else if is_in(&self.imports) {
+        } else if covers(&self.imports, offset) {
             Usage::Import
         } else {
             Usage::Mention
         }
+    }
+
+    pub fn is_unparsed(&self, offset: usize) -> bool {
+        covers(&self.unparsed, offset)
     }
 
     /// Returns the innermost definition around an offset.
@@ -187,4 +193,9 @@ impl Symbols {
         let position = |offset| self.calls.partition_point(|call| call.start < offset);
         &self.calls[position(definition.bytes.start)..position(definition.bytes.end)]
     }
+}
+
+fn covers(ranges: &[Range<usize>], offset: usize) -> bool {
+    let started = &ranges[..ranges.partition_point(|range| range.start <= offset)];
+    started.last().is_some_and(|range| range.contains(&offset))
 }

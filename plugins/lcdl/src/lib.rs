@@ -13,6 +13,7 @@ mod dag;
 mod decompose;
 mod document;
 mod error;
+mod find;
 mod flow;
 mod graph;
 mod json;
@@ -36,7 +37,7 @@ use packhost_plugin_api::{NoConfig, Pack, Skill, export_pack};
 
 pub use state::State;
 
-const INSTRUCTIONS: &str = "Finds code, plans a change and proves it. For a coding task: \
+const INSTRUCTIONS: &str = "Finds code (lcdl_find), plans a change and proves it. For a coding task: \
     lcdl_build_context_pack, then lcdl_decompose, then edit, then lcdl_verify (task_id code_patch). \
     Run the test commands that it names, with output saved to a file. If one fails, call \
     lcdl_reduce_failure. End with lcdl_final_report. Never copy a result or a log: pass its id or \

@@ -90,8 +90,10 @@ fn last_part(node: Node) -> Option<Node> {
     }
 }
 
+/// Tells `require("./cart")` and `import("./cart")`. With a computed path they are plain calls.
 fn is_require(found: &Collector, node: Node) -> bool {
-    node.kind() == "call_expression"
+    let path = field(node, "arguments").and_then(|arguments| arguments.named_child(0));
+    path.is_some_and(|path| path.kind() == "string")
         && field(node, "function")
             .is_some_and(|name| matches!(found.text(name), "require" | "import"))
 }

@@ -6,13 +6,17 @@
 
 use std::ops::Range;
 
+use packhost_plugin_api::text::clip;
 use repo_files::Redacted;
-use text_rank::{Bm25, identifiers};
+use syntax::{Definition, Symbols};
+use text_rank::Bm25;
 
+use super::clues::{Prominence, Written};
+use super::named::prefer;
 use super::outline::{self, Line};
 use super::proximity::Match;
 use super::rank::RankedFile;
-use super::{Query, Role};
+use super::{Query, Role, sketch};
 
 /// A block ends at a blank line once it has the least of these, and at the most in any case.
 const BLOCK_LINES: Range<usize> = 10..20;
@@ -29,12 +33,32 @@ const COMMENT: f32 = 0.35;
 /// more places, so theirs are worth somewhat more.
 const DILUTION: f32 = 0.7;
 
+/// A function up to this size is packed whole or not at all.
+const WHOLE_FUNCTION_BYTES: usize = 1_500;
+/// How many definitions of one name in one file are wanted, as with overloads.
+const MAX_NAMESAKES: usize = 3;
+
+/// Why a block is packed whatever it is worth, the most urgent reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// It starts a definition that the first line names.
+    Head,
+    /// It is the line that defines a name from further down in the task.
+    Signature,
+    /// It is the rest of a function that the first line names, or of a name that is looked up.
+    Body,
+    None,
+}
+
 pub struct Block {
     /// Counted from 0.
     pub lines: Range<usize>,
     pub bytes: Range<usize>,
     /// What it is worth, if the file is needed at all.
     pub worth: f32,
+    pub need: Need,
+    /// It belongs to the same small function as the block before it.
+    pub is_joined: bool,
 }
 
 struct Section<'a> {
@@ -46,12 +70,23 @@ struct Section<'a> {
 /// A file in blocks, which leave out its withheld lines.
 pub struct Excerpts<'a> {
     pub blocks: Vec<Block>,
+    /// The lines that define the name which the task looks up.
+    pub looked_up: Vec<usize>,
     sections: Vec<Section<'a>>,
+    symbols: Symbols,
+    text: &'a str,
 }
 
 impl<'a> Excerpts<'a> {
-    /// No block of several lines is longer than `max_bytes`.
-    pub fn new(file: &RankedFile, text: &'a Redacted, weights: &[f32], max_bytes: usize) -> Self {
+    /// No block of several lines is longer than `max_bytes`. `wanted` has the names that the file
+    /// defines, each with its lines.
+    pub fn new(
+        file: &RankedFile,
+        text: &'a Redacted,
+        wanted: &[(&Written, &[usize])],
+        weights: &[f32],
+        max_bytes: usize,
+    ) -> Self {
         let (mut kinds, mut offsets) = (Vec::new(), vec![0]);
         for (line, kind) in outline::lines(&file.document.path, text) {
             offsets.push(offsets[kinds.len()] + line.len());
@@ -63,6 +98,16 @@ impl<'a> Excerpts<'a> {
             kinds[lines.clone()].fill(Line::Other);
         }
         let sections = sections(&kinds);
+        let symbols = sketch::symbols(&file.document.path, text, false);
+        let (mut needs, mut looked_up) = (vec![Need::None; kinds.len()], Vec::new());
+        for (written, lines) in wanted {
+            for (line, need, extent) in needed(&file.document.path, &symbols, written, lines) {
+                let body = needs.iter_mut().take(extent.end).skip(extent.start);
+                body.for_each(|other| *other = Need::Body.min(*other));
+                needs.get_mut(line).into_iter().for_each(|other| *other = need.min(*other));
+                looked_up.extend((written.prominence == Prominence::Lookup).then_some(line));
+            }
+        }
         let (mut blocks, mut section_of) = (Vec::new(), Vec::new());
         for (number, section) in sections.iter().enumerate() {
             let mut start = section.lines.start;
@@ -70,6 +115,7 @@ impl<'a> Excerpts<'a> {
                 let is_cut = end == section.lines.end
                     || is_withheld[end - 1]
                     || is_withheld[end]
+                    || needs[end - 1] != needs[end]
                     || end - start >= BLOCK_LINES.end
                     || offsets[end + 1] - offsets[start] > max_bytes
                     || end - start >= BLOCK_LINES.start && is_seam(kinds[end - 1], kinds[end]);
@@ -78,15 +124,41 @@ impl<'a> Excerpts<'a> {
                         lines: start..end,
                         bytes: offsets[start]..offsets[end],
                         worth: 0.0,
+                        need: needs[start],
+                        is_joined: false,
                     });
                     section_of.push(number);
                 }
                 start = if is_cut { end } else { start };
             }
         }
-        let mut excerpts = Self { blocks, sections };
+        let mut excerpts = Self { blocks, looked_up, sections, symbols, text };
+        excerpts.join(max_bytes.min(WHOLE_FUNCTION_BYTES));
         excerpts.weigh(file, weights, &kinds, &section_of);
         excerpts
+    }
+
+    /// Joins the blocks of each function that is no larger than `max_bytes`.
+    fn join(&mut self, max_bytes: usize) {
+        let is_small = |one: &&Definition| one.kind.is_function() && one.bytes.len() <= max_bytes;
+        for function in self.symbols.definitions.iter().filter(is_small) {
+            let second =
+                self.blocks.partition_point(|block| block.bytes.start <= function.bytes.start);
+            let inside = self.blocks[second..]
+                .iter_mut()
+                .take_while(|block| block.bytes.start < function.bytes.end);
+            inside.for_each(|block| block.is_joined = true);
+        }
+    }
+
+    /// Returns the signatures of the definitions that an offset is inside, from the outside in.
+    pub fn within(&self, offset: usize) -> Option<String> {
+        let around = self.symbols.lineage(self.symbols.enclosing(offset)?);
+        let above = around.filter(|one| one.head.start < offset).take(2);
+        let mut signatures: Vec<String> =
+            above.map(|one| clip(&one.signature(self.text), 100)).collect();
+        signatures.reverse();
+        (!signatures.is_empty()).then(|| signatures.join(" > "))
     }
 
     fn weigh(&mut self, file: &RankedFile, weights: &[f32], kinds: &[Line], section_of: &[usize]) {
@@ -187,7 +259,7 @@ impl<'a> Excerpts<'a> {
         if let Some((line, name)) =
             definitions.get(telling.unwrap_or(0)).filter(|(_, name)| !name.is_empty())
         {
-            let name = identifiers(name).take(6).collect::<Vec<_>>().join(" ");
+            let name = clip(name.trim_matches(|c| !syntax::is_name_char(c)), 60);
             let relation = match file.document.role {
                 Role::Docs | Role::Config => "section",
                 _ if lines.contains(line) => "defines",
@@ -204,11 +276,35 @@ impl<'a> Excerpts<'a> {
     }
 }
 
+/// Returns the lines that define a name, each with how it is needed and the lines of its body.
+fn needed(
+    path: &str,
+    symbols: &Symbols,
+    written: &Written,
+    lines: &[usize],
+) -> Vec<(usize, Need, Range<usize>)> {
+    let at =
+        |line: &usize| (*line, symbols.named(&written.name.last).find(|one| one.line == line + 1));
+    let mut found: Vec<_> = lines.iter().take(100).map(at).collect();
+    prefer(&mut found, |(_, one)| one.is_some_and(|one| written.name.owns(path, symbols, one)));
+    let need = if written.prominence <= Prominence::Title { Need::Head } else { Need::Signature };
+    // The methods of a class compete on their own merits.
+    let has_body = |one: &&Definition| match written.prominence {
+        Prominence::Lookup => true,
+        Prominence::Title => one.kind.is_function(),
+        Prominence::Prose | Prominence::Sample => false,
+    };
+    let body = |one: Option<&Definition>| {
+        one.filter(has_body).map_or(0..0, |one| one.start_line - 1..one.end_line)
+    };
+    found.into_iter().take(MAX_NAMESAKES).map(|(line, one)| (line, need, body(one))).collect()
+}
+
 fn sections<'a>(kinds: &[Line<'a>]) -> Vec<Section<'a>> {
     let mut sections = Vec::new();
     let mut open = Section { lines: 0..kinds.len(), definition: None };
     for (line, kind) in kinds.iter().enumerate() {
-        let Line::Definition(name) = kind else { continue };
+        let Line::Definition(_, name) = kind else { continue };
         let preamble = kinds[..line]
             .iter()
             .rev()

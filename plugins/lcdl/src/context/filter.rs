@@ -30,6 +30,10 @@ impl Filter {
         Self { roles, ..Self::default() }
     }
 
+    pub fn admits_all(&self) -> bool {
+        self.include.is_empty() && self.exclude.is_empty() && self.roles.is_empty()
+    }
+
     pub(super) fn admits(&self, document: &Document) -> bool {
         (self.roles.is_empty() || self.roles.contains(&document.role))
             && (self.include.is_empty() || self.include.is_match(&*document.path))

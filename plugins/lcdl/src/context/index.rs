@@ -31,6 +31,9 @@ pub enum Exclusion {
     Binary,
 }
 
+/// A file, and why it is left out.
+pub type Excluded = (Arc<str>, Exclusion);
+
 /// Reads a file's raw text, unless it is one that no pack may hold.
 pub(super) fn read<'b>(
     root: &Root,
@@ -166,6 +169,14 @@ impl Index {
     fn locate(&self, id: DocumentId) -> (&Segment, usize) {
         let at = self.bases.partition_point(|base| *base <= id) - 1;
         (&self.segments[at], id - self.bases[at])
+    }
+
+    /// Says whether any live file holds a term.
+    pub fn has(&self, key: TermKey) -> bool {
+        let has = |segment: &Segment| {
+            segment.postings(key).any(|posting| segment.documents[posting.document].is_live)
+        };
+        self.segments.iter().any(has)
     }
 
     /// Calls `each` for every live file that holds a term, in order of id.

@@ -3,6 +3,8 @@
 //! This goes by the shapes that languages share, not by grammars. A miss costs some ranking
 //! quality and nothing else, and no language is unsupported.
 
+use syntax::Kind;
+
 use repo_files::paths::stem_and_extension;
 use repo_files::roles::Role;
 
@@ -14,13 +16,17 @@ pub enum Line<'a> {
     Annotation,
     Import,
     /// The start of a function, a type, a section of prose or a table of settings, with its name.
-    Definition(&'a str),
+    Definition(Kind, &'a str),
+    /// A condition, a loop or an exception handler.
+    Branch,
     Other,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {
     Code,
+    /// Code in which every function starts with a keyword.
+    KeywordCode,
     Prose,
     Settings,
 }
@@ -28,7 +34,8 @@ enum Syntax {
 /// Splits a text into lines, each with its line end, and says what each is.
 pub fn lines<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (&'a str, Line<'a>)> + use<'a> {
     let syntax = match (Role::of(path), stem_and_extension(path).1) {
-        (_, "js" | "ts" | "mjs" | "cjs" | "py") | (Role::Source | Role::Test, _) => Syntax::Code,
+        (_, "py" | "pyi" | "rs" | "go" | "rb") => Syntax::KeywordCode,
+        (_, "js" | "ts" | "mjs" | "cjs") | (Role::Source | Role::Test, _) => Syntax::Code,
         (Role::Docs, _) => Syntax::Prose,
         (Role::Config, _) => Syntax::Settings,
     };
@@ -45,20 +52,20 @@ pub fn lines<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (&'a str, Li
         let is_top_level = content.len() == unmarked.len();
         let kind = match syntax {
             _ if content.is_empty() => Line::Blank,
-            Syntax::Code if has_docstrings && content.contains('"') => {
+            Syntax::KeywordCode | Syntax::Code if has_docstrings && content.contains('"') => {
                 let is_docstring =
                     enclosed || content.trim_start_matches('r').starts_with("\"\"\"");
                 enclosed ^= content.matches("\"\"\"").count() % 2 == 1;
-                if is_docstring { Line::Comment } else { code(content, is_top_level) }
+                if is_docstring { Line::Comment } else { code(content, is_top_level, syntax) }
             }
-            Syntax::Code if enclosed => Line::Comment,
-            Syntax::Code => code(content, is_top_level),
+            Syntax::KeywordCode | Syntax::Code if enclosed => Line::Comment,
+            Syntax::KeywordCode | Syntax::Code => code(content, is_top_level, syntax),
             Syntax::Prose => {
                 enclosed ^= content.starts_with("```");
                 let is_heading = content.starts_with(['#', '=']) && content.contains(' ')
                     || lines.peek().is_some_and(|next| is_underline(next));
                 if is_heading && is_top_level && !enclosed {
-                    Line::Definition(content)
+                    Line::Definition(Kind::Section, content)
                 } else {
                     Line::Other
                 }
@@ -80,7 +87,7 @@ fn setting(line: &str, is_top_level: bool) -> Line<'_> {
     } else if is_top_level && line.starts_with('[')
         || line.trim_end_matches([' ', '{']).strip_suffix(':').is_some_and(|key| !key.contains(' '))
     {
-        Line::Definition(line)
+        Line::Definition(Kind::Section, line)
     } else {
         Line::Other
     }
@@ -100,7 +107,7 @@ fn after_group(text: &str, open: char, close: char) -> &str {
         .trim_ascii_start()
 }
 
-fn code(line: &str, is_top_level: bool) -> Line<'_> {
+fn code(line: &str, is_top_level: bool, syntax: Syntax) -> Line<'_> {
     match line.as_bytes() {
         [b'/', b'/' | b'*', ..]
         | [b'*']
@@ -109,29 +116,29 @@ fn code(line: &str, is_top_level: bool) -> Line<'_> {
         [b'#', b'[' | b'!', ..] | [b'@', ..] => Line::Annotation,
         [b'#', ..] => match word(&line[1..]) {
             ("include" | "import", _) => Line::Import,
-            ("define", rest) => Line::Definition(word(rest.trim_ascii_start()).0),
+            ("define", rest) => Line::Definition(Kind::Macro, word(rest.trim_ascii_start()).0),
             ("", _) => Line::Comment,
             _ => Line::Other,
         },
-        _ => statement(line, is_top_level),
+        _ => statement(line, is_top_level, syntax),
     }
 }
 
 #[rustfmt::skip]
-fn statement(line: &str, is_top_level: bool) -> Line<'_> {
-    let mut rest = line;
+fn statement(line: &str, is_top_level: bool, syntax: Syntax) -> Line<'_> {
+    let mut rest = line.strip_prefix("} ").filter(|rest| rest.starts_with("else")).unwrap_or(line);
     loop {
         let (first, after) = word(rest);
         let next = after.trim_ascii_start();
         let is_spaced = next.len() < after.len();
         let (name, after_name) = word(next);
         match first {
-            "" | "if" | "else" | "elif" | "elsif" | "for" | "foreach" | "while" | "switch" | "match" | "case"
-            | "when" | "catch" | "except" | "try" | "do" | "with" | "return" | "throw" | "raise" | "yield"
-            | "await" | "new" | "assert" | "go" | "defer" | "and" | "or" | "not" | "unless" | "synchronized"
-                if is_spaced || first.is_empty() || next.starts_with('(') && first.len() < 7 && first != "match" => {
-                return Line::Other;
-            }
+            "if" | "else" | "elif" | "elsif" | "for" | "foreach" | "while" | "switch" | "case" | "when"
+            | "catch" | "except" | "try" | "unless" if !next.starts_with('=') => return Line::Branch,
+            "match" if is_spaced && !next.starts_with('=') => return Line::Branch,
+            "" | "do" | "with" | "return" | "throw" | "raise" | "yield" | "await" | "new" | "assert" | "go"
+            | "defer" | "and" | "or" | "not" | "synchronized"
+                if is_spaced || first.is_empty() || next.starts_with('(') => return Line::Other,
             "import" | "use" | "using" | "require" | "require_relative" if is_spaced => return Line::Import,
             "from" if next.contains(" import") => return Line::Import,
             "pub" => rest = after_group(after, '(', ')'),
@@ -139,20 +146,26 @@ fn statement(line: &str, is_top_level: bool) -> Line<'_> {
             | "internal" | "abstract" | "final" | "sealed" | "static" | "override" | "open" | "data"
             | "inline" | "suspend" | "typedef" | "local" | "partial" if !name.is_empty() => rest = next,
             "const" if matches!(name, "fn" | "unsafe" | "enum") => rest = next,
-            "func" if is_spaced => return Line::Definition(word(after_group(next, '(', ')')).0),
-            "macro_rules" => return Line::Definition(word(next.trim_start_matches(['!', ' '])).0),
+            "func" if is_spaced => return Line::Definition(Kind::Function, word(after_group(next, '(', ')')).0),
+            "macro_rules" => return Line::Definition(Kind::Macro, word(next.trim_start_matches(['!', ' '])).0),
             "impl" => {
                 let head = after_group(next, '<', '>');
-                return Line::Definition(word(head.split_once(" for ").map_or(head, |(_, target)| target)).0);
+                return Line::Definition(Kind::Impl, word(head.split_once(" for ").map_or(head, |(_, target)| target)).0);
             }
-            "def" if name == "self" => return Line::Definition(word(after_name.trim_start_matches('.')).0),
-            "fn" | "def" | "defp" | "defmodule" | "function" | "fun" | "sub" | "proc" | "class" | "trait"
-            | "interface" | "protocol" | "record" | "object" | "module" | "message" | "type"
-                if !name.is_empty() => return Line::Definition(name),
+            "def" if name == "self" => return Line::Definition(Kind::Function, word(after_name.trim_start_matches('.')).0),
+            "fn" | "def" | "defp" | "function" | "fun" | "sub" | "proc"
+                if !name.is_empty() => return Line::Definition(Kind::Function, name),
+            "class" | "record" | "object" | "message" | "trait" | "interface" | "protocol"
+                if !name.is_empty() => return Line::Definition(Kind::Class, name),
+            "defmodule" | "module" if !name.is_empty() => return Line::Definition(Kind::Module, name),
+            "type" if !name.is_empty() => return Line::Definition(Kind::Type, name),
             // In C these also start variables and return types.
             "struct" | "enum" | "union" | "mod" | "namespace" if !name.is_empty() && !line.contains('=') => {
                 return match after_name.trim_ascii_start().as_bytes() {
-                    [] | [b'{' | b'<' | b'(' | b':', ..] => Line::Definition(name),
+                    [] | [b'{' | b'<' | b'(' | b':', ..] if matches!(first, "mod" | "namespace") => {
+                        Line::Definition(Kind::Module, name)
+                    }
+                    [] | [b'{' | b'<' | b'(' | b':', ..] => Line::Definition(Kind::Struct, name),
                     _ => signature(rest, is_top_level, true),
                 };
             }
@@ -160,6 +173,13 @@ fn statement(line: &str, is_top_level: bool) -> Line<'_> {
                 return binding(name, after_name, is_top_level);
             }
             _ if next.starts_with(['=', ':']) && !next.starts_with("::") => return binding(first, next, is_top_level),
+            _ if syntax == Syntax::KeywordCode => return Line::Other,
+            // `Cart.prototype.total = function () {`
+            _ if after.starts_with('.') => {
+                let target = rest.split_once(" = function").map_or(" ", |(target, _)| target);
+                let name = target.rsplit('.').next().filter(|_| !target.contains([' ', '(', '[']));
+                return name.map_or(Line::Other, |name| Line::Definition(Kind::Function, name));
+            }
             _ => return signature(rest, is_top_level, rest.len() < line.len()),
         }
     }
@@ -172,7 +192,7 @@ fn binding<'a>(name: &'a str, value: &str, is_top_level: bool) -> Line<'a> {
     if is_top_level && value.contains("require(") {
         Line::Import
     } else if is_function || is_top_level && value.contains('=') {
-        Line::Definition(name)
+        Line::Definition(if is_function { Kind::Function } else { Kind::Variable }, name)
     } else {
         Line::Other
     }
@@ -195,7 +215,7 @@ fn signature(line: &str, is_top_level: bool, has_modifier: bool) -> Line<'_> {
         && !name.is_empty()
         && head.chars().all(is_type)
     {
-        Line::Definition(name)
+        Line::Definition(Kind::Function, name)
     } else {
         Line::Other
     }

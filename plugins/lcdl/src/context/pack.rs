@@ -1,17 +1,21 @@
-//! Fills a budget with the blocks that are worth most for their size.
+//! Puts a context pack together: ranks the files, opens the best, and packs their chosen blocks.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use repo_files::{Redacted, Root, paths, secrets};
+use packhost_plugin_api::text::clip;
+use repo_files::{Redacted, Root, secrets};
 use serde::Serialize;
 
+use super::budget::{self, Candidate};
+use super::clues::{Prominence, Written};
 use super::excerpts::{Block, Excerpts};
-use super::index::{self, DocumentId, Exclusion};
-use super::rank::{self, RankedFile};
-use super::segment::{name_term, term_key};
+use super::index::{self, DocumentId, Excluded, Exclusion};
+use super::named::Definer;
+use super::names::precedence;
+use super::rank::{RankedFile, Ranking};
 use super::{Filter, Query, Repo, Role, Suite};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 
 pub const DEFAULT_BUDGET: usize = 24_000;
 pub const BUDGETS: RangeInclusive<usize> = 256..=2_000_000;
@@ -20,17 +24,16 @@ const MAX_RANKED: usize = 20;
 const MAX_EXCLUDED: usize = 50;
 const MAX_FOCUS_FILES: usize = 200;
 
-/// A file's chance of being needed goes with this power of its score.
-const SHARPNESS: f32 = 5.0;
 /// Files are opened until there is one for each this many bytes of budget.
 const BYTES_PER_FILE: usize = 2_400;
-/// What an item costs its reader besides its content, in bytes. It keeps scraps out.
-const BLOCK_OVERHEAD: usize = 100;
 /// A file that scores under this share of the best is noise, even if the budget has room.
 const MIN_SCORE: f32 = 0.2;
 
-/// A file, and why it is left out.
-type Excluded = (Arc<str>, Exclusion);
+/// How many files are opened for the definitions of one name, and for names below the first line.
+const MAX_DEFINERS: usize = 3;
+const MAX_LOWER_NAMES: usize = 16;
+/// The task comes back only so far, since its writer has it.
+const MAX_ECHO_CHARS: usize = 300;
 
 pub struct Request<'a> {
     pub task: &'a str,
@@ -51,6 +54,13 @@ pub struct ContextPack {
     pub ranked_files: Vec<Ranked>,
     pub project: Project,
     pub stats: Stats,
+    /// Those of the task's identifiers that occur nowhere.
+    pub unknown_identifiers: Vec<String>,
+    pub weak_evidence: bool,
+    pub warnings: Vec<String>,
+    /// How many of `excluded_files`, from the first, would otherwise be packed.
+    #[serde(skip)]
+    pub(super) own_exclusions: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,6 +71,9 @@ pub struct Item {
     pub end_line: usize,
     pub content: Redacted,
     pub reason: String,
+    /// The signatures of the class and the function that it starts inside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -92,70 +105,79 @@ impl Repo {
     pub fn context_pack(&self, request: &Request) -> Result<ContextPack> {
         let (query, root) = (Query::new(request.task), self.open()?);
         let (focus, mut excluded_files) = self.find_focus(&root, request.focus_files)?;
-        let ranking = rank::rank(&self.index, &query, &request.filter, &focus);
+        let ranking = self.rank(&query, &request.filter, &focus);
+        let doubts = self.doubts(&query, &ranking);
+        let budget =
+            if focus.is_empty() { doubts.spendable(request.budget) } else { request.budget };
 
-        let (mut buffer, mut withheld) = (Vec::new(), Vec::new());
-        let opened: Vec<(&RankedFile, Redacted)> = (ranking.files.iter())
-            .take_while(|file| file.score >= MIN_SCORE)
-            .take(focus.len() + (request.budget / BYTES_PER_FILE).max(3))
-            .filter_map(|file| {
-                let path = &file.document.path;
-                let raw = index::read(&root, path, &mut buffer).ok()?;
-                let text = Redacted::file(path, raw);
-                if !text.withheld().is_empty() {
-                    let reason = match secrets::has_private_key(raw) {
-                        true => Exclusion::PrivateKey,
-                        false => Exclusion::SecretValue,
-                    };
-                    withheld.push((path.clone(), reason));
-                }
-                Some((file, text))
+        let wanted = wanted(&ranking);
+        let best =
+            focus.len() + if doubts.is_hopeless { 0 } else { (budget / BYTES_PER_FILE).max(3) };
+        let is_wanted = |file: &RankedFile| wanted.iter().any(|(_, definer)| definer.id == file.id);
+        let mut unranked: Vec<RankedFile> = Vec::new();
+        for (_, definer) in &wanted {
+            if !ranking.files.iter().chain(&unranked).any(|file| file.id == definer.id) {
+                unranked.push(RankedFile::unranked(definer.id, definer.document));
+            }
+        }
+        let mut opened = Vec::new();
+        for (place, file) in ranking.files.iter().chain(&unranked).enumerate() {
+            let is_among_best = place < best && file.score >= MIN_SCORE;
+            if is_among_best || is_wanted(file) {
+                let text = read(&root, file, &mut excluded_files);
+                opened.extend(
+                    text.map(|text| (file, if is_among_best { file.score } else { 0.0 }, text)),
+                );
+            }
+        }
+        let own_exclusions = excluded_files.len().min(MAX_EXCLUDED);
+        let mut cut = Vec::new();
+        for (file, _, text) in &opened {
+            let defined = wanted.iter().filter(|(_, definer)| definer.id == file.id);
+            let defined: Vec<_> =
+                defined.map(|(written, definer)| (*written, &definer.lines[..])).collect();
+            cut.push(Excerpts::new(file, text, &defined, &ranking.weights, budget / 4));
+        }
+        let candidates: Vec<_> = (opened.iter().zip(&cut))
+            .map(|((file, score, _), cut)| Candidate {
+                score: *score,
+                is_focus: file.is_focus,
+                blocks: &cut.blocks,
             })
-            .collect();
-        let cut: Vec<Excerpts> = opened
-            .iter()
-            .map(|(file, text)| Excerpts::new(file, text, &ranking.weights, request.budget / 4))
-            .collect();
-        let files: Vec<_> = opened
-            .iter()
-            .zip(&cut)
-            .map(|((file, _), excerpts)| (*file, &excerpts.blocks[..]))
             .collect();
 
         let mut items = Vec::new();
-        for (((file, text), excerpts), chosen) in
-            opened.iter().zip(&cut).zip(choose(&files, request.budget))
+        for (((file, _, text), excerpts), chosen) in
+            opened.iter().zip(&cut).zip(budget::choose(&candidates, budget))
         {
-            let path = &file.document.path;
-            let blocks: Vec<&Block> = excerpts
-                .blocks
-                .iter()
-                .zip(chosen)
-                .filter_map(|(block, is_chosen)| is_chosen.then_some(block))
-                .collect();
-            for run in blocks.chunk_by(|a, b| a.lines.end == b.lines.start) {
+            let blocks = excerpts.blocks.iter().zip(chosen);
+            let blocks: Vec<&Block> =
+                blocks.filter_map(|(block, is_chosen)| is_chosen.then_some(block)).collect();
+            let mut runs: Vec<_> = blocks.chunk_by(|a, b| a.lines.end == b.lines.start).collect();
+            let is_looked_up =
+                |block: &&Block| excerpts.looked_up.iter().any(|line| block.lines.contains(line));
+            runs.sort_by_key(|run| !run.iter().any(is_looked_up));
+            for run in runs {
                 let (first, last) = (run[0], run[run.len() - 1]);
-                let content = text.excerpt(first.bytes.start..last.bytes.end);
+                let (lines, content) = (
+                    first.lines.start..last.lines.end,
+                    text.excerpt(first.bytes.start..last.bytes.end),
+                );
                 items.push(Item {
-                    path: path.clone(),
+                    path: file.document.path.clone(),
                     kind: if content.len() == text.len() {
                         ItemKind::File
                     } else {
                         ItemKind::Excerpt
                     },
-                    start_line: first.lines.start + 1,
-                    end_line: last.lines.end,
+                    start_line: lines.start + 1,
+                    end_line: lines.end,
                     content,
-                    reason: excerpts.reason(
-                        file,
-                        &query,
-                        &ranking.weights,
-                        &(first.lines.start..last.lines.end),
-                    ),
+                    reason: excerpts.reason(file, &query, &ranking.weights, &lines),
+                    within: excerpts.within(first.bytes.start),
                 });
             }
         }
-        excluded_files.append(&mut withheld);
 
         // Nobody wonders why an image is missing.
         let notable =
@@ -173,19 +195,29 @@ impl Repo {
         };
         let suites = Suite::of_project(self, included_files.first().map(|path| &**path));
         Ok(ContextPack {
-            task: request.task.to_owned(),
+            task: clip(request.task, MAX_ECHO_CHARS),
             repo_path: self.root().display().to_string(),
             token_or_char_budget: request.budget,
             actual_content_utf8_bytes: items.iter().map(|item| item.content.len()).sum(),
             items,
             included_files,
             excluded_files,
-            ranked_files: ranking.files.iter().take(MAX_RANKED).map(ranked).collect(),
+            ranked_files: ranking
+                .files
+                .iter()
+                .filter(|file| file.is_focus || !doubts.is_hopeless)
+                .take(MAX_RANKED)
+                .map(ranked)
+                .collect(),
             project: Project { test_commands: suites.iter().map(Suite::command).collect() },
             stats: Stats {
                 files_scanned: self.index.live_files + self.index.excluded.len(),
                 files_excluded: self.index.excluded.len(),
             },
+            warnings: doubts.warnings(),
+            weak_evidence: doubts.is_weak,
+            unknown_identifiers: doubts.unknown,
+            own_exclusions,
         })
     }
 
@@ -204,77 +236,47 @@ impl Repo {
         }
         let (mut focus, mut excluded) = (Vec::new(), Vec::new());
         for written in paths {
-            let path = self.relative(written);
-            let mut namesakes = Vec::new();
-            self.index.find(term_key(&name_term(&path)), |id, document, _| {
-                namesakes.push((id, &*document.path))
-            });
-            if let Some((id, _)) = namesakes.iter().find(|(_, other)| *other == path) {
-                focus.extend((!focus.contains(id)).then_some(*id));
-            } else if let Some((reason, path)) =
-                self.index.excluded.iter().find(|(_, other)| **other == *path)
-            {
-                excluded.push((path.clone(), *reason));
-            } else if root.is_secret(&path) {
-                excluded.push((path.into(), Exclusion::SecretName));
-            } else {
-                let advice = match namesakes.iter().map(|(_, path)| path).min() {
-                    Some(other) => format!("Did you mean {other}?"),
-                    None => {
-                        "Give a file's path from repo_path; for a folder, use include.".to_owned()
-                    }
-                };
-                let message = format!(
-                    "focus_files: {written} is no file of the repository, or is ignored or a link. {advice}"
-                );
-                return Err(Error::new(Code::PathNotFound, message));
+            match self.locate(root, "focus_files", written)? {
+                Ok(id) => focus.extend((!focus.contains(&id)).then_some(id)),
+                Err(left_out) => excluded.push(left_out),
             }
         }
         Ok((focus, excluded))
     }
-
-    /// Spells a path from the root, also if it is given in full.
-    pub fn relative(&self, path: &str) -> String {
-        let inside = self.open().ok().and_then(|root| root.relative(path.trim()).ok());
-        inside.unwrap_or_else(|| paths::tidy(path))
-    }
 }
 
-/// Says for each block of each file whether it is packed.
-fn choose(files: &[(&RankedFile, &[Block])], budget: usize) -> Vec<Vec<bool>> {
-    let mut offers = Vec::new();
-    for (number, (file, blocks)) in files.iter().enumerate() {
-        let chance = file.score.powf(SHARPNESS);
-        let offer = |(at, block): (usize, &Block)| {
-            (
-                file.is_focus,
-                chance * block.worth / (block.bytes.len() + BLOCK_OVERHEAD) as f32,
-                number,
-                at,
-            )
-        };
-        offers.extend(blocks.iter().enumerate().map(offer));
-    }
-    offers.sort_unstable_by(|a, b| {
-        b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then((a.2, a.3).cmp(&(b.2, b.3)))
-    });
-    let mut chosen: Vec<Vec<bool>> =
-        files.iter().map(|(_, blocks)| vec![false; blocks.len()]).collect();
-    let mut left = budget;
-    let mut is_full = false;
-    for (_, _, number, at) in offers {
-        let (blocks, chosen) = (files[number].1, &mut chosen[number]);
-        // What room remains once a block has not fitted goes to rounding off, not to new scraps.
-        let is_adjoining = at > 0 && chosen[at - 1] || chosen.get(at + 1) == Some(&true);
-        if is_full && !is_adjoining {
-            continue;
+/// Chooses the files whose definitions of the task's names are packed: of several, the best ranked.
+fn wanted<'a>(ranking: &'a Ranking) -> Vec<(&'a Written, &'a Definer<'a>)> {
+    let place = |definer: &Definer| ranking.files.iter().position(|file| file.id == definer.id);
+    let (mut wanted, mut lower_names) = (Vec::new(), 0);
+    for named in &ranking.named {
+        let mut definers: Vec<&Definer> = named.definers.iter().collect();
+        definers.sort_by_cached_key(|definer| {
+            (place(definer).unwrap_or(usize::MAX), precedence(definer.document))
+        });
+        let is_prominent = named.written.prominence <= Prominence::Title;
+        // Of many definitions of a name such as `save`, one in a file that matches nothing is a guess.
+        let is_meant = definers.len() <= MAX_DEFINERS || place(definers[0]).is_some();
+        lower_names += usize::from(is_meant && !is_prominent);
+        if is_meant && (is_prominent || lower_names <= MAX_LOWER_NAMES) {
+            definers.truncate(if is_prominent { MAX_DEFINERS } else { 1 });
+            wanted.extend(definers.into_iter().map(|definer| (named.written, definer)));
         }
-        if blocks[at].bytes.len() > left {
-            is_full |= left < budget / 4;
-            continue;
-        }
-        left -= blocks[at].bytes.len();
-        chosen[at] = true;
     }
-    chosen
+    wanted
+}
+
+/// Reads a file, and notes if some of its lines are withheld.
+fn read(root: &Root, file: &RankedFile, excluded: &mut Vec<Excluded>) -> Option<Redacted> {
+    let (path, mut buffer) = (&file.document.path, Vec::new());
+    let raw = index::read(root, path, &mut buffer).ok()?;
+    let text = Redacted::file(path, raw);
+    if !text.withheld().is_empty() {
+        let has_key = secrets::has_private_key(raw);
+        excluded.push((
+            path.clone(),
+            if has_key { Exclusion::PrivateKey } else { Exclusion::SecretValue },
+        ));
+    }
+    Some(text)
 }

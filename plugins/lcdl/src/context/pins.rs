@@ -24,6 +24,7 @@ pub struct Pin {
     pub line: Option<usize>,
     /// 1 when the task names this very file.
     pub strength: f32,
+    pub is_in_title: bool,
     pub reason: &'static str,
 }
 
@@ -75,6 +76,7 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
                 document,
                 line: mention.line.map(|line| line.saturating_sub(1)),
                 strength: certainty * nearness / fits.len() as f32,
+                is_in_title: query.title_mentions.contains(mention),
                 reason: "named in the task",
             });
         }
@@ -132,12 +134,13 @@ fn message_sources(index: &Index, query: &Query, message: &[usize], weights: &[f
             (hits.iter().map(|(_, term)| rarity(*term)).sum::<f32>() / total, hits[0].0)
         });
         let (share, line) = shares.rev().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        // Two words also meet by chance, and five hardly do.
+        // A short message may match an unrelated line by chance, so full strength takes five words.
         let strength = 0.9 * share * (terms.len() as f32 / 5.0).min(1.0);
         (share >= MESSAGE_SHARE).then_some(Pin {
             document,
             line: Some(line),
             strength,
+            is_in_title: false,
             reason: "holds a message that the task quotes",
         })
     };

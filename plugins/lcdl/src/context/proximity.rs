@@ -9,7 +9,7 @@ const PASSAGE_LINES: usize = 40;
 /// Within a passage it matters which words are there, and little how often.
 const PASSAGE_BM25: Bm25 = Bm25 { k1: 0.5, b: 0.0 };
 /// The number of terms in a source file of middling length.
-const MIDDLING_LENGTH: f32 = 1000.0;
+pub const MIDDLING_LENGTH: f32 = 1000.0;
 
 /// One of a query's terms in a file.
 pub struct Match {
@@ -43,6 +43,24 @@ pub fn best_passage(matches: &[Match], weights: &[f32]) -> f32 {
         }
     }
     passages.into_iter().fold(0.0, f32::max)
+}
+
+/// Returns the first of the `count` lines that hold the most of the query.
+pub fn best_start(matches: &[Match], weights: &[f32], count: usize) -> usize {
+    let end =
+        matches.iter().filter_map(|found| found.lines.last()).max().map_or(0, |last| last + 1);
+    let mut scores = vec![0.0; end];
+    for found in matches {
+        let mut counted = 0;
+        for &line in &found.lines {
+            // A term counts once for each window that has it, and again on the window's first line.
+            let starts = counted.max((line + 1).saturating_sub(count))..=line;
+            scores[starts].iter_mut().for_each(|score| *score += weights[found.term]);
+            scores[line] += weights[found.term];
+            counted = line + 1;
+        }
+    }
+    (0..end).rev().max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0)
 }
 
 /// Scores the lines that hold both of two terms that are neighbours in the task.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use text_rank::{TermId, Vocabulary, fold, identifiers, words};
 
 use super::Role;
-use super::clues::{self, Mention};
+use super::clues::{self, Mention, Written};
 use super::form::without_boilerplate;
 use super::segment::{TermKey, term_key};
 
@@ -18,19 +18,17 @@ const MAX_CLUES: usize = 64;
 const BODY: f32 = 0.4;
 /// The most that all those words count for together, so that a long report cannot drown its title.
 /// Names from the code are exempt.
-const BODY_TOTAL: f32 = 12.0;
+const BODY_TOTAL: f32 = 8.0;
 /// What two neighbouring words count for when the code joins them, as `retry delay` in `retryDelay`.
 const JOINED: f32 = 0.7;
-/// What a word counts for that belongs to talk about code.
-const FILLER: f32 = 0.4;
 
 pub struct Term {
     pub key: TermKey,
     /// The word that the task has for it.
     pub word: String,
     pub weight: f32,
-    /// It is in the prefix of a title such as `parser: Allow tabs`, which names a part of the project.
-    pub is_scope: bool,
+    /// It is a word of the first line.
+    pub is_main: bool,
 }
 
 pub struct Query {
@@ -40,6 +38,7 @@ pub struct Query {
     /// Those of a stack trace go from the innermost frame outwards.
     pub(super) mentions: Vec<Mention>,
     pub(super) title_mentions: Vec<Mention>,
+    pub(super) names: Vec<Written>,
     /// Each as positions in `terms`.
     pub(super) messages: Vec<Vec<usize>>,
     /// The roles that the first line asks for, and whether it opens with the request.
@@ -67,7 +66,7 @@ impl Query {
         let mut tallies = FxHashMap::default();
         tally(title, &mut vocabulary, &mut tallies, |tally| tally.title += 1.0);
         // The headings are the same in every report.
-        for line in body.lines().filter(|line| !line.starts_with("##")) {
+        for line in body.lines().filter(|line| !line.starts_with("##") && !is_version_line(line)) {
             tally(line, &mut vocabulary, &mut tallies, |tally| tally.body += 1.0);
         }
 
@@ -78,6 +77,10 @@ impl Query {
             let body_weight = if tally.is_name { BODY } else { body_weight };
             tally.factor * (tally.title.sqrt().min(1.5) + body_weight * tally.body.sqrt().min(2.0))
         };
+        let is_main = |(id, tally): (&TermId, &Tally)| {
+            (tally.title > 0.0 && tally.factor == 1.0).then_some(*id)
+        };
+        let main: rustc_hash::FxHashSet<TermId> = tallies.iter().filter_map(is_main).collect();
         let mut weighed: Vec<_> =
             tallies.into_iter().map(|(id, tally)| (weigh(&tally), id, tally.word)).collect();
         weighed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -118,22 +121,17 @@ impl Query {
             mentions.reverse();
         }
         mentions.truncate(MAX_CLUES * 4);
-        let mut scope = Vec::new();
-        if let Some((prefix, _)) =
-            title.split_once(": ").filter(|(prefix, _)| !prefix.contains(' '))
-        {
-            vocabulary.tokenize(prefix, |id| scope.push(id));
-        }
         let term = |(weight, id, word)| Term {
             key: term_key(vocabulary.text(id)),
             word,
             weight,
-            is_scope: scope.contains(&id),
+            is_main: main.contains(&id),
         };
         Self {
             pairs,
             terms: weighed.into_iter().map(term).collect(),
             mentions,
+            names: clues::names(task),
             title_mentions: clues::mentions(title).into_iter().take(MAX_CLUES).collect(),
             messages,
             asked_roles: asked_roles(title),
@@ -163,9 +161,7 @@ fn tally(
         for identifier in
             line.split_whitespace().filter(|piece| !piece.contains("://")).flat_map(identifiers)
         {
-            let folded = fold(identifier);
-            if is_filler(&folded) || text_rank::is_stop_word(&folded) {
-                note(identifier, FILLER);
+            if text_rank::is_stop_word(&fold(identifier)) {
                 previous = None;
             } else if words(identifier).nth(1).is_some() {
                 words(identifier).chain([identifier]).for_each(|word| note(word, 1.0));
@@ -180,18 +176,21 @@ fn tally(
     }
 }
 
-/// Tells the words of talk about code. They are rare in code itself, so they would count as telling.
-#[rustfmt::skip]
-fn is_filler(word: &str) -> bool {
-    matches!(word,
-        "about" | "actually" | "again" | "also" | "although" | "am" | "anything" | "because" | "being"
-        | "bug" | "could" | "currently" | "did" | "didn" | "doesn" | "don" | "either" | "even" | "fix"
-        | "fixed" | "fixes" | "gets" | "give" | "gives" | "had" | "happens" | "he" | "here" | "hi"
-        | "however" | "instead" | "isn" | "just" | "like" | "ll" | "may" | "maybe" | "might" | "much"
-        | "must" | "need" | "needs" | "nothing" | "otherwise" | "people" | "please" | "probably"
-        | "rather" | "really" | "seems" | "she" | "since" | "some" | "something" | "sometimes" | "still"
-        | "t" | "thanks" | "though" | "too" | "us" | "ve" | "very" | "want" | "way" | "when" | "whether"
-        | "who" | "why" | "wrong" | "wrongly")
+/// Tells a line of an environment report, such as `numpy: 1.26.4` or `- OS: None`. Together such
+/// lines would lead to the code that prints them.
+fn is_version_line(line: &str) -> bool {
+    let Some((key, value)) = line.split_once(':').or_else(|| line.split_once("==")) else {
+        return false;
+    };
+    let is_version = |word: &str| {
+        word == "None"
+            || word.trim_start_matches('v').split_once('.').is_some_and(|(major, rest)| {
+                major.parse::<u16>().is_ok() && rest.starts_with(|c: char| c.is_ascii_digit())
+            })
+    };
+    key.split_whitespace().count() <= 4
+        && !key.contains('(')
+        && value.split_whitespace().take(2).any(is_version)
 }
 
 #[rustfmt::skip]

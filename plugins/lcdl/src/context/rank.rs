@@ -6,28 +6,35 @@
 use repo_files::roles::Origin;
 use text_rank::{Bm25, idf};
 
+use super::clues::Prominence;
 use super::index::{DocumentId, Index};
+use super::named::Named;
 use super::pins::{self, Pin};
 use super::proximity::{self, Match};
 use super::role::subject;
-use super::segment::{Document, Field, term_key};
-use super::{Filter, Query, Role};
+use super::segment::{Document, Field, Shape, term_key};
+use super::{Filter, Query, Repo, Role};
 
 /// What a term counts for in a file's path and in a name that it defines. In its text a term
-/// counts for 1 if it is there once, and up to 2.2.
-const PATH: f32 = 2.5;
+/// counts for 1 if it is there once, and up to 2.2. A word from below the first line counts half in a path.
+const PATH: f32 = 3.2;
 const DEFINITION: f32 = 0.6;
-/// What it counts for in a path if it is the title's scope.
-const SCOPE: f32 = 4.0;
 /// What each further kind of evidence counts for at its best, beside 1 for the best text.
 const PASSAGE: f32 = 0.7;
 const PAIRS: f32 = 0.3;
 const PINNED: f32 = 1.5;
+/// For defining a name of the first line. Several files that define it share this.
+const NAMED: f32 = 0.9;
+/// For the words in conditions and loops. A fault is more often where something is decided than
+/// where it is declared or described.
+const BRANCHES: f32 = 0.4;
+/// What a file would lose if all its lines were comments.
+const COMMENTS: f32 = 0.45;
 /// The share of its lead that one of the best files lends to a file that it names or is named in.
 const TIED: f32 = 0.3;
-/// The share of its score that a test or a document lends to the source file of its name.
-const NAMESAKE: f32 = 0.15;
-/// What is left of the score of a file that tasks seldom change, unless the task asks for its kind.
+/// What is left of the score of a test, a page or a setting, unless the task asks for its kind.
+const UNASKED: f32 = 0.25;
+/// What is left of that of an example or of generated code, which tasks seldom change.
 const SIDELINE: f32 = 0.4;
 
 /// Length counts against a file more than in prose, since best passages favour long files anyway.
@@ -40,10 +47,15 @@ pub struct Ranking<'a> {
     pub files: Vec<RankedFile<'a>>,
     /// For each of the query's terms, its weight times its rarity; 0 if no file holds it.
     pub weights: Vec<f32>,
+    /// How many files match at all.
+    pub matching: usize,
+    /// The most that one of the best files has of the first line's words, by rarity, from 0 to 1.
+    pub(super) coverage: f32,
+    pub(super) named: Vec<Named<'a>>,
 }
 
 pub struct RankedFile<'a> {
-    id: DocumentId,
+    pub id: DocumentId,
     pub document: &'a Document,
     prior: f32,
     /// 1 for the best file.
@@ -54,6 +66,32 @@ pub struct RankedFile<'a> {
     pub pins: Vec<Pin>,
 }
 
+impl<'a> RankedFile<'a> {
+    /// Stands for a file that is wanted for a definition alone.
+    pub fn unranked(id: DocumentId, document: &'a Document) -> Self {
+        Self {
+            id,
+            document,
+            prior: 0.0,
+            score: 0.0,
+            is_focus: false,
+            matches: Vec::new(),
+            pins: Vec::new(),
+        }
+    }
+
+    /// Returns the few lines that suit the query best, counted from 0.
+    pub fn best_lines(&self, weights: &[f32], count: usize) -> std::ops::Range<usize> {
+        let pinned = self
+            .pins
+            .iter()
+            .filter_map(|pin| pin.line)
+            .find(|line| *line < self.document.shapes.len());
+        let start = pinned.unwrap_or_else(|| proximity::best_start(&self.matches, weights, count));
+        start..start + count
+    }
+}
+
 /// A file's score for the terms in its text, and for those in its path and its definitions.
 #[derive(Clone, Copy, Default)]
 struct Evidence {
@@ -61,12 +99,24 @@ struct Evidence {
     names: f32,
 }
 
-/// Ranks the files that `filter` admits. Those in `focus` come first, whatever they score.
-pub fn rank<'a>(
+impl Repo {
+    /// Ranks the files that `filter` admits. Those in `focus` come first, whatever they score.
+    pub fn rank<'a>(
+        &'a self,
+        query: &'a Query,
+        filter: &Filter,
+        focus: &[DocumentId],
+    ) -> Ranking<'a> {
+        rank(&self.index, query, filter, focus, self.named(query, filter))
+    }
+}
+
+fn rank<'a>(
     index: &'a Index,
     query: &Query,
     filter: &Filter,
     focus: &[DocumentId],
+    named: Vec<Named<'a>>,
 ) -> Ranking<'a> {
     let mut priors = vec![0.0; index.id_limit()];
     index.documents().for_each(|(id, document)| priors[id] = prior(query, document));
@@ -75,13 +125,34 @@ pub fn rank<'a>(
     let mut pinned = vec![0.0_f32; index.id_limit()];
     for pin in &pins {
         pinned[pin.document] = pinned[pin.document].max(pin.strength);
-        // A file that the task names beyond doubt matters, whatever it is.
+        // A file that the first line names matters, whatever it is. Further down, a test or a page
+        // is more often where the fault was seen.
         if pin.strength >= 1.0 {
-            priors[pin.document] = priors[pin.document].max(1.0);
+            let floor = if pin.is_in_title { 1.0 } else { SIDELINE };
+            priors[pin.document] = priors[pin.document].max(floor);
         }
     }
 
-    let is_match = |id: DocumentId| evidence[id].text + evidence[id].names + pinned[id] > 0.0;
+    let mut defining = rustc_hash::FxHashMap::<DocumentId, f32>::default();
+    for Named { written, definers } in &named {
+        let share = match written.prominence {
+            // More than all other evidence together.
+            Prominence::Lookup => 20.0,
+            Prominence::Title => 1.0 / definers.len() as f32,
+            Prominence::Prose | Prominence::Sample => continue,
+        };
+        for definer in definers {
+            let best = defining.entry(definer.id).or_default();
+            *best = best.max(share);
+            if written.prominence == Prominence::Lookup {
+                priors[definer.id] = priors[definer.id].max(1.0);
+            }
+        }
+    }
+    let defining = |id: DocumentId| defining.get(&id).copied().unwrap_or(0.0);
+
+    let is_match =
+        |id: DocumentId| evidence[id].text + evidence[id].names + pinned[id] + defining(id) > 0.0;
     let mut matching: Vec<_> = (index.documents())
         .filter(|(id, document)| is_match(*id) && !focus.contains(id) && filter.admits(document))
         .map(|(id, document)| (id, document, 0.0))
@@ -90,8 +161,11 @@ pub fn rank<'a>(
         matching.iter().map(|(id, ..)| priors[*id] * evidence[*id].text).fold(1e-9, f32::max);
     for (id, _, score) in &mut matching {
         *score = priors[*id]
-            * ((evidence[*id].text + evidence[*id].names) / best_text + PINNED * pinned[*id]);
+            * ((evidence[*id].text + evidence[*id].names) / best_text
+                + PINNED * pinned[*id]
+                + NAMED * defining(*id));
     }
+    let matching_count = matching.len();
     if matching.len() > SHORTLIST {
         matching.select_nth_unstable_by(SHORTLIST, |a, b| {
             b.2.total_cmp(&a.2).then_with(|| a.1.path.cmp(&b.1.path))
@@ -103,13 +177,11 @@ pub fn rank<'a>(
     matching.sort_unstable_by_key(|(id, ..)| *id);
     let ids: Vec<DocumentId> = matching.iter().map(|(id, ..)| *id).collect();
     let shortlisted = |(id, document, score)| RankedFile {
-        id,
-        document,
         prior: priors[id],
         score,
         is_focus: focus.contains(&id),
-        matches: Vec::new(),
         pins: pins.iter().filter(|pin| pin.document == id).cloned().collect(),
+        ..RankedFile::unranked(id, document)
     };
     let mut files: Vec<_> = matching.into_iter().map(shortlisted).collect();
     for (term, wanted) in query.terms.iter().enumerate().filter(|(term, _)| weights[*term] > 0.0) {
@@ -121,10 +193,44 @@ pub fn rank<'a>(
     add_scaled(&mut files, PAIRS, |file| {
         proximity::pairs(&file.matches, &query.pairs, &weights, file.document.length)
     });
+    add_scaled(&mut files, BRANCHES, |file| in_branches(file, &weights));
+    for file in &mut files {
+        let shapes = &file.document.shapes;
+        let comments = shapes.iter().filter(|shape| **shape == Shape::Comment).count();
+        file.score *= 1.0 - COMMENTS * comments as f32 / shapes.len().max(1) as f32;
+    }
     order(&mut files);
-    lend_scores(index, &ids, &mut files);
+    propagate_scores(index, &ids, &mut files);
     order(&mut files);
-    Ranking { files, weights }
+    let coverage = coverage(index, query, &files, &weights);
+    Ranking { files, weights, matching: matching_count, coverage, named }
+}
+
+fn in_branches(file: &RankedFile, weights: &[f32]) -> f32 {
+    let Document { shapes, length, .. } = file.document;
+    let score = |found: &Match| {
+        let count =
+            found.lines.iter().filter(|line| shapes.get(**line) == Some(&Shape::Branch)).count();
+        weights[found.term]
+            * Bm25::default().score(count as f32, *length as f32, proximity::MIDDLING_LENGTH)
+    };
+    file.matches.iter().map(score).sum()
+}
+
+fn coverage(index: &Index, query: &Query, files: &[RankedFile], weights: &[f32]) -> f32 {
+    // In a large repository, a word that no file has is as telling as one can be. A small one lacks
+    // most words of the language.
+    let rarity = idf(index.live_files, 1) * ((index.live_files as f32).ln_1p() / 5.0).min(1.0);
+    let weight = |term: usize| match weights[term] {
+        0.0 => query.terms[term].weight * rarity,
+        weight => weight,
+    };
+    let is_main = |term: &usize| query.terms[*term].is_main;
+    let total: f32 = (0..weights.len()).filter(is_main).map(weight).sum();
+    let held = |file: &RankedFile| {
+        file.matches.iter().map(|found| found.term).filter(is_main).map(weight).sum()
+    };
+    if total > 0.0 { files.iter().map(held).fold(0.0, f32::max) / total } else { 1.0 }
 }
 
 /// Says how likely a file is to matter before its words are looked at.
@@ -134,11 +240,13 @@ fn prior(query: &Query, document: &Document) -> f32 {
         Some(true) => 1.0 / SIDELINE.sqrt(),
         Some(false) => SIDELINE.sqrt(),
         None if document.role == Role::Source => 1.0,
-        None => SIDELINE,
+        None => UNASKED,
     };
     match document.origin {
         // An empty `__init__.py` has a telling name and nothing to change.
         _ if document.length == 0 => 1e-6,
+        // Type declarations repeat the names and comments of the code beside them.
+        Origin::Maintained if document.path.ends_with(".d.ts") => by_role * SIDELINE,
         Origin::Maintained => by_role,
         Origin::Peripheral => by_role * SIDELINE,
         Origin::MachineMade => 1e-6,
@@ -171,7 +279,7 @@ fn gather(index: &Index, query: &Query, priors: &[f32]) -> (Vec<Evidence>, Vec<f
             found.push((id as u32, text, path, is_defined));
         });
         let weight = term.weight * idf(population, in_texts.div_ceil(10));
-        let path_weight = if term.is_scope { SCOPE } else { PATH }
+        let path_weight = if term.is_main { PATH } else { PATH / 2.0 }
             * term.weight
             * idf(index.live_files, in_paths);
         let definition_weight = DEFINITION * term.weight * idf(index.live_files, in_definitions);
@@ -207,12 +315,12 @@ fn order(files: &mut [RankedFile]) {
     }
 }
 
-/// A change spreads to callers and callees, and tests and docs speak of behaviour as tasks do.
+/// A change spreads to callers and callees, so the best files lend to their neighbours.
 /// `files` is in order of score, and `ids` has their ids in order.
 ///
 /// Naming a module stands in for importing it. That needs no file opened, and also holds where a
 /// package's files see each other without imports, as in Go and Java.
-fn lend_scores(index: &Index, ids: &[DocumentId], files: &mut [RankedFile]) {
+fn propagate_scores(index: &Index, ids: &[DocumentId], files: &mut [RankedFile]) {
     let subjects: Vec<String> = files.iter().map(|file| subject(&file.document.path)).collect();
     let holders = |subject: &String| {
         let mut holders = Vec::new();
@@ -234,18 +342,7 @@ fn lend_scores(index: &Index, ids: &[DocumentId], files: &mut [RankedFile]) {
         let from_lender = |lender: usize| {
             (files[lender].score - file.score) * tie(lender, at).max(tie(at, lender))
         };
-        let tied = (0..at.min(LENDERS)).map(from_lender).fold(0.0, f32::max);
-        let is_namesake = |(other, subject): &(&RankedFile, &String)| {
-            matches!(other.document.role, Role::Test | Role::Docs)
-                && other.prior < 1.0
-                && **subject == subjects[at]
-        };
-        let namesake = files
-            .iter()
-            .zip(&subjects)
-            .find(is_namesake)
-            .map_or(0.0, |(other, _)| other.score / SIDELINE);
-        TIED * tied + NAMESAKE * namesake
+        TIED * (0..at.min(LENDERS)).map(from_lender).fold(0.0, f32::max)
     };
     let gains: Vec<f32> = files.iter().enumerate().map(gain).collect();
     files.iter_mut().zip(gains).for_each(|(file, gain)| file.score += gain);

@@ -8,7 +8,8 @@ use repo_files::{Cancel, File, PathError, Reader, Redacted, Root, Roots, Tree};
 use super::index::{self, Index};
 use super::runners::is_manifest;
 use super::segment::MAX_FILE_BYTES;
-use super::{Filter, Query, Role, rank};
+use super::source::SymbolCache;
+use super::{Filter, Query, Role};
 use crate::error::{Error, Result};
 
 const MAX_OPEN_REPOS: usize = 8;
@@ -33,7 +34,10 @@ impl Repos {
         let repo = self.0.open(root, || Mutex::new(Repo::new(root)));
         let mut repo = repo_files::lock(&repo, cancel).ok_or_else(cancelled)?;
         repo.refresh(cancel)?;
-        work(&repo)
+        repo.handle = Some(repo.open()?);
+        let result = work(&repo);
+        repo.handle = None;
+        result
     }
 
     /// Lets go of the indexes without freeing them, when the process is about to exit.
@@ -45,11 +49,19 @@ impl Repos {
 pub struct Repo {
     tree: Tree<Sizes>,
     pub(super) index: Index,
+    pub(super) symbols: SymbolCache,
+    /// The folder, open for the length of a call.
+    pub(super) handle: Option<Root>,
 }
 
 impl Repo {
     fn new(root: &Path) -> Self {
-        Self { tree: Tree::new(root, Sizes), index: Index::default() }
+        Self {
+            tree: Tree::new(root, Sizes),
+            index: Index::default(),
+            symbols: SymbolCache::default(),
+            handle: None,
+        }
     }
 
     fn refresh(&mut self, cancel: Cancel) -> Result<()> {
@@ -105,12 +117,12 @@ impl Repo {
 
     /// Returns the files of some roles that suit a query best, with scores from 1 down.
     pub fn best_files(&self, query: &Query, roles: &'static [Role]) -> Vec<(String, f32)> {
-        let ranking = rank::rank(&self.index, query, &Filter::only(roles), &[]);
+        let ranking = self.rank(query, &Filter::only(roles), &[]);
         ranking.files.iter().map(|file| (file.document.path.to_string(), file.score)).collect()
     }
 }
 
-fn cancelled() -> Error {
+pub fn cancelled() -> Error {
     repo_files::Error::Cancelled.into()
 }
 

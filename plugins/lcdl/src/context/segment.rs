@@ -10,6 +10,7 @@ use std::sync::Arc;
 use repo_files::paths::stem_and_extension;
 use repo_files::roles::{Origin, Role};
 use rustc_hash::FxBuildHasher;
+use syntax::Kind;
 use text_rank::{TermId, Vocabulary};
 
 use super::outline::{self, Line};
@@ -33,6 +34,19 @@ pub fn name_term(path: &str) -> String {
     format!("/{}", repo_files::split(path).1.to_lowercase())
 }
 
+/// Returns the term under which the lines that define a name are found. It keeps the spelling.
+pub fn definition_term(name: &str) -> String {
+    format!("={name}")
+}
+
+/// What ranking keeps of a [`Line`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Comment,
+    Branch,
+    Other,
+}
+
 pub struct Document {
     pub path: Arc<str>,
     pub role: Role,
@@ -43,6 +57,8 @@ pub struct Document {
     pub name_length: u8,
     /// How many terms its text has.
     pub length: u32,
+    /// One for each line.
+    pub shapes: Box<[Shape]>,
 }
 
 /// Where in a file a term stands.
@@ -78,7 +94,7 @@ impl<'a> Posting<'a> {
     pub fn lines(&self) -> impl Iterator<Item = usize> + use<'a> {
         let (mut bytes, mut line) = (self.lines, 0);
         std::iter::from_fn(move || {
-            line += take_number(&mut bytes)? as usize;
+            line += read_varint(&mut bytes)? as usize;
             Some(line)
         })
     }
@@ -115,9 +131,9 @@ impl Segment {
         };
         let mut document = 0;
         std::iter::from_fn(move || {
-            document += take_number(&mut bytes)? as usize;
-            let summary = take_number(&mut bytes)?;
-            let length = take_number(&mut bytes)? as usize;
+            document += read_varint(&mut bytes)? as usize;
+            let summary = read_varint(&mut bytes)?;
+            let length = read_varint(&mut bytes)? as usize;
             Some(Posting { document, summary, lines: bytes.split_off(..length)? })
         })
     }
@@ -163,13 +179,22 @@ impl Builder {
     /// Adds a file of at most [`MAX_FILE_BYTES`], up to [`MAX_FILES`] times.
     pub fn add(&mut self, path: Arc<str>, text: &str) {
         let document = self.documents.len();
-        let (mut length, mut lines) = (0, 0);
+        let (mut length, mut shapes) = (0, Vec::new());
         for (line, kind) in outline::lines(&path, text) {
-            if let Line::Definition(name) = kind {
-                self.note(name, Place::new(document, lines, Field::Definition));
+            let place = |field| Place::new(document, shapes.len(), field);
+            if let Line::Definition(kind, name) = kind {
+                self.note(name, place(Field::Definition));
+                if !matches!(kind, Kind::Impl | Kind::Section) {
+                    let term = self.vocabulary.intern(&definition_term(name));
+                    self.occurrences.push((term, place(Field::Text)));
+                }
             }
-            length += self.note(line, Place::new(document, lines, Field::Text));
-            lines += 1;
+            length += self.note(line, place(Field::Text));
+            shapes.push(match kind {
+                Line::Comment => Shape::Comment,
+                Line::Branch => Shape::Branch,
+                _ => Shape::Other,
+            });
         }
         let folder = repo_files::split(&path).0;
         let name = match stem_and_extension(&path).0 {
@@ -196,11 +221,12 @@ impl Builder {
         self.text_bytes += text.len();
         self.documents.push(Document {
             role,
-            origin: Origin::of(&path, text, lines),
+            origin: Origin::of(&path, text, shapes.len()),
             path,
             is_live: true,
             name_length: name_length.min(255) as u8,
             length: length as u32,
+            shapes: shapes.into(),
         });
     }
 
@@ -288,20 +314,20 @@ fn encode(places: &[Place], steps: &mut Vec<u8>, postings: &mut Vec<u8>) {
             summary |= field_bit(place.field());
             if place.field() == Field::Text as u32 {
                 summary += 1 << 3;
-                put_number(steps, place.line() - last_line);
+                write_varint(steps, place.line() - last_line);
                 last_line = place.line();
             }
         }
-        put_number(postings, in_file[0].document() - last_document);
-        put_number(postings, summary);
-        put_number(postings, steps.len() as u32);
+        write_varint(postings, in_file[0].document() - last_document);
+        write_varint(postings, summary);
+        write_varint(postings, steps.len() as u32);
         postings.extend_from_slice(steps);
         last_document = in_file[0].document();
     }
 }
 
 /// Writes seven bits to a byte, low bits first.
-fn put_number(bytes: &mut Vec<u8>, mut number: u32) {
+fn write_varint(bytes: &mut Vec<u8>, mut number: u32) {
     while number >= 0x80 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
@@ -310,7 +336,7 @@ fn put_number(bytes: &mut Vec<u8>, mut number: u32) {
 }
 
 #[inline]
-fn take_number(bytes: &mut &[u8]) -> Option<u32> {
+fn read_varint(bytes: &mut &[u8]) -> Option<u32> {
     let (mut number, mut shift) = (0, 0);
     loop {
         let byte = *bytes.split_off_first()?;

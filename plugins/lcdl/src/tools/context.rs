@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::state::State;
 
 /// Find the lines of a repository that a task needs: ranked excerpts of code, tests, docs and
-/// config within a budget. Use it first, in place of searching and reading files.
+/// config within a budget. Use it first. For one name or file, use lcdl_find.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// In plain words, summary first. Add any error or stack trace.

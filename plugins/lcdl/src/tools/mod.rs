@@ -10,6 +10,7 @@ mod dispatch_fleet_job;
 mod envelope;
 mod evidence;
 mod final_report;
+mod find;
 mod flows;
 mod graph_status;
 mod hooks;
@@ -27,6 +28,8 @@ use serde_json::{Value, json};
 pub use envelope::shape_fault;
 
 use self::core::Core;
+use crate::context::ContextPack;
+use crate::find::Found;
 use crate::state::{ALLOW_DISPATCH, FLOW_ALLOWLIST, State};
 
 /// The tools that only read, and which a flow may therefore use as hooks.
@@ -34,12 +37,8 @@ static CORE: LazyLock<Vec<Core>> = LazyLock::new(|| {
     let never = |_: &Value| false;
     vec![
         Core::new("lcdl_create_contract", create_contract::run, reading::contract, never),
-        Core::new(
-            "lcdl_build_context_pack",
-            context::run,
-            |pack| reading::fields(&json!(pack)),
-            never,
-        ),
+        Core::new("lcdl_build_context_pack", context::run, ContextPack::reading, never),
+        Core::new("lcdl_find", find::run, Found::reading, never),
         Core::new("lcdl_decompose", decompose::run, reading::plan, never),
         Core::new("lcdl_verify", verify::run, reading::verification, |data| {
             data["status"] == "fail"

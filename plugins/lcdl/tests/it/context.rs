@@ -91,6 +91,8 @@ fn a_stack_frame_brings_in_its_line() {
         "    at run (C:\\app\\src\\engine.rs:1202:9)",
         "thread 'main' panicked at src/engine.rs:1202:5:",
         "src/engine.rs(1202,5): error TS2322",
+        "See `src/engine.rs` at line 1202.",
+        "src/engine.rs (Lines 1202-1203)",
     ];
     for frame in frames {
         let pack = repo.pack_with(
@@ -141,6 +143,110 @@ fn a_matching_comment_brings_in_the_code_below_it() {
     let repo = Repo::new(&[("lib.rs", &[&filler(200), wanted, &filler(200)].concat())]);
     let pack = repo.pack_with(json!({"task": "Cap the exponential back-off", "budget_chars": 256}));
     assert!(content(&pack).contains("250 << n"), "{pack}");
+}
+
+fn reading(repo: &Repo, arguments: Value) -> String {
+    repo.harness.call(TOOL, arguments).reading().expect("a reading form").to_owned()
+}
+
+#[test]
+fn a_definition_comes_first_when_the_task_is_its_name() {
+    let uses = "def step(basket):\n    \"\"\"Copy a Basket.\"\"\"\n    return Basket(basket)\n\n\n"
+        .repeat(200);
+    let class = format!(
+        "class Basket:\n{}    def weigh(self):\n        return 1\n",
+        "    size = 1\n".repeat(3)
+    );
+    let repo =
+        Repo::new(&[("basket.py", &uses), ("shop/things.py", &[&*uses, &class, &uses].concat())]);
+    for task in ["Basket", "where is Basket defined?", "`Basket.weigh`", "who calls weigh()"] {
+        let pack = repo.pack_with(json!({"task": task, "budget_chars": 2000}));
+        assert!(
+            pack["items"][0]["content"].as_str().unwrap().contains("def weigh"),
+            "{task}: {pack}"
+        );
+    }
+}
+
+#[test]
+fn a_definition_that_is_named_in_passing_is_in_the_pack() {
+    let repo = Repo::new(&[
+        ("step.rs", &filler(400)),
+        ("far.rs", &format!("{}pub struct OddThing {{\n    a: u8,\n}}\n", "// x\n".repeat(900))),
+    ]);
+    let pack = repo.pack_with(
+        json!({"task": "A step gives the wrong value\n\nSeen with OddThing.", "budget_chars": 600}),
+    );
+    assert!(content(&pack).contains("pub struct OddThing {"), "{pack}");
+}
+
+#[test]
+fn a_small_function_is_whole_and_part_of_a_large_one_has_its_signature() {
+    let function = |name: &str, lines: usize| {
+        let body = "        go()\n".repeat(lines);
+        format!("    def {name}(self):\n{body}        {name}_zebra()\n{body}\n")
+    };
+    let text = format!("class Zoo(Base):\n{}{}", function("feed", 900), function("walk", 15));
+    let repo = Repo::new(&[("zoo.py", &text)]);
+    let pack = repo.pack_with(json!({"task": "the zebra is late", "budget_chars": 2400}));
+    assert!(content(&pack).contains(function("walk", 15).trim_end()), "{pack}");
+    assert_eq!(pack["items"][0]["within"], "class Zoo(Base) > def feed(self)");
+}
+
+#[test]
+fn unknown_names_and_weak_evidence_are_told() {
+    let repo = Repo::shop();
+    let pack = repo.pack("where is retry_delai defined");
+    assert_eq!(
+        (&pack["items"], &pack["unknown_identifiers"]),
+        (&json!([]), &json!(["retry_delai"]))
+    );
+    assert!(pack["warnings"][0].as_str().unwrap().contains("Nearest to retry_delai: retry_delay"));
+
+    let pack = repo.pack("Give retry_delay a max_wait option");
+    assert_eq!(
+        (&pack["unknown_identifiers"], &pack["weak_evidence"]),
+        (&json!(["max_wait"]), &json!(false))
+    );
+
+    repo.write("engine.rs", filler(900));
+    let pack = repo.pack("Bluetooth headset crackles at a low volume value");
+    assert_eq!(pack["weak_evidence"], true);
+    assert!((1..=12_000).contains(&content(&pack).len()));
+}
+
+#[test]
+fn tasks_without_spaces_find_their_words() {
+    let repo = Repo::new(&[
+        ("a.py", "# 用户登录验证\n"),
+        ("b.py", "# 处理订单退款的逻辑\n"),
+        ("c.py", "# ユーザーの返金を処理する\n"),
+    ]);
+    assert_eq!(repo.ranked("修复订单退款"), ["b.py"]);
+    assert_eq!(repo.ranked("返金のバグを直して"), ["c.py"]);
+}
+
+#[test]
+fn source_with_lock_in_its_name_is_source() {
+    let repo = Repo::new(&[
+        ("scroll-lock.js", "export function lockScroll() {}\n"),
+        ("package-lock.json", "{\"scroll\": 1}"),
+    ]);
+    assert_eq!(
+        repo.pack("lockScroll leaves it hidden")["included_files"],
+        json!(["scroll-lock.js"])
+    );
+}
+
+#[test]
+fn the_reading_form_is_little_more_than_the_code_and_echoes_no_task() {
+    let repo = Repo::new(&[("engine.rs", &filler(2000))]);
+    let task = json!({"task": format!("A step gives the wrong value\n{}", "a line of the log\n".repeat(5000))});
+    let (text, pack) = (reading(&repo, task.clone()), repo.pack_with(task));
+    assert!(text.len() * 10 <= content(&pack).len() * 12, "{text}");
+    assert!(!text.contains("wrong value"));
+    assert!(text.contains("\nengine.rs:") && text.contains("\n:110\n    value + 27\n"), "{text}");
+    assert!(pack["task"].as_str().unwrap().len() < 400);
 }
 
 #[test]

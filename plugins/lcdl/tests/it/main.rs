@@ -3,6 +3,7 @@ mod coding_loop;
 mod context;
 mod contracts;
 mod decompose;
+mod find;
 mod fleet;
 mod flows;
 mod graph;
