@@ -153,10 +153,9 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
 
 
 def shared(path: str) -> Path:
-    """A path in the reference material; without it the benchmark is skipped."""
+    """A path in the reference material; without it the benchmark fails."""
     if not (SHARED / path).exists():
-        print(f"skipped: {SHARED / path} is absent")
-        sys.exit(0)
+        sys.exit(f"{SHARED / path} is absent")
     return SHARED / path
 
 

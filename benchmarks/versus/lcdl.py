@@ -1,6 +1,7 @@
 """Context packs beside plain BM25 for quality and first calls, and beside ripgrep for later ones.
 
-Needs ripgrep on the PATH. `--tenfold` adds a repository of 100,000 files.
+Needs ripgrep on the PATH. `--tenfold` adds a repository of 100,000 files. `--against PACKHOST`
+also times the first call of another build, whose plugins.toml lies beside it.
 """
 
 from __future__ import annotations
@@ -15,9 +16,23 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 
-from benchmarks.support import DOWNLOADS, PACKHOST, ROOT, Json, Server, print_table, scratch, shared
+from benchmarks.lcdl import packages
+from benchmarks.support import PACKHOST, ROOT, Json, Server, print_table, scratch, shared
 
 TOOL = "lcdl_build_context_pack"
+# From a few references to thousands, in four languages.
+NAMES = (
+    "backpressure",
+    "JoinHandle",
+    "QuerySet",
+    "mergeMap",
+    "getSourceCode",
+    "FixtureDef",
+    "AxiosError",
+    "ArgMatches",
+    "get_queryset",
+    "frobnicateWidgetCache",
+)
 QUALITY = ("R@1", "R@5", "R@10", "packed", "sites")
 
 
@@ -77,11 +92,32 @@ def ripgrep(root: Path) -> float:
     return time.perf_counter() - start
 
 
+def compare_first_calls(root: Path, task: str) -> None:
+    other = Path(sys.argv[sys.argv.index("--against") + 1])
+
+    def first_call(packhost: Path, config: Path) -> float:
+        with Server([packhost, "serve"], {"PACKHOST_CONFIG": str(config)}) as server:
+            server.call(TOOL, {"task": task, "repo_path": str(root)})
+            return server.seconds
+
+    builds = [(other, other.with_name("plugins.toml")), (PACKHOST, ROOT / "plugins.toml")]
+    rounds = [[first_call(*build) for build in builds] for _ in range(3)]
+    theirs, ours = map(median, zip(*rounds, strict=True))
+    header = ["First call, ms: the other build", "This build", "Ratio (target: 1.1 at most)"]
+    print_table(header, [(theirs * 1e3, ours * 1e3, ours / theirs)])
+
+
 def compare_with_ripgrep(tasks: list[str], repos: Path, count: int) -> None:
     root = repos.parent / f"files{count}"
     text_mb = assemble(repos, root, count) / 1e6
     print(f"{count:,} files, {text_mb:.0f} MB of text\n")
+    if "--against" in sys.argv:
+        compare_first_calls(root, tasks[0])
     with Server([PACKHOST, "serve"]) as server:
+
+        def find(name: str) -> float:
+            server.call("lcdl_find", {"name": name, "repo_path": str(root)})
+            return server.seconds
 
         def pack(task: str) -> float:
             server.call(TOOL, {"task": task, "repo_path": str(root)})
@@ -102,6 +138,9 @@ def compare_with_ripgrep(tasks: list[str], repos: Path, count: int) -> None:
             "later call (target: 0.1)": median(each for _, calls in rounds for each in calls),
             "later call, after an edit": median(map(pack_after_edit, tasks)),
             "later call, a task of ten lines": median(map(pack, reports)),
+            "`lcdl_find`, a name for the first time (target: 0.05)": median(map(find, NAMES)),
+            "`lcdl_find`, that name again": median(map(find, NAMES)),
+            "`lcdl_find`, the slowest of those names": max(map(find, NAMES)),
         }
         grown_mb, peak_mb = server.resident_mb() - idle_mb, server.peak_mb()
     rows = [(name, seconds * 1e3, seconds / times["rg -n"]) for name, seconds in times.items()]
@@ -114,10 +153,8 @@ def main() -> None:
     if not shutil.which("rg"):
         sys.exit("install ripgrep first")
     tasks = shared("data/lcdl/context-tasks.json")
-    packages = DOWNLOADS / "context-packages"
-    score(tasks, packages, "--fetch")
     with scratch() as folder:
-        repos = shutil.copytree(packages, Path(folder) / "repos")
+        repos = shutil.copytree(packages.tasks("context")[1], Path(folder) / "repos")
         compare_with_bm25(tasks, repos)
         texts = [task["task"] for task in json.loads(tasks.read_text())["tasks"]]
         for count in (10_000, 100_000) if "--tenfold" in sys.argv else (10_000,):

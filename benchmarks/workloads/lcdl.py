@@ -124,6 +124,8 @@ def prepare(scratch: Path, size: Size) -> Workload:
         Case("lcdl_create_contract", {"task_id": "code_patch"}),
         Case("lcdl_create_contract", {}, "(list)"),
         Case("lcdl_build_context_pack", {**at, "task": TASK}),
+        Case("lcdl_find", {**at, "name": "check_refund_7"}, "(name)"),
+        Case("lcdl_find", {**at, "query": "refund price"}, "(query)"),
         Case("lcdl_decompose", {**at, "task_description": TASK}),
         Case("lcdl_verify", patch(scale)),
         Case("lcdl_reduce_failure", {"verification_result": failed}),
