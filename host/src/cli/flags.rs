@@ -12,6 +12,9 @@ use crate::server::mcp::request::MAX_BYTES;
 use crate::system::process::Stdio;
 use crate::system::text_file::without_bom;
 
+/// The options that every subcommand takes.
+const GLOBAL_OPTIONS: [&str; 3] = ["config", "project", "find-project"];
+
 /// The flags of one schema.
 pub struct Flags<'a> {
     fields: Vec<Field<'a>>,
@@ -32,7 +35,7 @@ impl<'a> Flags<'a> {
         let mut fields: Vec<Field> = Vec::new();
         for (name, schema) in members {
             let mut flag = kebab_case(name);
-            while ["help", "config", "project"].iter().chain(own).any(|taken| *taken == flag)
+            while ["help"].iter().chain(&GLOBAL_OPTIONS).chain(own).any(|taken| *taken == flag)
                 || fields.iter().any(|field| field.flag == flag)
             {
                 flag = format!("arg-{flag}");
@@ -206,7 +209,8 @@ pub fn read_input(path: &str, stdin: Option<&File>) -> Result<String> {
 }
 
 fn is_joined_option(word: &str) -> bool {
-    word.starts_with("--config=") || word.starts_with("--project=")
+    let option = word.strip_prefix("--").and_then(|word| word.split_once('='));
+    option.is_some_and(|(name, _)| GLOBAL_OPTIONS.contains(&name))
 }
 
 /// Joins a value that looks like one of our options to its flag. Otherwise the text in

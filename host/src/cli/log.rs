@@ -117,7 +117,7 @@ fn summarise(log: impl BufRead, since: Option<Timestamp>) -> std::io::Result<Sum
 fn print(summary: &Summary, out: &mut impl Write) -> Result<()> {
     let Summary { calls, first, last, outcomes, clients, tools, unreadable_lines } = summary;
     if let (Some(first), Some(last)) = (first, last) {
-        writeln!(out, "{calls} calls from {first} to {last}: {}", tally(outcomes))?;
+        writeln!(out, "{calls} call(s) from {first} to {last}: {}", tally(outcomes))?;
         let clients: Vec<_> =
             clients.iter().map(|(name, calls)| format!("{name} {calls}")).collect();
         writeln!(out, "clients: {}\n", printable(&clients.join(", ")))?;

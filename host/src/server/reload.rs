@@ -1,6 +1,6 @@
 //! Keeps a running server up to date with its files, and logs what came of that.
 //!
-//! It polls. A dozen `stat` calls five times a second cost nothing that can be measured, and work
+//! It polls. A dozen `stat` calls five times a second cost next to nothing, and work
 //! alike for files that do not exist yet, editors that save by renaming, links, and network mounts.
 
 use std::collections::HashSet;

@@ -83,7 +83,7 @@ fn hosts_share_the_file_and_a_summary_counts_them_all() {
     assert_has(
         &text,
         &[
-            "604 calls from 2001-02-03T04:05:06Z",
+            "604 call(s) from 2001-02-03T04:05:06Z",
             "packhost-tests 604",
             "600 ok, 3 bad arguments",
             "1 line(s)",

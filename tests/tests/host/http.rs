@@ -192,6 +192,18 @@ fn amounts_keep_their_digits() {
 }
 
 #[test]
+fn arguments_reach_the_pack_as_on_stdio() {
+    let sandbox = Sandbox::with_config("[packs.pinned]\nenv.PINNED = 1");
+    let server = Server::start(&sandbox, &[]);
+    let repeated = r#"{"amount":1E2, "amount":7}"#;
+    for (arguments, seen) in [(Value::Null, "{}"), (json!(repeated), repeated)] {
+        let result =
+            server.call_statelessly(json!({"name": "pinned_echo", "arguments": arguments}));
+        assert_eq!(result["content"][0]["text"], seen);
+    }
+}
+
+#[test]
 fn a_stop_waits_for_running_calls() {
     let sandbox = Sandbox::with_packs(&["drill"]);
     let mut server = Server::start(&sandbox, &[]);

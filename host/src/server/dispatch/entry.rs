@@ -39,12 +39,14 @@ impl<'a> Entry<'a> {
     pub fn route(&mut self, snapshot: &Snapshot) -> Result<Route, CallError> {
         let Invocation { target, caller, .. } = self.invocation;
         let route = Route::find(target, &caller.via, snapshot);
-        (self.pack, self.name) = match (&route, snapshot.absent_named(target.name())) {
-            (Ok(route), _) => (Some(route.pack.name.clone()), route.name.clone()),
-            (_, Some(absent)) => (Some(absent.pack.clone()), absent.name.clone()),
-            // An address may hold anything.
-            _ if matches!(target, Target::Resource(_)) => (None, String::new()),
-            _ => (None, text::clip(target.name(), 80)),
+        (self.pack, self.name) = match &route {
+            Ok(route) => (Some(route.pack.name.clone()), route.name.clone()),
+            Err(_) => match snapshot.absent_named(target.name()) {
+                Some(absent) => (Some(absent.pack.clone()), absent.name.clone()),
+                // An address may hold anything.
+                None if matches!(target, Target::Resource(_)) => (None, String::new()),
+                None => (None, text::clip(target.name(), 80)),
+            },
         };
         route.map_err(CallError::Unknown)
     }

@@ -22,7 +22,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::convert::{self, ResultForm};
 use super::exchange::{Ending, Exchanges, is_stateless};
-use super::request::{RawArguments, SessionName};
+use super::request::{RawArguments, SessionName, attached};
 use crate::server::call::{Caller, Session};
 use crate::server::dispatch::{Dispatcher, Target};
 use crate::server::registry::{Registry, Snapshot};
@@ -119,7 +119,7 @@ impl Handler {
         if let (Some(state), responses) = retry {
             return exchanges.resume(target, state, responses, context).await;
         }
-        let session = match SessionName::of(context) {
+        let session = match attached(context) {
             Some(SessionName(name)) => self.session.named(name),
             None => self.session.clone(),
         };
@@ -262,10 +262,10 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        mut context: Context,
+        context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = match context.extensions.remove() {
-            Some(RawArguments(text)) => text,
+        let arguments = match attached(&context) {
+            Some(RawArguments(text)) => text.clone(),
             None => encode(&request.arguments.unwrap_or_default()).into(),
         };
         let meta = self.meta(&context)?;

@@ -5,22 +5,36 @@ use std::sync::Arc;
 use hyper::http::request::Parts;
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
+use serde_json::value::RawValue;
 
 pub const MAX_BYTES: usize = 16 << 20;
 pub const MAX_DEPTH: usize = 128;
 
-/// A tool call's arguments, as the client wrote them.
+/// A tool call's arguments, as the client wrote them. rmcp would parse them into a map, and so hide
+/// a repeated key from a pack that must refuse an ambiguous document.
 #[derive(Clone)]
 pub struct RawArguments(pub Arc<str>);
+
+impl RawArguments {
+    /// Some clients send `null` for no arguments, or the whole object as a string.
+    pub fn read(json: Option<&RawValue>) -> Option<Self> {
+        let text = json.map_or("{}", RawValue::get);
+        if text.starts_with('{') {
+            return Some(Self(text.into()));
+        }
+        let inner = serde_json::from_str::<Option<String>>(text).ok()?.unwrap_or("{}".into());
+        let is_object = inner.trim_start().starts_with('{') && !is_too_deep(inner.as_bytes());
+        is_object.then(|| Self(inner.into()))
+    }
+}
 
 /// The session that an HTTP request's address names.
 #[derive(Clone)]
 pub struct SessionName(pub String);
 
-impl SessionName {
-    pub fn of(context: &RequestContext<RoleServer>) -> Option<&Self> {
-        context.extensions.get::<Parts>()?.extensions.get()
-    }
+/// What either transport has attached to a request.
+pub fn attached<T: Send + Sync + 'static>(context: &RequestContext<RoleServer>) -> Option<&T> {
+    context.extensions.get().or_else(|| context.extensions.get::<Parts>()?.extensions.get())
 }
 
 pub fn is_too_deep(json: &[u8]) -> bool {

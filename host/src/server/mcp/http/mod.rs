@@ -1,6 +1,7 @@
 //! MCP over Streamable HTTP. rmcp speaks the protocol and checks `Host` and `Origin`; this adds the
 //! listener and the token.
 
+mod body;
 mod token;
 
 use std::convert::Infallible;
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
@@ -142,7 +143,7 @@ impl Endpoint {
         }
     }
 
-    async fn answer(&self, mut request: Request<Incoming>) -> Reply {
+    async fn answer(&self, request: Request<Incoming>) -> Reply {
         if request.uri().path().trim_end_matches('/') != PATH {
             return refusal(StatusCode::NOT_FOUND, "Not Found: MCP is at /mcp\n");
         }
@@ -152,18 +153,29 @@ impl Endpoint {
             reply.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
             return reply;
         }
-        let mut query = request.uri().query().unwrap_or_default().split('&');
+        let (mut head, incoming) = request.into_parts();
+        let mut query = head.uri.query().unwrap_or_default().split('&');
         if let Some(name) = query.find_map(|pair| pair.strip_prefix("session=")) {
-            let name = SessionName(name.into());
-            request.extensions_mut().insert(name);
+            head.extensions.insert(SessionName(name.into()));
         }
         memory::note_activity();
-        self.mcp.handle(request).await
+        // Any other failure means that the client has gone, and reads no answer.
+        let Ok(mut bytes) =
+            Limited::new(incoming, MAX_BYTES).collect().await.map(|all| all.to_bytes())
+        else {
+            let text = format!("the message is over {} MiB; send less at once\n", MAX_BYTES >> 20);
+            return refusal(StatusCode::PAYLOAD_TOO_LARGE, text);
+        };
+        if let Some((arguments, rest)) = body::split_arguments(&bytes) {
+            head.extensions.insert(arguments);
+            bytes = rest;
+        }
+        self.mcp.handle(Request::from_parts(head, Full::new(bytes))).await
     }
 }
 
-fn refusal(status: StatusCode, text: &'static str) -> Reply {
-    let mut reply = Response::new(Full::from(text).boxed());
+fn refusal(status: StatusCode, text: impl Into<Bytes>) -> Reply {
+    let mut reply = Response::new(Full::new(text.into()).boxed());
     *reply.status_mut() = status;
     reply
 }

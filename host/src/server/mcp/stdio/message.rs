@@ -86,18 +86,11 @@ fn parse_plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     if jsonrpc != "2.0" || method != "tools/call" {
         return None;
     }
-    // Some clients send `null` for no arguments, or the whole object as a string.
-    let arguments = match params.arguments.map_or("{}", RawValue::get) {
-        object if object.starts_with('{') => object.into(),
-        other => serde_json::from_str::<String>(other)
-            .ok()
-            .filter(|text| text.trim_start().starts_with('{') && !is_too_deep(text.as_bytes()))?
-            .into(),
-    };
+    let arguments = RawArguments::read(params.arguments)?;
     let mut call = CallToolRequestParams::new(params.name);
     (call.input_responses, call.request_state) = (params.input_responses, params.request_state);
     let mut request = CallToolRequest::new(call);
-    request.extensions.insert(RawArguments(arguments));
+    request.extensions.insert(arguments);
     if let Some(meta) = params.meta {
         request.extensions.insert(meta);
     }
