@@ -17,7 +17,7 @@ use crate::failure::Failure;
 use crate::job::Job;
 use crate::library::Library;
 use crate::names::{is_identifier, is_within, same_version, slug};
-use crate::scan::{self, Probe, Status};
+use crate::scan::{self, Depth, Probe, Status};
 use crate::stamps::Stamps;
 use crate::store::cache::{self, Cached};
 use crate::store::export;
@@ -205,13 +205,13 @@ impl Resolver {
         &self,
         request: &Request,
         environment: &Result<Environment, Failure>,
-        is_thorough: bool,
+        depth: Depth,
         job: &Job,
     ) -> Result<Resolved, Failure> {
         let stamps = Stamps::default();
-        let installed = environment.clone().and_then(|environment| {
-            self.installed(request, &environment, &stamps, is_thorough, job)
-        });
+        let installed = environment
+            .clone()
+            .and_then(|environment| self.installed(request, &environment, &stamps, depth, job));
         let wanted = request.version.as_deref();
         let installed_version =
             installed.as_ref().ok().and_then(|resolved| resolved.installed_version.clone());
@@ -258,7 +258,7 @@ impl Resolver {
         request: &Request,
         environment: &Environment,
         stamps: &Stamps,
-        is_thorough: bool,
+        depth: Depth,
         job: &Job,
     ) -> Result<Resolved, Failure> {
         let layout = self.layout(environment, &request.project, job)?;
@@ -273,17 +273,12 @@ impl Resolver {
         let (cached, source, is_settled) = match file
             .as_deref()
             .and_then(cache::read)
-            .filter(|cached| !is_thorough || !cached.library.about.has_deferred_gaps)
+            .filter(|cached| depth.is_reached_by(&cached.library.about))
         {
             Some(cached) => (cached, Source::Cache, true),
             None => {
-                let scan = self.scan(
-                    request,
-                    environment,
-                    &Finder::new(&layout, stamps),
-                    is_thorough,
-                    job,
-                )?;
+                let scan =
+                    self.scan(request, environment, &Finder::new(&layout, stamps), depth, job)?;
                 let cached = Cached { stamps: stamps.take(), library: scan.library };
                 if let Some(Err(error)) = file
                     .as_ref()
@@ -317,7 +312,7 @@ impl Resolver {
         request: &Request,
         environment: &Environment,
         finder: &Finder,
-        is_thorough: bool,
+        depth: Depth,
         job: &Job,
     ) -> Result<scan::Scan, Failure> {
         let (name, python) = (&request.name, environment.python.display());
@@ -344,7 +339,7 @@ impl Resolver {
             return Err(if is_certain { failure.with("installed", false) } else { failure });
         };
         let interpreter = self.interpreter(finder.layout);
-        scan::scan(installed, finder, interpreter, is_thorough, job).map_err(|fault| {
+        scan::scan(installed, finder, interpreter, depth, job).map_err(|fault| {
             Failure::unresolved(
                 format!("`{name}` could not be scanned for {python}: {fault}."),
                 "Resolve one of its subpackages, or reinstall it.",

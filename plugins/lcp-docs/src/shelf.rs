@@ -10,6 +10,7 @@ use crate::failure::Failure;
 use crate::job::Job;
 use crate::names::{is_plain, is_within, slug, top_level};
 use crate::resolver::{Request, Resolved, Resolver, Source};
+use crate::scan::Depth;
 
 const MAX_LIBRARIES: usize = 256;
 /// Beyond this the least recently used are dropped from memory, and reloaded when next asked for.
@@ -38,8 +39,8 @@ pub enum Need {
     Current,
     /// Also that its child interpreter did not fail.
     Settled,
-    /// Also that no gaps were left for later.
-    Thorough,
+    /// Also that its gaps are filled this far.
+    Filled(Depth),
 }
 
 /// Locked while it loads, so that calls share one scan.
@@ -102,8 +103,8 @@ impl Shelf {
     }
 
     /// Fills the gaps that a library's scan left for later.
-    pub fn complete(&self, loaded: &Loaded, job: &Job) -> Result<Loaded, Failure> {
-        self.open(loaded.request.clone(), Need::Thorough, job)
+    pub fn complete(&self, loaded: &Loaded, depth: Depth, job: &Job) -> Result<Loaded, Failure> {
+        self.open(loaded.request.clone(), Need::Filled(depth), job)
     }
 
     /// The libraries that the operator loads for every client.
@@ -144,9 +145,9 @@ impl Shelf {
     ) -> Result<Loaded, Failure> {
         let mut held = repo_files::lock(slot, &|| job.is_cancelled()).ok_or_else(cancelled)?;
         let environment = self.resolver.environment(&request.project);
-        let is_thorough = need == Need::Thorough;
+        let depth = if let Need::Filled(depth) = need { depth } else { Depth::Urgent };
         let is_usable = |loaded: &Loaded| {
-            !(is_thorough && loaded.about.has_deferred_gaps)
+            depth.is_reached_by(&loaded.about)
                 && loaded.environment.as_ref() == environment.as_ref().ok()
                 && (loaded.resolved.is_settled || need != Need::Settled)
                 && loaded.resolved.cached.is_current()
@@ -160,7 +161,7 @@ impl Shelf {
         *held = None;
         check_spelling(request)?;
         self.resolver.check_exposed(request, job)?;
-        let resolved = self.resolver.resolve(request, &environment, is_thorough, job)?;
+        let resolved = self.resolver.resolve(request, &environment, depth, job)?;
         if !resolved.is_settled && job.is_cancelled() {
             return Err(cancelled());
         }

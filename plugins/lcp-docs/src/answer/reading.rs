@@ -4,9 +4,10 @@ use packhost_plugin_api::text::{clip, listed, take_fitting};
 
 use super::entry::{Entry, approximation};
 use crate::docstring::one_line;
-use crate::library::{Kind, Signature};
+use crate::library::{Kind, Parameter, Signature};
 
 const MAX_SIGNATURES: usize = 3;
+const MAX_PRIVATE_PARAMETERS: usize = 5;
 /// For the docs of all parameters together, and of each.
 const PARAMETER_DOCS_CHARS: usize = 900;
 const PARAMETER_DOC_CHARS: std::ops::RangeInclusive<usize> = 45..=140;
@@ -82,8 +83,17 @@ impl Entry<'_> {
             _ if signature.is_async => "async def",
             _ => "def",
         };
-        let when = signature.when.as_ref().map(|when| format!("  # {}", clip(when, 80)));
-        format!("{keyword} {name}{signature}{}", when.unwrap_or_default())
+        // Options such as those of pydantic's settings would bury the parameters that matter.
+        let is_private = |each: &Parameter| each.name.starts_with('_') && each.default.is_some();
+        let mut shown = signature.clone();
+        let mut remarks = Vec::from_iter(signature.when.as_ref().map(|when| clip(when, 80)));
+        let private = signature.parameters.iter().filter(|each| is_private(each)).count();
+        if private > MAX_PRIVATE_PARAMETERS {
+            shown.parameters.retain(|each| !is_private(each));
+            remarks.push(format!("without {private} optional `_…` parameters (part=signatures)"));
+        }
+        let remarks: String = remarks.iter().map(|remark| format!("  # {remark}")).collect();
+        format!("{keyword} {name}{shown}{remarks}")
     }
 
     /// A line for each documented parameter within the budget, and whether any text was left out.

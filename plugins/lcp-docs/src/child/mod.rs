@@ -107,12 +107,8 @@ impl<'a> Interpreter<'a> {
             confined.map_err(|error| error.to_string())?;
         }
 
-        let (layout, trust) = (finder.layout, &finder.layout.trust);
-        let may_run = |path: &Path| {
-            let is_projects =
-                |real: PathBuf| trust.is_in_project(&real) && !trust.is_in_environment(&real);
-            self.is_confined || !real(path).is_some_and(is_projects)
-        };
+        let layout = finder.layout;
+        let may_run = |path: &Path| real(path).is_none_or(|path| self.may_see(&path, layout));
         let path = finder.path.iter().filter(|folder| may_run(folder));
         let placed = finder.placed().into_iter().filter(|(_, place)| may_run(place));
         request["path"] = path.map(|folder| folder.to_string_lossy()).collect();
@@ -133,6 +129,14 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    /// The project's folder may hold the user's secrets. Only an editable install that was made
+    /// here opens it, and only to a confined child.
+    fn may_see(&self, real: &Path, Layout { trust, .. }: &Layout) -> bool {
+        !trust.is_in_project(real)
+            || trust.is_in_environment(real)
+            || self.is_confined && trust.is_local()
+    }
+
     /// The environment, its sources, and the shared libraries beside its Python.
     fn readable(&self, finder: &Finder) -> Vec<PathBuf> {
         let homes = finder.layout.trust.homes();
@@ -149,6 +153,7 @@ impl<'a> Interpreter<'a> {
             .chain(placed)
             .chain(finder.link_targets())
             .filter_map(|path| real(&path))
+            .filter(|path| self.may_see(path, finder.layout))
             .filter(|path| !user_home.as_ref().is_some_and(|home| home.starts_with(path)))
             .collect()
     }

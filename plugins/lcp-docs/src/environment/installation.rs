@@ -106,9 +106,11 @@ fn wanted_version(project: &Path) -> Option<String> {
             let mut lines = text.lines().filter(|line| !line.starts_with('#'));
             lines.find_map(|line| line.split_whitespace().next()).map(str::to_owned)
         };
-        let pyenv = read_text(&folder.join(".python-version")).ok();
-        pyenv.as_deref().and_then(first_word).or_else(|| {
-            let tools = read_text(&folder.join(".tool-versions")).ok()?;
+        // A launcher repeats a version that it does not know, so a link could expose another file.
+        let read =
+            |name| read_text(&Some(folder.join(name)).filter(|file| !file.is_symlink())?).ok();
+        read(".python-version").as_deref().and_then(first_word).or_else(|| {
+            let tools = read(".tool-versions")?;
             tools.lines().find_map(|line| first_word(line.strip_prefix("python ")?))
         })
     };

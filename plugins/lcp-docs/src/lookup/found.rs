@@ -4,6 +4,7 @@ use crate::docstring;
 use crate::library::{
     About, Builder, Detail, Draft, Kind, Library, Parameter, Route, Signature, Standing,
 };
+use crate::names::is_identifier;
 use crate::scan::{Form, Probe, Seen, from_call_form};
 use crate::shelf::Loaded;
 
@@ -91,7 +92,8 @@ impl Found {
             match signatures.first_mut().filter(|first| first.when.is_none()) {
                 Some(first) => {
                     let told = running.parameters.into_iter();
-                    first.parameters = told.map(|each| as_written(each, first)).collect();
+                    first.parameters =
+                        told.map(|each| as_written(each, first, self.kind)).collect();
                 }
                 None => signatures.insert(0, running),
             }
@@ -102,11 +104,17 @@ impl Found {
 }
 
 /// The source has a default's expression, and a type as its author spelt it.
-fn as_written(running: Parameter, read: &Signature) -> Parameter {
+fn as_written(running: Parameter, read: &Signature, kind: Kind) -> Parameter {
     let Some(read) = read.parameters.iter().find(|read| read.name == running.name) else {
         return running;
     };
-    let read = read.clone();
+    let mut read = read.clone();
+    // A class may fill in a type variable of the constructor that it inherits.
+    let is_filled_in = |name: &mut String| {
+        is_identifier(name)
+            && running.annotation.as_ref().is_some_and(|it| !it.contains(name.as_str()))
+    };
+    read.annotation.take_if(|name| kind == Kind::Class && is_filled_in(name));
     Parameter {
         annotation: read.annotation.or(running.annotation),
         default: running.default.map(|default| read.default.unwrap_or(default)),

@@ -14,7 +14,7 @@ pub fn suggest(library: &Library, Miss { holder, name, .. }: &Miss) -> Vec<Strin
         return Vec::new();
     }
     let hits = search(library, &Query { text: name, module: None, kind: None });
-    let mut routes = holder
+    let routes = holder
         .iter()
         .flat_map(|holder| {
             // An attribute has the members of its type.
@@ -30,6 +30,9 @@ pub fn suggest(library: &Library, Miss { holder, name, .. }: &Miss) -> Vec<Strin
             spelt.into_iter().chain(worded).map(|id| holder.then(id)).collect::<Vec<_>>()
         })
         .chain(hits.iter().map(|hit| hit.route(library)));
+    // Reading may have found what the interpreter then denied.
+    let denied = holder.as_ref().and_then(|holder| library.member(holder.symbol(), name));
+    let mut routes = routes.filter(|route| Some(route.symbol()) != denied);
     let mut chosen: Vec<Route> = Vec::new();
     while chosen.len() < MAX_SUGGESTIONS
         && let Some(route) =

@@ -33,14 +33,25 @@ pub struct Scan {
     pub is_settled: bool,
 }
 
-/// When a child interpreter is asked about gaps.
+/// Which gaps a child interpreter fills now. Importing a library often takes ten times as long as
+/// reading it, so each kind waits until somebody needs it.
 #[derive(Clone, Copy, PartialEq)]
-enum Inspect {
-    Never,
-    /// Only if searches would suffer. Importing a library often takes ten times as long as
-    /// reading it, so a few missing docstrings wait until somebody wants one.
-    IfUrgent,
-    Always,
+pub enum Depth {
+    /// Those without which much of the library would be missing.
+    Urgent,
+    /// Also the names that are made on import, which a search must know.
+    Names,
+    All,
+}
+
+impl Depth {
+    pub fn is_reached_by(self, about: &About) -> bool {
+        match self {
+            Self::Urgent => true,
+            Self::Names => !about.has_deferred_names,
+            Self::All => !about.has_deferred_gaps,
+        }
+    }
 }
 
 /// Without an interpreter, `interpreter` says why no package code may run.
@@ -48,14 +59,9 @@ pub fn scan(
     installed: Installed,
     finder: &Finder,
     interpreter: Result<Interpreter, String>,
-    is_thorough: bool,
+    depth: Depth,
     job: &Job,
 ) -> Result<Scan, String> {
-    let inspect = match (&interpreter, is_thorough) {
-        (Err(_), _) => Inspect::Never,
-        (Ok(_), false) => Inspect::IfUrgent,
-        (Ok(_), true) => Inspect::Always,
-    };
     let started = Instant::now();
     let lap = |phase: &str| {
         tracing::debug!("{}: {phase} after {:.1?}", installed.roots[0], started.elapsed())
@@ -65,7 +71,8 @@ pub fn scan(
         return Err("its folder holds no Python modules".into());
     }
     lap("read");
-    let mut linked = link::link(&mut sources, &Observations::default(), inspect);
+    let mut linked =
+        link::link(&mut sources, &Observations::default(), interpreter.is_ok().then_some(depth));
     lap("linked");
     let mut notes = Vec::new();
     let mut failure = None;
@@ -90,7 +97,7 @@ pub fn scan(
             );
             listing(&lead, &Vec::from_iter(observed.failures.keys().cloned()))
         }));
-        linked = link::link(&mut sources, &observed, Inspect::Never);
+        linked = link::link(&mut sources, &observed, None);
         rayon::spawn(move || drop(observed));
         lap("linked again");
     }
@@ -104,7 +111,7 @@ pub fn scan(
     }));
     notes.extend(finder.refusal());
     sources.discard();
-    let may_ask_later = inspect == Inspect::IfUrgent && failure.is_none();
+    let may_ask_later = interpreter.is_ok() && depth != Depth::All && failure.is_none();
     let library = builder.finish(About {
         name: installed.roots[0].clone(),
         distribution: installed.distribution.clone(),
@@ -113,7 +120,7 @@ pub fn scan(
         compatibility: None,
         notes,
         has_deferred_gaps: may_ask_later && !gaps.is_empty(),
-        has_deferred_names: may_ask_later && lacks_names,
+        has_deferred_names: may_ask_later && depth == Depth::Urgent && lacks_names,
         module_aliases,
         files,
     });

@@ -9,6 +9,7 @@ use crate::environment::Project;
 use crate::failure::Failure;
 use crate::lookup::{Found, Miss, look_up, suggest};
 use crate::names::{is_within, top_level};
+use crate::scan::Depth;
 use crate::shelf::Loaded;
 
 const MAX_IDS: usize = 200;
@@ -49,7 +50,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Answer {
         let asked: Vec<_> = places.iter().map(|&at| ids[at].as_str()).collect();
         let library = match library {
             Ok(library) if asked.iter().any(|id| library.has_deferred_gap(id)) => {
-                context.shelf.complete(&library, &context.job)?
+                context.shelf.complete(&library, Depth::All, &context.job)?
             }
             Ok(library) => library,
             Err(failure) => {
@@ -154,7 +155,7 @@ impl Missed<'_> {
         let near =
             if near.is_empty() { String::new() } else { format!(" Similar: {}", near.join(", ")) };
         let caution = if miss.is_absent { "" } else { " It may exist." };
-        format!("{id} is {}: {}.{caution}{near}", self.status(), miss.reason)
+        format!("{id} is {}: {}.{caution}{near}", self.status(), miss.reason.trim_end_matches('.'))
     }
 }
 

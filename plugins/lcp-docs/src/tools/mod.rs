@@ -15,6 +15,7 @@ use crate::answer::squeeze;
 use crate::environment::Project;
 use crate::failure::Failure;
 use crate::job::Job;
+use crate::scan::Depth;
 use crate::session::Session;
 use crate::shelf::{Loaded, Shelf};
 
@@ -81,7 +82,7 @@ impl<'a> Context<'a> {
         let project = self.named_project(root)?;
         let mut library = self.session.pick(self.shelf, name, project.as_ref(), &self.job)?;
         if library.about.has_deferred_names {
-            library = self.shelf.complete(&library, &self.job)?;
+            library = self.shelf.complete(&library, Depth::Names, &self.job)?;
         }
         let mut answer = json!({});
         self.remark_on(&library, &mut answer);

@@ -110,7 +110,7 @@ brew.__doc__ = ' '.join(map(works, [lambda: open({:?}), lambda: open({:?}), lamb
         world.project().join("new"),
         server.local_addr().unwrap().port()
     );
-    world.venv.write(&[("tea.py", &source)]);
+    world.venv.write(&[("tea.py", &source), ("project.pth", "../../../..")]);
     run(&world.project(), ARRIVALS[0]);
     assert_eq!(world.docs().summary("tea:brew"), "no no no no no yes yes");
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::describe::Description;
 use super::{Linker, ModuleRef, ObjectId, Written};
+use crate::scan::Depth;
 use crate::scan::outline::{Doc, Form};
 use crate::scan::survey::Question;
 
@@ -62,7 +63,16 @@ impl Gaps {
         self.undocumented_functions += usize::from(is_undocumented && form == Form::Function);
     }
 
-    pub fn are_urgent(&self) -> bool {
+    pub fn need_child(&self, depth: Depth) -> bool {
+        let enough = match depth {
+            Depth::Urgent if !self.are_urgent() => return false,
+            Depth::Names if !self.are_urgent() => Gap::Names,
+            _ => Gap::Doc,
+        };
+        self.by_module.values().any(|gaps| gaps.worst >= enough)
+    }
+
+    fn are_urgent(&self) -> bool {
         self.undocumented * NAMES_PER_DEFERRED_GAP > self.public
             || self.undocumented_functions > MAX_DEFERRED_FUNCTIONS
             || self.by_module.values().any(|gaps| gaps.worst == Gap::Major)
@@ -81,10 +91,10 @@ impl Gaps {
             .collect()
     }
 
-    /// Unless it must be `thorough`, the child imports only the modules that matter most.
-    pub fn questions(mut self, linker: &mut Linker, thorough: bool) -> Vec<Question> {
+    /// Unless it must fill all gaps, the child imports only the modules that matter most.
+    pub fn questions(mut self, linker: &mut Linker, depth: Depth) -> Vec<Question> {
         let has_major = self.by_module.values().any(|gaps| gaps.worst == Gap::Major);
-        let enough = if thorough || !has_major { Gap::Doc } else { Gap::Major };
+        let are_urgent = self.are_urgent();
         for module in &linker.opaque {
             self.note(module, None, Gap::Minor);
         }
@@ -103,9 +113,13 @@ impl Gaps {
             } else {
                 Vec::new()
             };
-            let may_import = is_root
-                || (gaps.worst >= enough || gaps.worst >= Gap::Doc && is_front_package)
-                    && !module.may_be_script();
+            let is_wanted = match gaps.worst {
+                Gap::None | Gap::Minor => false,
+                Gap::Doc => depth == Depth::All || are_urgent && (is_front_package || !has_major),
+                Gap::Names => depth != Depth::Urgent || is_front_package,
+                Gap::Major => true,
+            };
+            let may_import = is_root || is_wanted && !module.may_be_script();
             Some(Question {
                 name,
                 may_import,

@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use signatures::from_call_form;
 
-use super::Inspect;
+use super::Depth;
 use super::outline::{Definition, Form, Outline};
 use super::sources::{Module, Sources};
 use super::survey::{Observations, Question, Seen};
@@ -42,7 +42,8 @@ pub struct Linked {
     pub questions: Option<Vec<Question>>,
 }
 
-pub(super) fn link(sources: &mut Sources, observed: &Observations, inspect: Inspect) -> Linked {
+/// Without a `depth`, no child will run.
+pub fn link(sources: &mut Sources, observed: &Observations, depth: Option<Depth>) -> Linked {
     let linker = Linker {
         sources,
         observed,
@@ -59,7 +60,7 @@ pub(super) fn link(sources: &mut Sources, observed: &Observations, inspect: Insp
         cycles: 0,
         may_load: true,
     };
-    publish::publish(linker, inspect)
+    publish::publish(linker, depth)
 }
 
 type ObjectId = usize;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::gaps::{Gap, Gaps};
 use super::names::View;
-use super::{File, Inspect, Linked, Linker, ModuleRef, ObjectId, Target};
+use super::{Depth, File, Linked, Linker, ModuleRef, ObjectId, Target};
 use crate::library::{Builder, Detail, Draft, Kind, Location, Reach, Standing, SymbolId};
 use crate::names::{is_within, last_part, top_level};
 use crate::scan::outline::Class;
@@ -26,7 +26,7 @@ struct Publisher<'a, 's> {
     module_aliases: Vec<(String, String)>,
 }
 
-pub(super) fn publish(linker: Linker, inspect: Inspect) -> Linked {
+pub(super) fn publish(linker: Linker, depth: Option<Depth>) -> Linked {
     let own = linker.sources.own.clone();
     let mut publisher = Publisher {
         linker,
@@ -66,13 +66,9 @@ pub(super) fn publish(linker: Linker, inspect: Inspect) -> Linked {
         publisher.fill(symbol, module, held);
     }
     let (gaps, lacks_names) = (publisher.gaps.modules(), publisher.gaps.lack_names());
-    let inspects_now = !gaps.is_empty()
-        && (inspect == Inspect::Always
-            || inspect == Inspect::IfUrgent && publisher.gaps.are_urgent());
-    let questions = inspects_now.then(|| {
-        std::mem::take(&mut publisher.gaps)
-            .questions(&mut publisher.linker, inspect == Inspect::Always)
-    });
+    let questions = depth
+        .filter(|&depth| publisher.gaps.need_child(depth))
+        .map(|depth| std::mem::take(&mut publisher.gaps).questions(&mut publisher.linker, depth));
     if questions.is_none() {
         publisher.linker.may_load = false;
         modules
