@@ -19,10 +19,12 @@ import functools
 import importlib
 import inspect
 import io
+import itertools
 import multiprocessing
 import pydoc
 import re
 import statistics
+import subprocess
 import sys
 import warnings
 from collections import Counter
@@ -34,7 +36,7 @@ from typing import Any
 from benchmarks.lcp_docs.libraries import LIBRARIES, POPULAR, serve
 from benchmarks.support import Json, Server, print_table
 
-FAULTS = ("bad import", "absent", "not found", "parameters", "docstring")
+FAULTS = ("bad import", "absent", "added later", "not found", "parameters", "docstring")
 BATCH = 200
 # How many of each library's callables have their reading form compared with `help()`.
 READ = 25
@@ -131,14 +133,21 @@ def shown_names(library: str) -> list[str]:
 
 
 def parameter_fault(entry: Json, thing: Any, takes_self: bool) -> str | None:
+    """A wrapper that spells out its parameters takes those, whatever it says that it wraps."""
+    faults = [signature_fault(entry, thing, takes_self, wrapped) for wrapped in (True, False)]
+    is_explicit = inspect.isfunction(thing) and not thing.__code__.co_flags & inspect.CO_VARARGS
+    return faults[0] if faults[1] or not is_explicit else None
+
+
+def signature_fault(entry: Json, thing: Any, takes_self: bool, wrapped: bool) -> str | None:
     try:
-        live = list(inspect.signature(thing).parameters.values())
+        live = list(inspect.signature(thing, follow_wrapped=wrapped).parameters.values())
     except (TypeError, ValueError):
         return None
     if takes_self and live and live[0].kind < inspect.Parameter.VAR_POSITIONAL:
         del live[0]
     # The compiler puts the class's name before `__x`, which no caller writes.
-    names = [re.sub(r"^_[A-Z]\w*?(?=__)", "", parameter.name) for parameter in live]
+    names = [re.sub(r"^_[^\W_]+(?=__\w)", "", parameter.name) for parameter in live]
     if isinstance(thing, enum.EnumMeta):
         names = ["value"]  # The rest of what inspect reports is for making new enums.
     served = [[each["name"] for each in one["params"]] for one in entry.get("signatures", [])]
@@ -161,6 +170,20 @@ def lacks_docstring(entry: Json, thing: Any) -> bool:
     return bool(prose and is_stock) and len(semantics) == 1 and not is_sections_only
 
 
+def lacking_when_fresh(ids: list[str]) -> set[str]:
+    """Some names appear only after another module is imported, so are rightly called absent."""
+    script = """import functools, importlib, sys
+module = importlib.import_module(sys.argv[1])
+for path in sys.argv[2:]:
+    try: functools.reduce(getattr, path.split("#"), module)
+    except AttributeError: print(f"{sys.argv[1]}:{path}")"""
+    lacking: set[str] = set()
+    for module, group in itertools.groupby(sorted(ids), lambda id: id.split(":")[0]):
+        command = [sys.executable, "-c", script, module, *(id.split(":")[1] for id in group)]
+        lacking.update(subprocess.run(command, capture_output=True, text=True).stdout.split())
+    return lacking
+
+
 def batches(server: Server, library: str, ids: list[str], **more: str) -> Iterator[Json]:
     for start in range(0, len(ids), BATCH):
         arguments = {"ids": ids[start : start + BATCH], "library": library, **more}
@@ -173,9 +196,11 @@ def check(server: Server, library: str) -> tuple[list[int], list[tuple[str, str,
     callables, names = public_callables(library), shown_names(library)
     hits = list(browse(server, library))
     faults = [("bad import", hit["id"], why) for hit in hits if (why := import_fault(hit))]
-    for answer in batches(server, library, names, part="signatures"):
-        misses = answer.get("misses", {}).items()
-        faults += [("absent", id, it["reason"]) for id, it in misses if it["status"] == "absent"]
+    answers = batches(server, library, names, part="signatures")
+    misses = [miss for answer in answers for miss in answer.get("misses", {}).items()]
+    absent = [id for id, miss in misses if miss["status"] == "absent"]
+    later = lacking_when_fresh(absent)
+    faults += [("added later" if id in later else "absent", id, "") for id in absent]
     for answer in batches(server, library, list(callables)):
         faults += [("not found", id, it["reason"]) for id, it in answer.get("misses", {}).items()]
         for entry in answer["symbols"]:
@@ -240,10 +265,11 @@ def main() -> int:
     print_table(
         ["library", "import lines", "names", "callables", *FAULTS], [*rows, ["all", *totals]]
     )
-    lines, names, callables, bad_imports, absent, missing, parameters, _ = totals
+    lines, names, callables, bad_imports, absent, later, missing, parameters, _ = totals
     run, right = 1 - bad_imports / lines, 1 - (missing + parameters) / callables
     print(f"{run:.2%} of import lines run; {right:.2%} of signatures are right")
     print(f"{absent} of {names} names that dir() shows are called absent")
+    print(f"{later} more are absent until some other module is imported")
     print(
         f"a reading form is {statistics.median(ratios):.2f} times as long as help() in the median"
     )

@@ -75,7 +75,10 @@ def accepted(function: Any) -> list[Parameter]:
 def written(parameter: Parameter, is_typed: bool) -> Parameter:
     """Makes a parameter print as code that parses."""
     import inspect
+    import re
 
+    # The compiler puts the class's name before `__x`, which no caller writes.
+    parameter = parameter.replace(name=re.sub(r"^_[^\W_]+(?=__\w)", "", parameter.name))
     default, annotation = parameter.default, parameter.empty
     if type(default).__name__ == "PydanticUndefinedType":
         default = parameter.empty

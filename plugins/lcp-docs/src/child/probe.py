@@ -121,6 +121,8 @@ class Prober:
         self.special = set(request["special"])
         self.scripts = set(request["scripts"])
         self.failures: dict[str, str] = {}
+        # Classes share most of their members with their bases.
+        self.briefs: dict[tuple[int, str], tuple[object, dict[str, Any]]] = {}
         # The import that made each name available, by its module and name.
         self.setups: dict[tuple[str, str], str] = {}
 
@@ -178,6 +180,13 @@ class Prober:
             raise Unknown(f"{kind.__name__} {ON_DEMAND}")
         return found, False
 
+    def brief(self, member: object, name: str, in_class: bool) -> dict[str, Any]:
+        if (id(member), name) not in self.briefs:
+            facts = describe(member, name, in_class, is_thorough=True)
+            facts["doc"] = (facts["doc"] or "")[:BRIEF_DOC]
+            self.briefs[id(member), name] = (member, facts)
+        return self.briefs[id(member), name][1]
+
     def members(self, thing: Any) -> dict[str, Any]:
         is_class = issubclass(type(thing), type)
         is_module = issubclass(type(thing), types.ModuleType)
@@ -187,8 +196,7 @@ class Prober:
         for name, member in raw.items():
             if isinstance(name, str) and (name[:1] != "_" or name in self.special):
                 with contextlib.suppress(Exception):
-                    facts = describe(member, name, is_class, is_thorough=True)
-                    members[name] = {**facts, "doc": (facts["doc"] or "")[:BRIEF_DOC]}
+                    members[name] = self.brief(member, name, is_class)
         return members
 
     def probe(self, path: str) -> dict[str, Any]:

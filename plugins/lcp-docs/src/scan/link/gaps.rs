@@ -42,6 +42,7 @@ struct ModuleGaps {
     names: BTreeSet<String>,
     is_whole: bool,
     worst: Gap,
+    lacks_docs: bool,
 }
 
 impl Gaps {
@@ -52,6 +53,7 @@ impl Gaps {
             gaps.names.extend(name.map(str::to_owned));
             gaps.is_whole |= name.is_none();
             gaps.worst = gaps.worst.max(gap);
+            gaps.lacks_docs |= gap == Gap::Doc;
         }
     }
 
@@ -113,12 +115,10 @@ impl Gaps {
             } else {
                 Vec::new()
             };
-            let is_wanted = match gaps.worst {
-                Gap::None | Gap::Minor => false,
-                Gap::Doc => depth == Depth::All || are_urgent && (is_front_package || !has_major),
-                Gap::Names => depth != Depth::Urgent || is_front_package,
-                Gap::Major => true,
-            };
+            let wants_docs = depth == Depth::All || are_urgent && (is_front_package || !has_major);
+            let is_wanted = gaps.worst == Gap::Major
+                || gaps.worst == Gap::Names && depth != Depth::Urgent
+                || gaps.lacks_docs && wants_docs;
             let may_import = is_root || is_wanted && !module.may_be_script();
             Some(Question {
                 name,
