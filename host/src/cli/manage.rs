@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use super::exit::usage;
 use super::setup::Options;
 use crate::config::edit::{ConfigEditor, Target};
-use crate::config::{Config, pack_key};
+use crate::config::{Config, TABLE, pack_key};
 use crate::manager::clients::Client;
 use crate::manager::install::{self, Goal, Installer, Reference, Source, command};
 use crate::manager::{import, scaffold};
@@ -256,7 +256,7 @@ impl<'a> Files<'a> {
     /// The file that says which library the pack is.
     fn pinning(&self, settings: &PackSettings) -> Result<Target> {
         let place =
-            ["rev", "sha256", "path", "table"].into_iter().find_map(|key| settings.place(key));
+            ["rev", "sha256", "path", TABLE].into_iter().find_map(|key| settings.place(key));
         let file = &place.context("the pack is in no file")?.file;
         self.target(self.config()?.project.is_some_and(|project| project.file() == **file))
     }
@@ -264,7 +264,7 @@ impl<'a> Files<'a> {
     /// The pack's name and the file to edit. The team's file is only ever edited when asked for.
     fn holding(&self, PackArguments { pack, shared }: &PackArguments) -> Result<(String, Target)> {
         let (pack, config) = (pack_key(pack), self.config().unwrap_or_default());
-        let table = config.settings(&pack).and_then(|settings| settings.place("table"));
+        let table = config.settings(&pack).and_then(|settings| settings.place(TABLE));
         if let (Some(table), Some(project), false) = (table, &config.project, shared)
             && project.file() == *table.file
         {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::PackSettings;
 use crate::config::project::Trust;
-use crate::config::{Config, Request};
+use crate::config::{Config, Request, TABLE};
 use crate::system::text_file::printable;
 
 /// A line for each file.
@@ -42,8 +42,13 @@ pub fn origins(config: &Config, settings: &PackSettings) -> Vec<String> {
     }
     let by_file = settings.context.origins.0.chunk_by(|(_, one), (_, next)| one.file == next.file);
     let lines = by_file.map(|origins| {
-        let keys: Vec<_> = origins.iter().map(|(key, _)| &**key).collect();
-        format!("from {}: {}", origins[0].1.file.display(), printable(&keys.join(", ")))
+        let keys = origins.iter().map(|(key, _)| &**key).filter(|key| *key != TABLE);
+        let keys = printable(&keys.collect::<Vec<_>>().join(", "));
+        format!(
+            "from {}{}{keys}",
+            origins[0].1.file.display(),
+            if keys.is_empty() { "" } else { ": " }
+        )
     });
     lines.collect()
 }

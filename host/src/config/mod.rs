@@ -25,7 +25,7 @@ pub use layer::Request;
 pub use names::{check_pack_name, pack_key};
 use packhost_plugin_api::{Env, nearest};
 pub use sandbox::SandboxSettings;
-pub use settings::PackSettings;
+pub use settings::{PackSettings, TABLE};
 pub use trusted_code::TrustedCode;
 
 use self::file::ConfigFile;

@@ -135,6 +135,9 @@ impl ProjectFile {
             Trust::Given => "trusted".into(),
             _ if self.waiting().next().is_none() => "it only restricts, so needs no trust".into(),
             Trust::NeverGiven => "not trusted".into(),
+            Trust::Lapsed(changes) if *changes == [self.file()] => {
+                "not trusted since it changed".into()
+            }
             Trust::Lapsed(changes) => {
                 let changes = listed(changes.iter().map(|path| self.show(path)), 5);
                 format!("not trusted since {changes} changed")

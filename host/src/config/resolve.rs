@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 use packhost_plugin_api::Env;
 
 use super::file::{Setting, Table};
-use super::settings::PackSettings;
+use super::settings::{PackSettings, TABLE};
 use crate::system::paths;
 use crate::system::toml_edits::to_json;
-
-/// Stands among a pack's origins for its table's header.
-const TABLE: &str = "table";
 
 pub(super) fn resolve(table: &Table, env: &Env, project: Option<&Path>) -> PackSettings {
     let mut settings = PackSettings::default();

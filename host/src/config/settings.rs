@@ -21,6 +21,9 @@ use super::trusted_code::TrustedCode;
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
 const MAX_SECONDS: f64 = 86_400.0;
 
+/// Stands among a pack's origins for its table's header.
+pub const TABLE: &str = "table";
+
 const SWITCH: &str = "true or false, without quotes";
 const VARIABLES: &str = r#"a list of variables' names, such as ["ACME_TOKEN"]"#;
 const TOOLS: &str = r#"a list of tools' names, such as ["acme_*"]"#;

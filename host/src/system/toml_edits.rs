@@ -15,12 +15,26 @@ pub fn child<'a>(table: &'a mut dyn TableLike, key: &str) -> Option<&'a mut dyn 
 
 /// Sets a key, keeping the comments around an earlier value.
 pub fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    escape_line_breaks(&mut value);
     match table.get_mut(key).and_then(Item::as_value_mut) {
         Some(old) => {
             *value.decor_mut() = old.decor().clone();
             *old = value;
         }
         None => drop(table.insert(key, value.into())),
+    }
+}
+
+/// toml_edit would write a line break in a text as it is, and the file's line ends, or git's, would
+/// then change the text. JSON's escapes are TOML's too, but JSON leaves DEL as it is.
+fn escape_line_breaks(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(escape_line_breaks),
+        Value::String(text) if text.value().contains('\n') => {
+            let quoted = serde_json::json!(text.value()).to_string().replace('\x7f', "\\u007f");
+            *value = quoted.parse().expect("a TOML string");
+        }
+        _ => {}
     }
 }
 

@@ -74,3 +74,41 @@ fn a_projects_servers_go_to_the_projects_file_and_wait_for_trust() {
         assert_has(&sandbox.run(&["import", client, "--user"]).failed(1), &["no server to import"]);
     }
 }
+
+#[test]
+fn any_words_arrive_as_they_were() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let pieces = [
+        "a",
+        "é",
+        " ",
+        "\"",
+        "'''",
+        "\\",
+        "\n",
+        "\r\n",
+        "\u{1b}",
+        "#",
+        "]",
+        "[packs.x]",
+        "😀",
+        "\u{7f}",
+    ];
+    let mut word =
+        || (0..random.usize(..6)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+    let commands: Vec<_> = (0..60).map(|_| ["run".to_string(), word(), word()]).collect();
+    let entry = |(index, words): (usize, &[String; 3])| {
+        (format!("s{index}"), json!({"command": words[0], "args": words[1..]}))
+    };
+    let servers: Value = commands.iter().enumerate().map(entry).collect();
+    for line_end in ["\n", "\r\n"] {
+        let sandbox = Sandbox::default();
+        sandbox.write(USER_FILE, format!("# Mine.{line_end}"));
+        sandbox.write("../home/.cursor/mcp.json", json!({"mcpServers": servers}).to_string());
+        assert!(!sandbox.run(&["import", "cursor"]).ok().contains('\u{1b}'));
+        let packs = packs(&sandbox, USER_FILE);
+        for (index, words) in commands.iter().enumerate() {
+            assert_eq!(packs[format!("s{index}")], json!({"command": words}));
+        }
+    }
+}

@@ -158,3 +158,10 @@ fn where_a_table_cannot_be_enforced_the_pack_is_refused() {
         &["pass --unconfined"],
     );
 }
+
+#[test]
+fn a_folder_to_write_in_is_created_if_its_grant_ends_in_a_slash() {
+    let sandbox = with_table("sandbox.write = ['new/deep/', 'gone']");
+    assert!(reaches(&sandbox, json!({"write": sandbox.project().join("new/deep/a")})));
+    assert!(!reaches(&sandbox, json!({"write": sandbox.project().join("gone")})));
+}

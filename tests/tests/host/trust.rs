@@ -1,7 +1,5 @@
 //! A project's own plugins.toml: what it may do before and after `packhost trust`.
 
-use std::fs;
-
 use packhost_tests::{Client, Sandbox, assert_has, json, library};
 
 const USER_FILE: &str = "../home/.config/packhost/plugins.toml";
@@ -117,10 +115,8 @@ fn trust_lapses_when_the_file_or_the_code_that_it_names_changes() {
         assert!(is_trusted(&sandbox));
         sandbox.write(changed, sandbox.read(changed) + "# more\n");
         assert_eq!(is_trusted(&sandbox), !lapses, "{changed}");
-        assert_eq!(
-            sandbox.run(&["list"]).ok().contains(&format!("since {changed} changed")),
-            lapses
-        );
+        let since = format!("since {} changed", changed.replace(PROJECT_FILE, "it"));
+        assert_eq!(sandbox.run(&["list"]).ok().contains(&since), lapses);
     }
 }
 
@@ -162,7 +158,7 @@ fn a_hostile_file_cannot_hide_lines_or_show_a_file_outside() {
     {
         let (file, outside) =
             (sandbox.project().join(PROJECT_FILE), sandbox.write("../o", "hush = 1"));
-        fs::remove_file(&file).unwrap();
+        std::fs::remove_file(&file).unwrap();
         std::os::unix::fs::symlink(outside, file).unwrap();
         let error = sandbox.run(&["list"]).failed(1);
         assert!(error.contains("outside the project") && !error.contains("hush"), "{error}");
@@ -182,5 +178,37 @@ fn keys_that_do_not_go_together_are_refused_with_their_line() {
     ] {
         let sandbox = layered(&format!("[packs.x]\n{table}"), "");
         assert_has(&sandbox.run(&["list"]).failed(1), &[told]);
+    }
+}
+
+#[test]
+fn whatever_an_untrusted_file_says_it_leaves_a_subset_of_the_users_tools() {
+    const CHOICES: [&[&str]; 5] = [
+        &["enabled = true", "enabled = false"],
+        &["read_only = true", "read_only = false"],
+        &[
+            "allow = ['*']",
+            "allow = []",
+            "allow = ['*_e*', '*_fault']",
+            "allow = ['p_*', '*_wait']",
+        ],
+        &["deny = []", "deny = ['*_fault']", "deny = ['p_probe_echo']"],
+        &["prefix = 'p'", "prefix = 'q'"],
+    ];
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..25 {
+        let [user, project] = [(); 2].map(|()| {
+            let lines =
+                CHOICES.iter().filter_map(|lines| lines.get(random.usize(..=lines.len() + 1)));
+            lines.fold("[packs.probe]".to_string(), |table, line| table + "\n" + line)
+        });
+        let listed = |sandbox: Sandbox| {
+            let tools = sandbox.run(&["list", "--json"]).json()["packs"][0]["tools"].take();
+            let tools = tools.as_array().unwrap().iter().filter(|tool| tool["absent"].is_null());
+            tools.map(|tool| tool["name"].to_string()).collect::<Vec<_>>()
+        };
+        let own = listed(layered(&user, ""));
+        let left = listed(layered(&user, &project));
+        assert!(left.iter().all(|tool| own.contains(tool)), "{user}\n\n{project}");
     }
 }

@@ -66,7 +66,7 @@ pub async fn install(
     let tools = count_tools(&name, settings.clone(), surroundings).await?;
 
     let mut editor = ConfigEditor::open(target, surroundings)?;
-    editor.set(&name, "command", Array::from_iter(written))?;
+    editor.set(&name, "command", Array::from_iter(&written))?;
     if !settings.pass_env.is_empty() {
         editor.set(&name, "pass_env", Array::from_iter(&settings.pass_env))?;
     }
@@ -75,6 +75,10 @@ pub async fn install(
     }
     editor.set_enabled(&name, true)?;
     let mut lines = vec![format!("added {name}, with {tools} tools")];
+    if let Some(path) = written.iter().find(|word| root.is_some() && Path::new(word).is_absolute())
+    {
+        lines.push(format!("  its command names {path}, which a teammate may not have"));
+    }
     if settings.sandbox.is_none() {
         lines.push("  unconfined: it runs with all your rights".into());
     }

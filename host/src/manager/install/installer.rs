@@ -11,7 +11,7 @@ use super::keys::LibraryKeys;
 use super::source::{Candidate, Source};
 use super::store::Store;
 use crate::config::edit::{ConfigEditor, Target};
-use crate::config::{Config, check_pack_name, pack_key};
+use crate::config::{Config, TABLE, check_pack_name, pack_key, pin};
 use crate::manager::inspect;
 use crate::system::paths;
 use crate::system::text_file::printable;
@@ -94,8 +94,9 @@ impl Installer<'_> {
         inspect::library(&copy, is_confined, self.surroundings).await.map_err(|error| {
             let reason = error.to_string().replace(&*copy.to_string_lossy(), "it");
             let reason = reason.replace("; install it again, or correct `path`", "");
-            let confined = ". If it cannot load inside a sandbox, pass --unconfined";
-            anyhow!("{}{}", printable(&reason), if is_confined { confined } else { "" })
+            let or =
+                if is_confined { "; if it needs files to load, pass --unconfined" } else { "" };
+            anyhow!("{}. It must be a pack built for {}{or}", printable(&reason), pin::platform())
         })
     }
 
@@ -228,7 +229,7 @@ fn history_after(
     }
     let (mut old, copy) = (LibraryKeys::of(before), store.by_name(name));
     // This install replaces the copy that the table has used, so that gets a place of its own.
-    let is_in_table = before.place("table").is_some() && paths::project_of(file).is_none();
+    let is_in_table = before.place(TABLE).is_some() && paths::project_of(file).is_none();
     if is_in_table && before.path.as_ref().is_none_or(|path| *path == copy) && copy.is_file() {
         let Candidate { bytes, keys, .. } = Candidate::of_file(&copy)?;
         store.put(name, keys.sha256.as_deref().unwrap_or_default(), &bytes)?;

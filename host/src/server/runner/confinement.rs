@@ -49,6 +49,15 @@ impl Confinement {
         std::fs::create_dir_all(&temporary)?;
         command.env("TMPDIR", temporary);
         let (read, write) = (self.resolve(&self.table.read)?, self.resolve(&self.table.write)?);
+        // git keeps no empty folder, so a fresh clone lacks the one that a pack is to write in.
+        for grant in &self.table.write {
+            if let Some(project) = &self.project
+                && grant.is_relative()
+                && grant.to_string_lossy().ends_with('/')
+            {
+                std::fs::create_dir_all(project.join(grant))?;
+            }
+        }
         // A grant within a writable one adds nothing, unless the pack has made a link of it.
         let adds = |path: &&PathBuf| {
             !write
