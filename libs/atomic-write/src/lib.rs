@@ -8,8 +8,10 @@
 //! as a write in place would, a read-only file is refused, and the owner and mode are kept.
 //!
 //! To change a file without losing another process's change, hold a [`Lock`] from reading it to
-//! replacing it.
+//! replacing it. To write in a project that may be hostile, use [`Confined`].
 
+#[cfg_attr(not(unix), path = "confined_by_path.rs")]
+mod confined;
 mod lock;
 
 use std::fs::{self, File, Metadata};
@@ -19,6 +21,7 @@ use std::time::Duration;
 
 use tempfile::{PathPersistError, TempPath};
 
+pub use confined::{Confined, Pending};
 pub use lock::Lock;
 
 /// How the name of a file that is still being written starts. Only a killed process leaves one.
@@ -74,28 +77,24 @@ pub struct Staged {
 impl Staged {
     fn new(path: &Path, bytes: &[u8], is_private: bool) -> io::Result<Self> {
         let target = follow_links(path)?;
-        let old = replaceable(&target)?;
+        let old = match fs::metadata(&target) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            old => Some(old?),
+        };
+        if let Some(old) = &old {
+            check_replaceable(old, || File::options().write(true).open(&target))?;
+        }
         let directory = target.parent().ok_or(ErrorKind::IsADirectory)?;
         fs::create_dir_all(directory)?;
         let mut builder = tempfile::Builder::new();
         builder.prefix(STAGING_PREFIX);
         #[cfg(unix)]
-        {
-            // The old file may be private, so its successor is until it gets the old mode.
-            let mode = if is_private || old.is_some() { 0o600 } else { 0o666 };
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-        }
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(first_mode(
+            old.as_ref(),
+            is_private,
+        )));
         let mut file = builder.tempfile_in(directory)?;
-        file.write_all(bytes)?;
-        if let Some(old) = old {
-            // The owner comes first, as changing it clears the set-user-ID bit.
-            #[cfg(unix)]
-            keep_owner(file.as_file(), &old)?;
-            if !is_private {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-        }
-        file.as_file().sync_all()?;
+        fill(file.as_file_mut(), bytes, old, is_private)?;
         Ok(Self { file: file.into_temp_path(), target })
     }
 
@@ -128,24 +127,41 @@ fn is_held_open(error: &io::Error) -> bool {
     cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33))
 }
 
-/// The file at `target`, if there is one. It is an error if this user may not write to it.
-fn replaceable(target: &Path) -> io::Result<Option<Metadata>> {
-    let old = match fs::metadata(target) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        old => old?,
-    };
+/// Refuses to replace a file that this user may not write to.
+fn check_replaceable(
+    old: &Metadata,
+    open_to_write: impl FnOnce() -> io::Result<File>,
+) -> io::Result<()> {
     if !old.is_file() {
         return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
     }
     // The mode speaks for root, who can open anything. Opening speaks for owners and ACLs.
-    let is_denied = || {
-        let opened = File::options().write(true).open(target);
-        opened.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
-    };
-    if old.permissions().readonly() || is_denied() {
-        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+    let is_denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
+    match old.permissions().readonly() || open_to_write().is_err_and(is_denied) {
+        true => Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only")),
+        false => Ok(()),
     }
-    Ok(Some(old))
+}
+
+/// The mode of a staged file, less the umask. The `old` file may be private, so its successor is
+/// too until it gets the old mode.
+#[cfg(unix)]
+fn first_mode(old: Option<&Metadata>, is_private: bool) -> u32 {
+    if is_private || old.is_some() { 0o600 } else { 0o666 }
+}
+
+/// Makes a staged file ready to take the place of the `old` one.
+fn fill(file: &mut File, bytes: &[u8], old: Option<Metadata>, is_private: bool) -> io::Result<()> {
+    file.write_all(bytes)?;
+    if let Some(old) = old {
+        // The owner comes first, as changing it clears the set-user-ID bit.
+        #[cfg(unix)]
+        keep_owner(file, &old)?;
+        if !is_private {
+            file.set_permissions(old.permissions())?;
+        }
+    }
+    file.sync_all()
 }
 
 #[cfg(unix)]

@@ -1,7 +1,7 @@
 use std::fs;
 use std::io::ErrorKind;
 
-use atomic_write::Lock;
+use atomic_write::{Confined, Lock};
 
 #[test]
 fn creates_parents_and_leaves_only_the_file() {
@@ -133,4 +133,36 @@ fn waits_for_a_program_that_holds_the_file() {
     drop(held);
     writer.join().unwrap().unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+}
+
+#[test]
+fn a_confined_write_creates_replaces_and_removes() {
+    let dir = tempfile::tempdir().unwrap();
+    let root = Confined::open(dir.path()).unwrap();
+    let stage = |text: &str| root.stage("a/b/file", text.as_bytes(), false).unwrap();
+    stage("one").create().unwrap();
+    assert_eq!(stage("two").create().unwrap_err().kind(), ErrorKind::AlreadyExists);
+    stage("three").replace().unwrap();
+    drop(stage("discarded"));
+    assert_eq!(fs::read_to_string(dir.path().join("a/b/file")).unwrap(), "three");
+    root.remove("a/b/file").unwrap();
+    assert_eq!(fs::read_dir(dir.path().join("a/b")).unwrap().count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_directory_that_is_swapped_for_a_link_leads_nowhere() {
+    let (dir, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let root = Confined::open(dir.path()).unwrap();
+    let staged = root.stage("docs/file", b"ours", false).unwrap();
+    fs::write(outside.path().join("file"), "theirs").unwrap();
+    fs::rename(dir.path().join("docs"), dir.path().join("moved")).unwrap();
+    std::os::unix::fs::symlink(outside.path(), dir.path().join("docs")).unwrap();
+
+    assert!(staged.replace().is_err() && root.remove("docs/file").is_err());
+    for path in ["docs/file", "docs/new/file", "docs", "../file"] {
+        assert!(root.stage(path, b"ours", false).is_err(), "{path}");
+    }
+    assert_eq!(fs::read_to_string(outside.path().join("file")).unwrap(), "theirs");
+    assert_eq!(fs::read_dir(&outside).unwrap().count(), 1);
 }

@@ -149,3 +149,33 @@ fn a_killed_rename_is_left_by_reads_and_made_whole_or_undone_by_the_next_edit() 
         assert_eq!(fs::read_dir(sandbox.project().join("tests")).unwrap().count(), FILES);
     }
 }
+
+/// The stand-in for git is a shell script.
+#[cfg(unix)]
+#[test]
+fn a_git_that_hangs_holds_up_no_other_call_and_ends_with_its_own() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = project();
+    packhost_tests::Output::of(&mut sandbox.program("git", &["init", "-q"])).ok();
+    let (bin, pid) = (sandbox.root().join("bin"), sandbox.root().join("pid"));
+    fs::create_dir_all(&bin).unwrap();
+    let script = format!("#!/bin/sh\necho $$ > '{}'\nexec sleep 600\n", pid.display());
+    fs::write(bin.join("git"), script).unwrap();
+    fs::set_permissions(bin.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
+    let sandbox = sandbox.env("PATH", format!("{}:/usr/bin:/bin", bin.display()));
+    let mut host = open(&sandbox);
+
+    let check = host.start_call("lid_check", json!({}));
+    let pid = || fs::read_to_string(&pid).unwrap_or_default();
+    packhost_tests::eventually("git starts", || pid().ends_with('\n'));
+    let is_running = || {
+        let probe = format!("kill -0 {}", pid());
+        sandbox.program("sh", &["-c", &probe]).output().unwrap().status.success()
+    };
+    host.ok("lid_add_spec", json!({"segment_id": "cart", "spec_id": "CART-001", "text": "Text."}));
+    assert_eq!(host.ok("lid_status", json!({}))["total_specs"], 1);
+    assert!(is_running());
+    host.notify("notifications/cancelled", json!({"requestId": check}));
+    packhost_tests::eventually("git ends", || !is_running());
+}

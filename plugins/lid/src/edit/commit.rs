@@ -3,11 +3,10 @@
 //! One file needs only an atomic rename. Several are first recorded in a journal. If the process
 //! dies among the renames, its caller never heard of success, so the next edit takes them back.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::panic::resume_unwind;
 
-use atomic_write::Staged;
+use atomic_write::{Confined, Pending};
 use repo_files::Cancel;
 use rustc_hash::FxHashSet;
 
@@ -23,6 +22,7 @@ const WRITERS: usize = 8;
 /// The right to write to a project, among threads and processes alike.
 pub struct Writer<'a> {
     root: &'a Root,
+    files: Confined,
     proofs: &'a Proofs,
     cancel: Cancel<'a>,
     _lock: atomic_write::Lock,
@@ -39,7 +39,8 @@ impl<'a> Writer<'a> {
             ),
             _ => Error::Io(".".into(), error),
         })?;
-        Ok(Self { root, proofs, cancel, _lock })
+        let files = Confined::open(root.path()).map_err(Error::io("."))?;
+        Ok(Self { root, files, proofs, cancel, _lock })
     }
 
     /// Takes back an edit of our own that was cut short, if nobody has built on it, and says so.
@@ -53,7 +54,7 @@ impl<'a> Writer<'a> {
         if !is_complete {
             self.take_back(&changes[..made])?;
         }
-        journal.end()?;
+        journal.end(&self.files)?;
         let outcome = match is_complete {
             true => "It was complete, and stays.".into(),
             false => {
@@ -76,9 +77,9 @@ impl<'a> Writer<'a> {
         if changes.len() < 2 {
             return self.write(&changes)?;
         }
-        let journal = Journal::begin(self.root, self.proofs, &changes)?;
+        let journal = Journal::begin(self.root, &self.files, self.proofs, &changes)?;
         let written = self.write(&changes)?;
-        journal.end()?;
+        journal.end(&self.files)?;
         written
     }
 
@@ -108,14 +109,12 @@ impl<'a> Writer<'a> {
         Ok(Ok(()))
     }
 
-    fn stage(&self, changes: &[Change]) -> Result<Vec<Staged>> {
-        let stage = |Change { path, after, .. }: &Change| match (self.cancel)() {
+    fn stage<'c>(&'c self, changes: &'c [Change]) -> Result<Vec<Pending<'c>>> {
+        let stage = |Change { path, after, .. }: &'c Change| match (self.cancel)() {
             true => Err(Error::Cancelled),
-            false => {
-                atomic_write::stage(self.root.path().join(path), after).map_err(Error::io(path))
-            }
+            false => self.files.stage(path, after, false).map_err(Error::io(path)),
         };
-        let stage_all = |share: &[_]| share.iter().map(stage).collect::<Result<Vec<_>>>();
+        let stage_all = |share: &'c [_]| share.iter().map(stage).collect::<Result<Vec<_>>>();
         let mut shares = changes.chunks(changes.len().div_ceil(WRITERS).max(1));
         let own = shares.next().unwrap_or_default();
         std::thread::scope(|scope| {
@@ -133,12 +132,9 @@ impl<'a> Writer<'a> {
     fn take_back(&self, made: &[Change]) -> Result<()> {
         for Change { path, before, after } in made.iter().rev() {
             if self.root.read(path)?.as_ref() == Some(after) {
-                let full = self.root.path().join(self.root.follow(path)?);
-                let restore = |before| atomic_write::replace(&full, before);
-                before
-                    .as_ref()
-                    .map_or_else(|| fs::remove_file(&full), restore)
-                    .map_err(Error::io(path))?;
+                let restore = |before: &Vec<u8>| self.files.stage(path, before, false)?.replace();
+                let restored = before.as_ref().map_or_else(|| self.files.remove(path), restore);
+                restored.map_err(Error::io(path))?;
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use atomic_write::Confined;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -27,7 +28,8 @@ struct Header {
 
 /// A journal that this user's packhost made for this folder.
 pub struct Journal {
-    path: PathBuf,
+    /// From the root, with no link in it.
+    path: String,
     proof: Option<PathBuf>,
 }
 
@@ -48,7 +50,12 @@ impl Proofs {
 
 impl Journal {
     /// Records changes, whose paths must have no links left in them, before any is made.
-    pub fn begin(root: &Root, proofs: &Proofs, changes: &[Change]) -> Result<Self> {
+    pub fn begin(
+        root: &Root,
+        files: &Confined,
+        proofs: &Proofs,
+        changes: &[Change],
+    ) -> Result<Self> {
         let lengths = |Change { path, before, after }: &Change| {
             (path.clone(), before.as_ref().map(Vec::len), after.len())
         };
@@ -62,13 +69,13 @@ impl Journal {
                 "{JOURNAL} is left from an edit that was cut short. {REMEDY}"
             )));
         }
-        let path = root.path().join(root.follow(JOURNAL)?);
+        let path = root.follow(JOURNAL)?;
         // With no cache to write to, the edit can still be made. If it is then cut short, it is
         // reported as any other journal is.
         let proof = proofs.place(root, &bytes);
         let proof = proof.filter(|proof| atomic_write::replace_private(proof, "").is_ok());
         // It holds copies of files that may be private.
-        let written = atomic_write::stage_private(&path, bytes).and_then(|staged| staged.create());
+        let written = files.stage(&path, &bytes, true).and_then(|staged| staged.create());
         let journal = Self { path, proof };
         written.inspect_err(|_| journal.withdraw_proof()).map_err(Error::io(JOURNAL))?;
         Ok(journal)
@@ -76,16 +83,16 @@ impl Journal {
 
     /// The journal in the project and its changes, if it is one of our own.
     pub fn find(root: &Root, proofs: &Proofs) -> Option<(Self, Vec<Change>)> {
-        let path = root.path().join(root.has(JOURNAL).then(|| root.follow(JOURNAL).ok())??);
+        let path = root.has(JOURNAL).then(|| root.follow(JOURNAL).ok())??;
         // Spares reading a file of any size where no proof could match it.
         fs::read_dir(&proofs.0).ok()?.next()?.ok()?;
-        let bytes = path.is_file().then(|| fs::read(&path).ok())??;
+        let bytes = root.open().ok()?.raw(&path, u64::MAX).ok()?.into_exposed();
         let proof = proofs.place(root, &bytes).filter(|proof| proof.exists())?;
         Some((Self { path, proof: Some(proof) }, decode(&bytes)?))
     }
 
-    pub fn end(self) -> Result<()> {
-        match fs::remove_file(&self.path) {
+    pub fn end(self, files: &Confined) -> Result<()> {
+        match files.remove(&self.path) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 return Err(Error::Io(JOURNAL.into(), error));
             }

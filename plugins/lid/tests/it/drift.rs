@@ -162,3 +162,21 @@ fn the_repositorys_own_filter_does_not_run() {
     assert_eq!(project.findings("all"), [format!("audit-drift warning {INDEX}:6")]);
     assert!(!project.root.with_file_name("ran").exists());
 }
+
+/// git lets a repository commit these, and would take their folder for a repository of its own.
+#[test]
+fn a_repository_that_is_committed_in_the_project_is_not_used() {
+    let project = Fixture::cart("- [ ] CART-001: It shall add.\n");
+    project.write(".gitattributes", "* filter=tidy\n");
+    audit(&project, &project.commit());
+    project.git(&["config", "filter.tidy.clean", "touch ran; cat"]);
+    project.git(&["config", "core.worktree", "."]);
+    for name in ["HEAD", "config", "index", "objects", "refs"] {
+        std::fs::rename(project.root.join(".git").join(name), project.root.join(name)).unwrap();
+    }
+    std::fs::remove_dir_all(project.root.join(".git")).unwrap();
+    project.git(&["-C", "..", "init", "-q"]);
+    project.write(SPECS, "- [ ] CART-001: It shall sum.\n");
+    assert_eq!(project.findings("all"), [format!("audit-drift warning {INDEX}:6")]);
+    assert!(!project.root.join("ran").exists());
+}

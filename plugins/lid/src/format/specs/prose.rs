@@ -41,7 +41,7 @@ fn paragraph(lines: &[Line], opens_block: bool) -> Option<(Spec, usize)> {
     // A backslash at the end of a line is a line break.
     head.rest = if head.rest.trim_end() == "\\" { &head.rest[..0] } else { head.rest };
     let is_title = take_last_marker(line, &mut head);
-    if !opens_block && !(head.status.is_some() && head.is_bold) {
+    if !(opens_block || (head.status.is_some() && head.is_bold)) {
         return None;
     }
     let (first, text) = match is_title || head.rest.is_empty() {
