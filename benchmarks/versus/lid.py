@@ -111,10 +111,10 @@ def measure(root: Path, rounds: int) -> None:
 
 
 def main() -> None:
+    with scratch() as folder:
+        generate(Path(folder) / "project", 1)
+        review(Path(folder) / "project", rounds=11)
     if "--base" in sys.argv:
-        with scratch() as folder:
-            generate(Path(folder) / "project", 1)
-            review(Path(folder) / "project", rounds=11)
         return
     if not shutil.which("rg"):
         sys.exit("install ripgrep first")
