@@ -49,8 +49,10 @@ def start_up(setups: dict[str, dict[str, str]]) -> None:
         for label, env in setups.items():
             start = time.perf_counter()
             with Server([PACKHOST, "serve"], env) as server:
+                greeted = time.perf_counter()
                 tools = len(server.request("tools/list", {})["tools"])
-                elapsed = (time.perf_counter() - start) * 1e3
+                # Without the time that this script takes to parse the list.
+                elapsed = (greeted - start + server.seconds) * 1e3
                 samples[label].append((tools, elapsed, server.status("RssAnon") / 1024))
     print_table(
         ["Servers", "Tools", "Spawn to tool list, ms", "Anonymous memory, MiB"],

@@ -104,7 +104,11 @@ def answer(request_id, method, params):
     if method == "server/discover" and MODERN:
         return {**about, "supportedVersions": ["2026-07-28"]}
     if method == "tools/list":
-        return {"tools": tools()[3:]} if "cursor" in params else {"tools": tools()[:3], "nextCursor": "2"}
+        return (
+            {"tools": tools()[3:]}
+            if "cursor" in params
+            else {"tools": tools()[:3], "nextCursor": "2"}
+        )
     if method == "tools/call":
         return call(request_id, params)
     if method == "resources/list":

@@ -27,7 +27,8 @@ use database::Database;
 struct Config {
     /// The database file.
     database: ConfigPath,
-    /// List sqlite_write, which asks the user before each change.
+    /// List sqlite_write, which asks the user before each change. A sandbox must also grant
+    /// `write` on the database's folder.
     #[serde(default)]
     #[expect(dead_code, reason = "only the tool's gate reads it")]
     allow_writes: bool,

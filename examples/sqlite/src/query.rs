@@ -83,7 +83,7 @@ impl Rows {
         lines.extend(self.rows.iter().map(|row| line(row).join("\t")));
         lines.push(match self.next_offset {
             Some(offset) => format!("More rows follow. Call again with offset: {offset}."),
-            None => format!("({} rows)", self.rows.len()),
+            None => format!("({} row(s))", self.rows.len()),
         });
         lines.join("\n")
     }

@@ -30,8 +30,10 @@ fn write(database: &Database, args: Write, call: &Call) -> Result<String> {
     trial.rollback()?;
 
     let (sql, values) = (&args.sql, json!(args.params));
-    let question =
-        format!("Run this? It adds, updates or deletes {expected} row(s).\n{sql}\n{values}");
+    let question = format!(
+        "Run this statement?\n{sql}\nValues: {values}\nIt changes {expected} row(s), not counting \
+         the effects of triggers, DROP or ALTER."
+    );
     call.confirm(&question)?.accepted()?;
 
     let transaction = connection.transaction()?;
@@ -39,7 +41,7 @@ fn write(database: &Database, args: Write, call: &Call) -> Result<String> {
         return Err(Error::new("The data changed meanwhile, so nothing was written. Call again."));
     }
     transaction.commit()?;
-    Ok(format!("Done: {expected} row(s) changed."))
+    Ok(format!("Done. SQLite counted {expected} changed row(s)."))
 }
 
 fn execute(connection: &Connection, args: &Write) -> Result<usize> {

@@ -26,7 +26,7 @@ fn a_query_keeps_its_parameters_and_has_a_reading_form() {
     let sql = "SELECT name, ? AS note FROM items WHERE price < ?";
     let reply = pack.call("sqlite_query", json!({"sql": sql, "params": ["{ }", 2]}));
     assert_eq!(reply.value()["rows"], json!([["pen", "{ }"]]));
-    assert_eq!(reply.reading(), Some("name\tnote\n\"pen\"\t\"{ }\"\n(1 rows)"));
+    assert_eq!(reply.reading(), Some("name\tnote\n\"pen\"\t\"{ }\"\n(1 row(s))"));
 }
 
 const ENDLESS: &str = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n)";

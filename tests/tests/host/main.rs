@@ -21,6 +21,7 @@ mod questions;
 mod reload;
 mod sandbox;
 mod servers;
+mod sqlite_example;
 mod support;
 mod team;
 mod trust;

@@ -65,13 +65,11 @@ fn names_schemas_and_instructions_become_portable() {
 
 #[test]
 fn a_name_that_is_too_long_is_shortened_and_still_callable() {
-    let mut client = remembering(&table(&[], "allow = ['long-*']")).run(&["list", "--json"]).json();
-    let tools = client["packs"][0]["tools"].take();
-    let names = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
-    let name = names.into_iter().find(|name| name.starts_with("long_")).unwrap();
-    assert!(name.len() <= 40, "{name}");
-    let sandbox = remembering(&table(&[], ""));
-    sandbox.run(&["call", name]).ok();
+    let sandbox = remembering(&table(&[], "allow = ['long-*']"));
+    let mut client = sandbox.serve();
+    let name = client.tools().remove(0);
+    assert!(name.starts_with("long_long_") && name.len() <= 40, "{name}");
+    client.ok(&name, json!({}));
     assert!(has_seen(&sandbox, &"long-".repeat(10)));
 }
 

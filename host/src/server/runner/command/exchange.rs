@@ -100,12 +100,10 @@ fn translate(catalog: &Catalog, request: &str, body: &str) -> Result<(Kind, Valu
 }
 
 fn typed(kind: Kind, params: Value) -> serde_json::Result<ClientRequest> {
-    // Through text, since a trip from one `Value` to another respells large numbers.
-    let params = params.to_string();
     Ok(match kind {
-        Kind::Tool => CallToolRequest::new(serde_json::from_str(&params)?).into(),
-        Kind::Resource => ReadResourceRequest::new(serde_json::from_str(&params)?).into(),
-        Kind::Prompt => GetPromptRequest::new(serde_json::from_str(&params)?).into(),
+        Kind::Tool => CallToolRequest::new(from_value(params)?).into(),
+        Kind::Resource => ReadResourceRequest::new(from_value(params)?).into(),
+        Kind::Prompt => GetPromptRequest::new(from_value(params)?).into(),
     })
 }
 
