@@ -1,9 +1,9 @@
 //! Writes a test command for a shell, and tells whether one that was run covers one that was planned.
 
 /// Words before the real program, which only choose its environment.
-const LAUNCHERS: [&str; 14] = [
-    "env", "time", "nice", "uv", "poetry", "pdm", "hatch", "pipenv", "run", "npx", "bundle",
-    "exec", "python", "-m",
+const LAUNCHERS: [&str; 15] = [
+    "env", "time", "timeout", "nice", "uv", "poetry", "pdm", "hatch", "pipenv", "run", "npx",
+    "bundle", "exec", "python", "-m",
 ];
 
 /// Options that change how a run looks, or widen it. Any other might leave tests out, as `-k` does.
@@ -65,14 +65,13 @@ pub struct Run {
 impl Run {
     pub fn parse(line: &str) -> Self {
         let words = shlex::split(&line.replace('\\', "/")).unwrap_or_default();
-        if let [shell, option, script] = &words[..]
-            && is_shell(shell, option)
-            && script.len() < line.len()
-        {
-            return Self::parse(script);
-        }
-        let mut run = Self::default();
-        let mut words = &words[..];
+        let words = match &words[..] {
+            [shell, option, script @ ..] if is_shell(shell, option) => {
+                shlex::split(&script.join(" ")).unwrap_or_default()
+            }
+            _ => words,
+        };
+        let (mut run, mut words) = (Self::default(), &words[..]);
         if let [cd, folder, and, rest @ ..] = words
             && (cd.as_str(), and.as_str()) == ("cd", "&&")
         {
@@ -119,7 +118,8 @@ impl Run {
             "mvnw" => "mvn",
             _ => name,
         };
-        if !word.contains('=') && !LAUNCHERS.contains(&name) {
+        let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
+        if !is_setting && !LAUNCHERS.contains(&name) {
             self.program.push(name.to_owned());
         }
     }

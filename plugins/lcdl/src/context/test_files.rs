@@ -58,6 +58,14 @@ impl<'a> TestFiles<'a> {
             .or_else(|| given.find(|suite| suite.suits(path)))
     }
 
+    /// Only the whole crate's run reaches the tests that Rust keeps beside the code.
+    fn has_inline_tests(&self, path: &str) -> bool {
+        let has_tests = |text: &str| text.contains("#[test]") || text.contains("cfg(test)");
+        path.ends_with(".rs")
+            && !is_runnable_test(path)
+            && self.repo.and_then(|repo| repo.text(path)).is_some_and(|text| has_tests(&text))
+    }
+
     /// Returns the commands that run some tests: one for each package.
     fn commands_for(&self, tests: &[&str]) -> Vec<Vec<String>> {
         let mut suites: Vec<(Suite, Vec<&str>)> = Vec::new();
@@ -80,8 +88,9 @@ impl<'a> TestFiles<'a> {
         let is_covered = |commands: &[Vec<String>], new: &Vec<String>| {
             commands.iter().any(|own| covers(own, new))
         };
-        let helpers =
-            changed.iter().filter(|path| Role::of(path) == Role::Test && !is_runnable_test(path));
+        let helpers = changed.iter().filter(|path| {
+            Role::of(path) == Role::Test && !is_runnable_test(path) || self.has_inline_tests(path)
+        });
         for whole in helpers.filter_map(|path| self.suite(path)).map(|suite| suite.command()) {
             if !is_covered(&commands, &whole) {
                 commands.retain(|own| !covers(&whole, own));
@@ -105,15 +114,8 @@ impl<'a> TestFiles<'a> {
         let mut tests: Vec<_> = own.chain(tests).map(String::as_str).collect();
         let mut whole: Vec<Suite> = Vec::new();
         for (path, suite) in files.iter().filter_map(|path| Some((path, self.suite(path)?))) {
-            let has_inline_tests = path.ends_with(".rs")
-                && !is_runnable_test(path)
-                && (self.named_after(path).is_none()
-                    || self
-                        .repo
-                        .and_then(|repo| repo.text(path))
-                        .is_some_and(|text| text.contains("#[test]")));
             let is_tested = tests.iter().any(|test| self.share_runner(path, test));
-            if (has_inline_tests || !is_tested) && !whole.contains(&suite) {
+            if (self.has_inline_tests(path) || !is_tested) && !whole.contains(&suite) {
                 whole.push(suite);
             }
         }

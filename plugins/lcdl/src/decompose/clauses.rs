@@ -104,6 +104,9 @@ fn blocks(text: &str) -> Vec<(Opening, String)> {
             || is_indented
                 && list_item(content).is_none()
                 && last.is_some_and(|last| last != Opening::ListItem);
+        // A line that starts with a capital is a new thought more often than a wrapped one.
+        let is_wrapped =
+            is_indented || !content.starts_with(|c: char| c.is_uppercase() || c == '#');
         is_fenced ^= is_fence;
         match blocks.last_mut() {
             Some((Opening::Code, code)) if is_code => code.extend(["\n", line]),
@@ -112,19 +115,10 @@ fn blocks(text: &str) -> Vec<(Opening, String)> {
             _ if let Some(item) = list_item(content) => {
                 blocks.push((Opening::ListItem, item.to_owned()))
             }
-            // A line that starts with a capital is a new thought more often than a wrapped one.
-            Some((_, open))
-                if is_open
-                    && (is_indented
-                        || !content.starts_with(|c: char| c.is_uppercase() || c == '#')) =>
-            {
-                open.extend([" ", content])
-            }
+            Some((_, open)) if is_open && is_wrapped => open.extend([" ", content]),
             _ if content.starts_with("# ") || content.starts_with("##") => {
-                blocks.push((
-                    Opening::Paragraph,
-                    format!("{}:", content.trim_matches(['#', ' ', ':'])),
-                ));
+                let heading = content.trim_matches(['#', ' ', ':']);
+                blocks.push((Opening::Paragraph, format!("{heading}:")));
             }
             _ => blocks.push((Opening::Paragraph, content.to_owned())),
         }

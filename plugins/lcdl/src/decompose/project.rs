@@ -137,10 +137,7 @@ impl<'a> Project<'a> {
             .filter_map(|path| self.tests.named_after(path))
             .map(String::from)
             .collect();
-        // Rust's tests are mostly beside the code, where only the whole crate's run reaches them.
-        let untested = files
-            .first()
-            .filter(|path| self.tests.named_after(path).is_none() && !path.ends_with(".rs"));
+        let untested = files.first().filter(|path| self.tests.named_after(path).is_none());
         if let Some(path) =
             untested.filter(|path| Role::of(path) == Role::Source && self.repo.is_some())
         {

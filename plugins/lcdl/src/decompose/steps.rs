@@ -3,6 +3,7 @@
 use packhost_plugin_api::text::clip;
 
 use super::Request;
+use super::clauses::Opening::{Code, ListItem, Paragraph, Semicolon, Then};
 use super::clauses::{Clause, Opening, Word, clauses, join, words};
 use super::limits::Limits;
 use super::project::Project;
@@ -39,48 +40,43 @@ pub struct Task {
     background: String,
 }
 
-/// What a heading makes of the paragraph or list below it.
+/// What a heading makes of the list below it.
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Orders,
     Criteria,
     Bans,
-    /// What happened. Orders in it are the steps to reproduce that.
-    Report,
 }
 
 impl Task {
+    /// Orders are looked for only until a paragraph has none. From there on the task is a report,
+    /// whose lists and orders tell what happened and how to make it happen again.
     pub fn read(request: &Request, project: &Project) -> Result<Self> {
         let mut task = Self::default();
-        let (mut section, mut is_under_heading) = (Section::Orders, false);
-        for clause in clauses(&without_boilerplate(request.task)) {
+        let (mut section, mut is_report, mut has_order) = (None, false, true);
+        for (n, clause) in clauses(&without_boilerplate(request.task)).into_iter().enumerate() {
             let is_heading = !clause.is_in_list && clause.text.trim_end_matches('*').ends_with(':');
-            if clause.opening == Opening::Paragraph && !is_under_heading {
-                section = Section::Orders;
+            is_report |= !has_order && matches!(clause.opening, Paragraph | ListItem);
+            has_order &= clause.opening != Paragraph;
+            if is_heading && clause.opening != Code {
+                section = Section::under(&words(&clause.text), n == 0);
+                is_report |= section.is_none() && clause.opening == Paragraph;
+                is_report &= section != Some(Section::Orders);
             }
-            is_under_heading = is_heading && clause.opening != Opening::Code;
-            if is_under_heading {
-                section = Section::under(&words(&clause.text));
-            }
-            match section {
-                _ if clause.opening == Opening::Code => {
-                    task.add_detail("\n", &format!("{}\n", clause.text))
-                }
-                Section::Criteria | Section::Bans if is_heading => {}
-                Section::Criteria if clause.is_in_list => task.criteria.push(clause.text),
-                Section::Bans => {
+            let may_order = !is_report && request.steps.is_empty();
+            has_order |= is_heading && section.is_some();
+            match section.filter(|_| is_heading || clause.is_in_list) {
+                _ if clause.opening == Code => task.add_detail(&format!("{}\n", clause.text), Code),
+                Some(Section::Criteria | Section::Bans) if is_heading => {}
+                Some(Section::Criteria) => task.criteria.push(clause.text),
+                Some(Section::Bans) => {
                     task.restrict(&mut words(&format!("Do not touch {}", clause.text)), project);
                 }
-                _ => task.take(
-                    &clause,
-                    section == Section::Orders && request.steps.is_empty(),
-                    project,
-                ),
+                _ => has_order |= task.take(&clause, may_order, project),
             }
             if task.steps.len().max(request.steps.len()) > MAX_STEPS {
-                let message = format!(
-                    "The task has more than {MAX_STEPS} steps. Decompose it a part at a time."
-                );
+                let message =
+                    format!("The task has over {MAX_STEPS} steps. Plan a part at a time.");
                 return Err(Error::invalid_arguments(message));
             }
         }
@@ -106,34 +102,35 @@ impl Task {
         }
     }
 
-    fn take(&mut self, clause: &Clause, may_order: bool, project: &Project) {
+    /// Tells whether the clause was an order or a limit.
+    fn take(&mut self, clause: &Clause, may_order: bool, project: &Project) -> bool {
         let mut words = words(&clause.text);
         if self.restrict(&mut words, project) && without_lead_in(&words).len() < 2 {
-            return;
+            return true;
         }
         let requirement = wording::requirement(&words);
         let order = &words[..requirement.filter(|start| *start > 0).unwrap_or(words.len())];
-        let is_listed = clause.opening == Opening::ListItem
-            || clause.opening == Opening::Then && !self.steps.is_empty();
+        let is_listed =
+            clause.opening == ListItem || clause.opening == Then && !self.steps.is_empty();
         let is_step = may_order
             && requirement != Some(0)
             && (is_order(order) || is_listed)
             && !order.last().is_some_and(|last| last.0 == "following:" || last.0 == "changes:");
         if is_step {
             // In "Round totals, then test it" the first order has a verb that no list knows.
-            if clause.opening == Opening::Then || wording::kind(order) > UnitKind::Code {
+            if clause.opening == Then || wording::kind(order) > UnitKind::Code {
                 self.add_background();
             }
-            self.add_order(order, clause.opening == Opening::Then);
+            self.add_order(order, clause.opening == Then);
         } else if requirement.is_none() || self.steps.is_empty() {
-            let separator = if clause.opening == Opening::Semicolon { "; " } else { " " };
-            self.add_detail(separator, &join(&words));
+            self.add_detail(&join(&words), clause.opening);
         }
         let criterion = requirement.map(|start| join(&words[start..]));
-        match self.steps.last_mut().filter(|_| is_step || clause.opening != Opening::Paragraph) {
+        match self.steps.last_mut().filter(|_| is_step || clause.opening != Paragraph) {
             Some(step) => step.criteria.extend(criterion),
             None => self.criteria.extend(criterion),
         }
+        is_step
     }
 
     /// Takes the words that restrict files out of a clause, and tells whether there were any.
@@ -152,12 +149,14 @@ impl Task {
         words.drain(found.words).count() > 0
     }
 
-    fn add_detail(&mut self, separator: &str, text: &str) {
+    fn add_detail(&mut self, text: &str, opening: Opening) {
         let goal = self.steps.last_mut().map_or(&mut self.background, |step| &mut step.goal);
-        let separator = match () {
-            () if goal.is_empty() || goal.ends_with('\n') => "",
-            () if separator == "; " || goal.ends_with(['.', ':', '!', '?']) => separator,
-            () => "\n",
+        let separator = match opening {
+            _ if goal.is_empty() || goal.ends_with('\n') => "",
+            Code | Paragraph | ListItem => "\n",
+            Semicolon => "; ",
+            Then => " then ",
+            Opening::Sentence => " ",
         };
         goal.extend([separator, text]);
     }
@@ -215,21 +214,15 @@ impl Task {
 }
 
 impl Section {
-    fn under(heading: &[Word]) -> Self {
+    fn under(heading: &[Word], opens_task: bool) -> Option<Self> {
         let has = |words: &[&str]| heading.iter().any(|word| word.is_any(words));
-        if heading.len() <= 5
-            && has(&["not", "don't", "never"])
-            && has(&["touch", "modify", "change", "edit"])
-        {
-            Self::Bans
-        } else if is_order(heading) && !has(&["bug", "problem", "issue"])
-            || heading.len() <= 2 && has(&["plan", "steps", "tasks", "todo", "changes", "do"])
-        {
-            Self::Orders
-        } else if has(&["acceptance", "criteria", "expected", "must", "should", "constraints"]) {
-            Self::Criteria
+        let is_plan = heading.len() <= 2 && has(&["plan", "tasks", "todo"]);
+        if has(&["not", "don't", "never"]) && has(&["touch", "modify", "change", "edit"]) {
+            (heading.len() <= 5).then_some(Self::Bans)
+        } else if has(&["acceptance", "criteria", "constraints"]) && !is_order(heading) {
+            Some(Self::Criteria)
         } else {
-            Self::Report
+            (is_plan || opens_task && !has(&["reproduce", "bug"])).then_some(Self::Orders)
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::unit::UnitKind;
 #[rustfmt::skip]
 const VERBS: &[&str] = &[
     "add", "adjust", "allow", "bump", "change", "convert", "cover", "create", "define", "delete",
-    "deprecate", "describe", "disable", "document", "drop", "edit", "enable", "explain", "expose",
+    "deprecate", "disable", "document", "drop", "edit", "enable", "explain", "expose",
     "extend", "extract", "fix", "handle", "implement", "improve", "introduce", "make", "mention",
     "migrate", "modify", "move", "refactor", "reject", "remove", "rename", "replace", "rewrite",
     "simplify", "sort", "speed", "split", "support", "test", "update", "upgrade", "use", "validate",

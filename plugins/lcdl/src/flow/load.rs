@@ -73,38 +73,7 @@ pub fn load(
     let mut n = 0;
     while n < files.len() {
         for reference in std::mem::take(&mut files[n].references) {
-            let (key, needed) = match &reference.target {
-                Target::Unit => ("unit", unit(&mut files, n, &reference.name, surroundings.roots)),
-                Target::Task { version } => {
-                    loaded.tasks.insert(reference.name.clone());
-                    let contract = surroundings.catalog.get(&reference.name, version.as_deref());
-                    let needed = contract.map(|contract| {
-                        strings(&contract.input.document()["required"]).map(str::to_owned).collect()
-                    });
-                    ("task_id", needed.map_err(|error| error.message))
-                }
-                Target::Hook => {
-                    loaded.hooks.insert(reference.name.clone());
-                    (
-                        "hook",
-                        (surroundings.check_hook)(&reference.name, reference.input_keys.as_deref())
-                            .map_or(Ok(Vec::new()), Err),
-                    )
-                }
-            };
-            let problems = &mut files[n].problems;
-            let needed = needed
-                .map_err(|fault| problems.add(child(&reference.at, key), fault))
-                .unwrap_or_default();
-            for key in needed
-                .iter()
-                .filter(|key| reference.input_keys.as_ref().is_some_and(|keys| !keys.contains(key)))
-            {
-                problems.add(
-                    child(&child(&reference.at, "input"), key),
-                    format!("{} requires it", reference.name),
-                );
-            }
+            follow(&reference, &mut files, n, &mut loaded, surroundings);
         }
         n += 1;
     }
@@ -128,6 +97,47 @@ pub fn load(
     }
     problems.into_result(Code::InvalidFlow, &path)?;
     Ok(Loaded { inputs, ..loaded })
+}
+
+/// Checks that what file `n` refers to exists and gets its inputs. A unit is added to `files`.
+fn follow(
+    reference: &Reference,
+    files: &mut Vec<File>,
+    n: usize,
+    loaded: &mut Loaded,
+    surroundings: &Surroundings,
+) {
+    let (key, needed) = match &reference.target {
+        Target::Unit => ("unit", unit(files, n, &reference.name, surroundings.roots)),
+        Target::Task { version } => {
+            loaded.tasks.insert(reference.name.clone());
+            let contract = surroundings.catalog.get(&reference.name, version.as_deref());
+            let needed = contract.map(|contract| {
+                strings(&contract.input.document()["required"]).map(str::to_owned).collect()
+            });
+            ("task_id", needed.map_err(|error| error.message))
+        }
+        Target::Hook => {
+            loaded.hooks.insert(reference.name.clone());
+            (
+                "hook",
+                (surroundings.check_hook)(&reference.name, reference.input_keys.as_deref())
+                    .map_or(Ok(Vec::new()), Err),
+            )
+        }
+    };
+    let problems = &mut files[n].problems;
+    let needed =
+        needed.map_err(|fault| problems.add(child(&reference.at, key), fault)).unwrap_or_default();
+    for key in needed
+        .iter()
+        .filter(|key| reference.input_keys.as_ref().is_some_and(|keys| !keys.contains(key)))
+    {
+        problems.add(
+            child(&child(&reference.at, "input"), key),
+            format!("{} requires it", reference.name),
+        );
+    }
 }
 
 fn is_flow(path: &Path) -> bool {

@@ -85,6 +85,9 @@ const ENDINGS: &str = concat!(
 const STARTS: &str =
     r"^(?:=== (?:RUN|CONT|NAME) +|\[ RUN +\] |\s*thread ')(?<name>[^\s']+)(?<panic>'.* panicked)?";
 
+/// The output of tests that run side by side overlaps, so only its start is read for each.
+const MAX_PRINTED_LINES: usize = 200;
+
 static ROWS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| NAMING_LINES.iter().map(|(_, source)| compile(source)).collect());
 
@@ -142,7 +145,8 @@ pub(super) fn find(lines: &[&str], tally: &Tally) -> Vec<Fault> {
         let own_output = name.as_deref().and_then(|name| starts.get(name));
         if let Some(&start) = own_output.filter(|_| details.place.is_none()) {
             let end = namings.iter().map(|naming| naming.at).find(|&at| at >= start);
-            let printed = Details::of(section(&lines[start..end.unwrap_or(lines.len())]));
+            let end = end.unwrap_or(lines.len()).min(start + MAX_PRINTED_LINES);
+            let printed = Details::of(section(&lines[start..end]));
             details = if printed.worth() > details.worth() { printed } else { details };
         }
         let words = name.iter().flat_map(|name| name.split(|c: char| !c.is_alphanumeric()));
@@ -166,7 +170,14 @@ fn namings(lines: &[&str], tally: &Tally) -> Vec<Naming> {
         let name = text("name").filter(|name| !name.is_empty());
         counts.then(|| Naming { at, row, name, error: text("error") })
     };
-    let candidates = lines.iter().enumerate().filter(|(_, line)| may_name.is_match(line));
+    // `pytest -rA` gives passed tests the same headings as failed ones, under another banner.
+    let mut is_among_passed = false;
+    let candidates = lines.iter().enumerate().filter(|(_, line)| {
+        if line.starts_with("===") {
+            is_among_passed = pattern!(r"^=+ (?:X?PASSES|XFAILURES|RERUNS) =+$").is_match(line);
+        }
+        !is_among_passed && may_name.is_match(line)
+    });
     candidates.filter_map(naming).take(3 * MAX_FAULTS).collect()
 }
 

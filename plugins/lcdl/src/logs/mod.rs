@@ -124,7 +124,9 @@ fn not_understood(log: &str, lines: &[&str]) -> Finding {
     );
     // The level that `clean` removed from a line may be all that marks it.
     let said = || {
-        let both = log.lines().zip(lines).map(|(raw, line)| (raw, line.trim()));
+        let both = log.lines().zip(lines).map(|(raw, line)| {
+            (raw, if line.is_empty() && raw.starts_with("[warn] ") { raw } else { line.trim() })
+        });
         both.filter(|(_, line)| line.contains(char::is_alphanumeric))
     };
     let mut telling: Vec<_> =

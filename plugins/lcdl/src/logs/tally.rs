@@ -79,6 +79,7 @@ fn count(line: &str) -> Count {
         return count;
     }
     let line = line.to_ascii_lowercase();
+    let (mut total, mut skipped) = (0, None);
     for part in line.split([',', ';', '|', '(', ')']) {
         let number_first = pattern!(r"(?:^|[^\d.])(?<n>\d+) (?:tests? )?(?<word>[a-z]+)");
         let word_first = pattern!(r"(?<word>[a-z]+)[:= ]+(?<n>\d+)\s*$");
@@ -96,9 +97,14 @@ fn count(line: &str) -> Count {
                 count.passed = count.passed.max(number);
                 count.is_of_tests = true;
             }
-            "skipped" | "deselected" => count.is_of_tests = true,
+            "skipped" | "deselected" => skipped = Some(number),
+            "test" | "tests" => total = number,
             _ => {}
         }
+    }
+    if let Some(skipped) = skipped {
+        count.passed = count.passed.max(total.saturating_sub(skipped));
+        count.is_of_tests = true;
     }
     count
 }

@@ -192,7 +192,8 @@ impl<'a> Fleet<'a> {
         if job.has_ended() {
             // Redacted first, since the cut could leave the end of a token.
             let streams = ["stdout", "stderr"]
-                .map(|stream| self.secrets.redact(body[stream].as_str().unwrap_or_default()));
+                .map(|stream| self.secrets.redact(body[stream].as_str().unwrap_or_default()))
+                .map(repo_files::Redacted::message);
             job.truncated = streams.iter().any(|text| text.len() > STREAM_BYTES);
             [job.stdout, job.stderr] = streams.map(|text| {
                 Some(

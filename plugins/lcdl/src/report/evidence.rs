@@ -15,7 +15,7 @@ pub struct OnDisk {
     pub is_as_verified: bool,
 }
 
-pub(super) struct Evidence<'a> {
+pub(super) struct Assessment<'a> {
     /// The failures that nothing later made good, oldest first.
     pub failures: Vec<&'a Verification>,
     /// The change that is judged: the working tree's, else the last patch that was verified.
@@ -55,7 +55,7 @@ impl Gap {
 /// What stands for the commands of a unit that has none.
 pub(super) const ANY_COMMAND: &str = "the project's tests";
 
-impl<'a> Evidence<'a> {
+impl<'a> Assessment<'a> {
     /// `results` are oldest first, and hold no patch that proves another unit.
     pub fn of(
         planned: &[Vec<String>],

@@ -6,7 +6,7 @@ use packhost_plugin_api::text::{clip, listed};
 use repo_files::paths;
 
 use super::UnitStatus::{Failed, Missing, OutOfScope, Proven, Unverified};
-use super::evidence::{self, Evidence, Gap, OnDisk};
+use super::evidence::{self, Assessment, Gap, OnDisk};
 use super::{UnitReport, UnitResult};
 use crate::json::quote_text;
 use crate::repair::{self, Reduction};
@@ -36,7 +36,7 @@ pub(super) fn judge(
         .verification_results
         .retain(|given| given.is_about(&result.patch_id) || given.shows_failure());
     let commands = unit.map_or(&[][..], |unit| &unit.verification_commands);
-    let evidence = Evidence::of(commands, &result.verification_results, on_disk.as_ref());
+    let evidence = Assessment::of(commands, &result.verification_results, on_disk.as_ref());
 
     // A claim may add to what was measured, and never take from it.
     let measured = evidence.patch.iter().flat_map(|patch| &patch.changed_files);

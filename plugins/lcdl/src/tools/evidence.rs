@@ -23,6 +23,13 @@ pub fn verification(
     (state, call): (&State, &Call),
 ) -> Result<Verification> {
     let mut given = Results::of(call).resolve(given)?;
+    // Small models leave out the level of `evidence`.
+    for key in ["command", "exit_code", "log_path", "stdout", "stderr"] {
+        let is_open = given["evidence"].is_null() || given["evidence"].is_object();
+        if let Some(value) = given.get_mut(key).filter(|_| is_open).map(Value::take) {
+            given["evidence"][key] = value;
+        }
+    }
     let by_exit =
         given["evidence"]["exit_code"].as_i64().map(|code| if code == 0 { "pass" } else { "fail" });
     if let Some((members, status)) = given.as_object_mut().zip(by_exit.or(status)) {
@@ -43,7 +50,7 @@ pub fn verification(
         for folder in folders.iter().map(|folder| folder.join("").to_string_lossy().into_owned()) {
             log = log.replace(&format!("file://{folder}"), "").replace(&folder, "");
         }
-        result.evidence.stdout.push(log);
+        result.evidence.stdout.extend(Some(log).filter(|log| !log.trim().is_empty()));
         result.evidence.log_time =
             root.path().join(&path).metadata().and_then(|log| log.modified()).ok();
     }

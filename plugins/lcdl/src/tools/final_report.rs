@@ -1,4 +1,5 @@
 use packhost_plugin_api::Call;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -51,11 +52,13 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
         None => implied_units(&args.results, &kept)?,
     };
     let mut results = Vec::new();
+    let names = units.iter().flatten().flat_map(|unit| [(&unit.id, unit), (&unit.patch_id, unit)]);
+    let by_name: FxHashMap<_, _> = names.filter(|(name, _)| !name.is_empty()).collect();
     for given in args.results {
-        let is_meant = |unit: &&PatchUnit| {
-            given.patch_id == unit.patch_id || !unit.id.is_empty() && given.patch_id == unit.id
-        };
-        let unit = units.iter().flatten().find(is_meant);
+        let unit = by_name.get(&given.patch_id);
+        if unit.is_none() && Results::is_unit_id(&given.patch_id) {
+            kept.get(&given.patch_id)?;
+        }
         let planned = unit.and_then(|unit| kept.planned(&unit.id));
         let root = planned.as_ref().map(|plan| plan.snapshot.root());
         let verifications = given.verification_results.into_iter().flatten();
@@ -103,9 +106,6 @@ fn given_units(given: Value, kept: &Results) -> Result<Vec<PatchUnit>> {
 /// Finds the plan that the results speak of, so that leaving it out does not escape its commands.
 fn implied_units(results: &[Given], kept: &Results) -> Result<Option<Vec<PatchUnit>>> {
     for given in results {
-        if Results::is_unit_id(&given.patch_id) {
-            kept.get(&given.patch_id)?;
-        }
         let verified = given.verification_results.iter().flatten().filter_map(|result| {
             let result = kept.resolve(result.clone()).ok()?;
             Some(result["evidence"]["patch"]["unit_id"].as_str()?.to_owned())

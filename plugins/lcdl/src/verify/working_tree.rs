@@ -3,13 +3,13 @@
 use std::time::SystemTime;
 
 use packhost_plugin_api::text::listed;
-use repo_files::roles::{FileType, Origin};
+use repo_files::roles::{FileType, Origin, is_test};
 use repo_files::{Root, paths};
 
 use super::changes::{self, Change, Content};
 use super::{Findings, Merged, Verified, Violation, rule, verifier};
 use crate::snapshot::{MAX_FILE_BYTES, Snapshot};
-use crate::unit::{FileRule, PatchUnit, Refusal};
+use crate::unit::{FileRule, PatchUnit, Refusal, UnitKind};
 
 pub const POINTER: &str = "/working_tree";
 
@@ -26,6 +26,9 @@ impl WorkingTree<'_> {
         let mut found = Findings::default();
         let file_rule = FileRule::of(unit);
         let others = self.units.iter().filter(|other| other.patch_id != unit.patch_id);
+        // Code that no unit expected is a code unit's doing, if the plan has one.
+        let leaves_code =
+            unit.kind > UnitKind::Code && others.clone().any(|other| other.kind <= UnitKind::Code);
         let others: Vec<_> = others.map(FileRule::of).collect();
         let (mut changes, mut by_products) = (Vec::new(), Vec::new());
         for path in self.now.changed_since(self.planned) {
@@ -36,6 +39,8 @@ impl WorkingTree<'_> {
                 Err(Refusal::NotAllowed | Refusal::Unplanned) if is_new && may_be_output(path) => {
                     by_products.push(path);
                 }
+                Err(Refusal::Unplanned)
+                    if leaves_code && !(unit.kind == UnitKind::Tests && is_test(path)) => {}
                 _ => {
                     changes::check_path(unit, &file_rule, (path, is_new), POINTER, &mut found);
                     changes.push(self.change(path));
@@ -117,7 +122,7 @@ fn may_be_output(path: &str) -> bool {
     let is_report = matches!(paths::extension(path), "txt" | "xml" | "out")
         && words.iter().any(|word| name.contains(word));
     let is_lock = Origin::of(path, "", 0) == Origin::MachineMade && !is_code(path);
-    (is_report || is_lock) && !repo_files::roles::is_test(path)
+    (is_report || is_lock) && !is_test(path)
 }
 
 fn is_code(path: &str) -> bool {

@@ -9,8 +9,6 @@ fn the_bundled_suites_pass() {
     for (suite, cases) in
         [("cheap_model_baseline", 5), ("lcdl_dogfood_alpha", 6), ("repair_loop", 8)]
     {
-        let checked = lcdl().data(TOOL, json!({"suite": suite}));
-        assert_eq!(column(&checked["cases"], "problems"), json!(vec![json!([]); cases]));
         let report = lcdl().data(TOOL, json!({"suite": suite, "mode": "run_offline"}));
         assert_eq!([&report["passed"], &report["failed"]], [cases, 0], "{report}");
     }

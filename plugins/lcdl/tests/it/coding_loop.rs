@@ -264,6 +264,10 @@ fn each_unit_answers_for_its_own_files() {
         .harness
         .data("lcdl_decompose", json!({"steps": ["Edit cart.py", "Update the README"]}));
     repo.write(CART, FIXED);
+    repo.write("shop/schema.py", "");
+    let docs = repo.harness.verify("code_patch", &plan["units"][1]["id"], Value::Null);
+    assert_has(&docs["errors"][0], "none of the unit's files");
+    repo.write("shop/schema.py", "class Order:\n    \"\"\"The schema of an order.\"\"\"\n");
     repo.write("README.md", "# Shop\n");
     for (unit, file) in plan["units"].as_array().unwrap().iter().zip([CART, "README.md"]) {
         let result = repo.harness.verify("code_patch", &unit["id"], Value::Null);

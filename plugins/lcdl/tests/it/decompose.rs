@@ -65,12 +65,15 @@ fn a_bug_report_is_one_unit() {
         "Totals are wrong\n\n<!-- Fill in the form.\nRemove this comment. -->\n### Describe the bug\nThey are off.\n\n### Checklist\n- [x] I have searched the issues",
         "Totals are wrong\n\nSteps to reproduce:\n\nCreate a cart. Print it.\n\nVersions:\n- shop 1.2\n- Python 3.12",
         "Totals are wrong\n\nThis happens in two cases:\n- the cart is empty\n- a price is missing",
+        "Totals are wrong\n\n__Steps__\n\n1. Add an item\n2. Open the cart\n\n- Browser: any\n\nUse the demo.",
+        "Support coupons\n\n### Describe the feature\n\nAdd a field.\n\n- OS: any",
         "Fix the totals; only touch cart.py",
     ];
     for report in reports {
         assert_eq!(column(&plan(report)["units"], "kind"), ["code"], "{report}");
     }
-    let with_orders = "To reproduce:\nCreate a cart.\n\nFix the total. Add a test.";
+    let with_orders =
+        "Totals are wrong\n\n1. Add an item\n\n## Tasks\n- Fix the total\n- Add a test";
     assert_eq!(column(&plan(with_orders)["units"], "kind"), ["code", "tests"]);
 }
 

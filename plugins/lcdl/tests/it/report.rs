@@ -91,9 +91,14 @@ fn evidence_outweighs_the_claim() {
     ] {
         assert_eq!(status_with(&[&said_to_pass(name)]), "failed", "{name}");
     }
-    for name in
-        ["passing-pytest", "passing-mocha", "passing-node", "passing-vitest", "passing-cargo"]
-    {
+    for name in [
+        "passing-pytest",
+        "passing-pytest-report",
+        "passing-mocha",
+        "passing-node",
+        "passing-vitest",
+        "passing-cargo",
+    ] {
         assert_eq!(status_with(&[&said_to_pass(name)]), "proven", "{name}");
     }
     for name in ["empty-pytest", "empty-cargo"] {
@@ -149,7 +154,7 @@ fn a_command_counts_if_it_runs_at_least_the_planned_tests() {
             true,
         ),
         (pytest, "CI=1 uv run pytest", true),
-        (pytest, "pytest tests/", true),
+        (pytest, "timeout 60 pytest tests/", true),
         (pytest, "pytest tests/test_b.py", false),
         (pytest, "pytest tests/test_a.py::test_one", false),
         (pytest, "pytest tests/test_a.py -k one", false),
