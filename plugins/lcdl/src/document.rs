@@ -24,7 +24,23 @@ pub fn read(path: &Path) -> Result<String> {
         return Err(Error::new(Code::IoError, message));
     }
     let text = fs::read_to_string(path).map_err(failed)?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(tidied(&text))
+}
+
+/// Like [`read`], for a folder that may have come with a clone, whose links may lead anywhere.
+pub fn read_under(folder: &Path, path: &str) -> Result<String> {
+    let raw = repo_files::Root::open(folder)?
+        .raw(path, MAX_BYTES)
+        .map_err(|error| Error::of_path(&folder.join(path).display().to_string(), &error))?;
+    let text = str::from_utf8(raw.expose()).map_err(|cause| {
+        let cause = std::io::Error::new(std::io::ErrorKind::InvalidData, cause);
+        Error::io("read", &folder.join(path), &cause)
+    })?;
+    Ok(tidied(text))
+}
+
+fn tidied(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
 /// One thing that is wrong with a document.

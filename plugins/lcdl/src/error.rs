@@ -3,6 +3,7 @@
 use std::{fmt, io, path::Path};
 
 use packhost_plugin_api::text::abridge;
+use repo_files::PathError;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -62,6 +63,16 @@ impl Error {
             _ => (Code::IoError, "Check the path and its permissions"),
         };
         Self::new(code, format!("Cannot {action} {}: {cause}. {advice}.", path.display()))
+    }
+
+    /// Describes a path that was refused under a root.
+    pub fn of_path(named: &str, error: &PathError) -> Self {
+        let code = match error {
+            _ if error.is_not_found() => Code::PathNotFound,
+            PathError::Outside | PathError::Climbs | PathError::Secret => Code::PathNotAllowed,
+            _ => Code::IoError,
+        };
+        Self::new(code, format!("{named} {error}."))
     }
 
     pub fn with_details(mut self, details: Value) -> Self {

@@ -59,7 +59,7 @@ impl Catalog {
         if is_name(task_id) && is_name(version) {
             for folder in &self.folders {
                 let place = folder.join(task_id).join(version);
-                if let Some(files) = read(&place)? {
+                if let Some(files) = read(folder, task_id, version)? {
                     return self.compile(files, task_id, version, folder, place);
                 }
             }
@@ -79,7 +79,7 @@ impl Catalog {
     pub fn list(&self) -> Vec<Listing> {
         let mut found = BTreeMap::new();
         for (folder, task_id, version) in self.user_contracts() {
-            if let Some(files) = read(&folder.join(&task_id).join(&version)).transpose() {
+            if let Some(files) = read(folder, &task_id, &version).transpose() {
                 let title = files.map(|files| files.title()).unwrap_or_default();
                 found.entry((task_id, version)).or_insert((title, folder.display().to_string()));
             }
@@ -185,7 +185,8 @@ fn files_of(bundled: &Bundled) -> Files {
 
 /// Reads the contract in `place`, if there is one. Names match in any letter case, because an
 /// overlooked `Contract.json` would let every output pass.
-fn read(place: &Path) -> Result<Option<Files>> {
+fn read(folder: &Path, task_id: &str, version: &str) -> Result<Option<Files>> {
+    let place = &folder.join(task_id).join(version);
     let names: Vec<_> = match place.read_dir() {
         Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {
             return Err(Error::io("list", place, &cause));
@@ -194,7 +195,11 @@ fn read(place: &Path) -> Result<Option<Files>> {
     };
     let text_of = |wanted: &str| {
         let name = names.iter().filter(|name| name.eq_ignore_ascii_case(wanted)).max();
-        let text = name.map(|name| document::read(&place.join(name))).transpose();
+        let text = name
+            .map(|name| {
+                document::read_under(folder, &format!("{task_id}/{version}/{}", name.display()))
+            })
+            .transpose();
         text.map_err(|error| Error::new(Code::InvalidContract, error.message))
     };
     match (text_of("contract.md")?, text_of("contract.json")?) {

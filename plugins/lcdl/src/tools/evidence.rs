@@ -92,14 +92,7 @@ fn locate(given: &str, folders: &[PathBuf], state: &State) -> Result<(Root, Stri
 /// The text is redacted as a message when it is read as a log. A file that is not named like a log
 /// may be one of settings, so it is redacted as a file too.
 fn read(root: &Root, path: &str) -> Result<String> {
-    let refusal = |error: PathError| {
-        let code = match error {
-            _ if error.is_not_found() => Code::PathNotFound,
-            PathError::Outside | PathError::Climbs | PathError::Secret => Code::PathNotAllowed,
-            _ => Code::IoError,
-        };
-        Error::new(code, format!("evidence.log_path {} {error}.", root.show(path)))
-    };
+    let refusal = |error| Error::of_path(&format!("evidence.log_path {}", root.show(path)), &error);
     let raw = root.raw(path, MAX_LOG_BYTES).map_err(refusal)?;
     if raw.expose().starts_with(b"\xff\xfe") {
         return Err(refusal(PathError::NotText));

@@ -165,3 +165,18 @@ fn a_slip_that_would_switch_a_check_off_is_a_problem() {
     let rules = ["/output/tags/*/name", "/output/open", "/output/tags/*/nme"].map(unique);
     assert_eq!(problems(json!({"rules": rules})), json!(["/verification_policy/rules/2/each"]));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_contract_that_links_out_of_its_folder_is_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "private.txt", "# The vault's code is 7391");
+    write(folder.path(), "contracts/leak/v1/contract.json", "{}");
+    let link = folder.path().join("contracts/leak/v1/contract.md");
+    std::os::unix::fs::symlink(folder.path().join("private.txt"), link).unwrap();
+    let lcdl = packhost_plugin_api::Harness::with(lcdl::pack())
+        .env("FORGE_LCDL_CONTRACT_DIRS", folder.path().join("contracts").to_str().unwrap())
+        .start();
+    lcdl.refusal("lcdl_create_contract", json!({"task_id": "leak"}), "invalid_contract");
+    assert!(!lcdl.data("lcdl_create_contract", json!({})).to_string().contains("7391"));
+}
