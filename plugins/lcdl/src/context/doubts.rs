@@ -1,7 +1,6 @@
 //! Says when a repository seems not to have what a task is about.
 
 use packhost_plugin_api::text::listed;
-use syntax::occurrences;
 
 use super::clues::{Prominence, Written};
 use super::rank::Ranking;
@@ -25,14 +24,19 @@ pub struct Doubts {
     coverage: f32,
     /// The task is one name, which occurs nowhere.
     pub is_hopeless: bool,
+    /// The task is one name, which is defined.
+    is_lookup: bool,
 }
 
 impl Repo {
     pub fn doubts(&self, query: &Query, ranking: &Ranking) -> Doubts {
         let unknown: Vec<&Written> =
-            query.names.iter().filter(|written| written.is_code && self.lacks(written)).collect();
+            query.names.iter().filter(|written| self.lacks(written)).collect();
         let first = unknown.first().filter(|first| first.prominence <= Prominence::Title);
-        let is_hopeless = first.is_some_and(|first| first.prominence == Prominence::Lookup);
+        let is_lookup = |written: &Written| written.prominence == Prominence::Lookup;
+        // In another spelling, such as `retryDelay` for `retry_delay`, it still finds its files.
+        let is_hopeless =
+            first.is_some_and(|first| is_lookup(first) && !self.index.knows(&first.name.last));
         let is_pointed_at =
             ranking.files.iter().any(|file| file.pins.iter().any(|pin| pin.strength >= 0.5))
                 || ranking.named.iter().any(|named| {
@@ -48,21 +52,22 @@ impl Repo {
             is_weak: is_hopeless || !is_pointed_at && ranking.coverage < MIN_COVERAGE,
             coverage: ranking.coverage,
             is_hopeless,
+            is_lookup: ranking.named.iter().any(|named| is_lookup(named.written)),
         }
     }
 
     fn lacks(&self, written: &Written) -> bool {
         let name = &written.name.last;
         if !self.index.knows(name) {
-            return true;
+            return written.is_code || written.prominence == Prominence::Lookup;
         }
         let holders = match written.prominence {
-            Prominence::Lookup | Prominence::Title => self.index.holders(name),
+            Prominence::Lookup | Prominence::Title if written.is_code => self.index.holders(name),
             _ => return false,
         };
         let holds = |path| {
             self.source_with(path, name)
-                .is_some_and(|source| occurrences(&source.text, name).next().is_some())
+                .is_some_and(|source| source.occurrences(name).next().is_some())
         };
         (1..=MAX_CHECKED).contains(&holders.len())
             && !holders.iter().any(|(_, document)| holds(&document.path))
@@ -93,6 +98,9 @@ impl Doubts {
         }
         if self.is_weak && !self.is_hopeless {
             warnings.push("Weak evidence: no file has the main words. Check repo_path, or use the code's own words.".to_owned());
+        }
+        if self.is_lookup {
+            warnings.push("This may not show every use. lcdl_find with `name` does.".to_owned());
         }
         warnings
     }

@@ -98,7 +98,8 @@ impl<'a> Excerpts<'a> {
             kinds[lines.clone()].fill(Line::Other);
         }
         let sections = sections(&kinds);
-        let symbols = sketch::symbols(&file.document.path, text, false);
+        let lines = offsets.windows(2).map(|line| &text[line[0]..line[1]]);
+        let symbols = sketch::symbols(text, lines.zip(kinds.iter().copied()), false);
         let (mut needs, mut looked_up) = (vec![Need::None; kinds.len()], Vec::new());
         for (written, lines) in wanted {
             for (line, need, extent) in needed(&file.document.path, &symbols, written, lines) {
@@ -156,7 +157,7 @@ impl<'a> Excerpts<'a> {
         let around = self.symbols.lineage(self.symbols.enclosing(offset)?);
         let above = around.filter(|one| one.head.start < offset).take(2);
         let mut signatures: Vec<String> =
-            above.map(|one| clip(&one.signature(self.text), 100)).collect();
+            above.map(|one| clip(&one.signature(self.text), 80)).collect();
         signatures.reverse();
         (!signatures.is_empty()).then(|| signatures.join(" > "))
     }

@@ -171,6 +171,15 @@ impl Index {
         (&self.segments[at], id - self.bases[at])
     }
 
+    /// Calls `each` for every line of a live file that has the shape of a name's definition, in order.
+    pub fn find_definitions(&self, name: &str, mut each: impl FnMut(DocumentId, usize)) {
+        for (segment, base) in self.segments.iter().zip(&self.bases) {
+            let live =
+                segment.definitions(name).filter(|(number, _)| segment.documents[*number].is_live);
+            live.for_each(|(number, line)| each(base + number, line));
+        }
+    }
+
     /// Says whether any live file holds a term.
     pub fn has(&self, key: TermKey) -> bool {
         let has = |segment: &Segment| {

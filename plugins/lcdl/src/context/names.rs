@@ -10,7 +10,7 @@ use text_rank::{fold, identifiers, words};
 use super::index::{DocumentId, Index};
 use super::named::Definer;
 use super::role::subject;
-use super::segment::{Document, Field, TermKey, definition_term, term_key};
+use super::segment::{Document, Field, TermKey, term_key};
 use super::{Filter, Repo, Role};
 use repo_files::roles::Origin;
 
@@ -105,9 +105,10 @@ impl Index {
 
     /// Returns, in order of id, the files with a line in the shape of this name's definition.
     pub(super) fn definers(&self, name: &str) -> Vec<Definer<'_>> {
-        let mut definers = Vec::new();
-        self.find(term_key(&definition_term(name)), |id, document, posting| {
-            definers.push(Definer { id, document, lines: posting.lines().collect() })
+        let mut definers: Vec<Definer> = Vec::new();
+        self.find_definitions(name, |id, line| match definers.last_mut() {
+            Some(last) if last.id == id => last.lines.push(line),
+            _ => definers.push(Definer { id, document: self.document(id), lines: vec![line] }),
         });
         definers
     }
@@ -150,12 +151,21 @@ impl Repo {
             merits[b.0].total_cmp(&merits[a.0]).then(a.1.path.cmp(&b.1.path))
         });
 
+        // Comparing spellings is slow, so only names that share half their letter pairs are compared.
+        let pairs = |word: &str| -> Vec<[u8; 2]> {
+            word.as_bytes().windows(2).map(|pair| [pair[0] | 0x20, pair[1] | 0x20]).collect()
+        };
+        let own = pairs(name);
+        let is_like = |other: &&str| {
+            let shared = || pairs(other).iter().filter(|pair| own.contains(pair)).count();
+            *other != name
+                && other.len().abs_diff(name.len()) <= name.len()
+                && 2 * (shared() + 2) >= other.len().max(name.len())
+        };
         let mut candidates = BTreeSet::new();
         for (_, document) in best.into_iter().take(FILES) {
             let Some(source) = self.source(&document.path) else { continue };
             let distinct: FxHashSet<&str> = identifiers(&source.text).collect();
-            let is_like =
-                |other: &&str| *other != name && other.len().abs_diff(name.len()) <= name.len();
             candidates.extend(distinct.into_iter().filter(is_like).map(str::to_owned));
         }
         let take_nearest = || {

@@ -46,7 +46,7 @@ pub fn best_passage(matches: &[Match], weights: &[f32]) -> f32 {
 }
 
 /// Returns the first of the `count` lines that hold the most of the query.
-pub fn best_start(matches: &[Match], weights: &[f32], count: usize) -> usize {
+pub fn best_start(matches: &[Match], weights: &[f32], count: usize) -> Option<usize> {
     let end =
         matches.iter().filter_map(|found| found.lines.last()).max().map_or(0, |last| last + 1);
     let mut scores = vec![0.0; end];
@@ -60,7 +60,7 @@ pub fn best_start(matches: &[Match], weights: &[f32], count: usize) -> usize {
             counted = line + 1;
         }
     }
-    (0..end).rev().max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0)
+    (0..end).rev().max_by(|a, b| scores[*a].total_cmp(&scores[*b]))
 }
 
 /// Scores the lines that hold both of two terms that are neighbours in the task.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use text_rank::{TermId, Vocabulary, fold, identifiers, words};
 
 use super::Role;
-use super::clues::{self, Mention, Written};
+use super::clues::{self, Mention, Prominence, Written};
 use super::form::without_boilerplate;
 use super::segment::{TermKey, term_key};
 
@@ -62,6 +62,11 @@ impl Query {
         let task = without_boilerplate(task.trim_start_matches('\u{feff}'));
         let task = task.trim();
         let (title, body) = task.split_once('\n').unwrap_or((task, ""));
+        let names = clues::names(task);
+        // In "where is Cart defined?" the other words say nothing about the code.
+        let looked_up = names.first().filter(|first| first.prominence == Prominence::Lookup);
+        let looked_up = looked_up.map(|written| written.name.to_string());
+        let title = looked_up.as_deref().unwrap_or(title);
         let mut vocabulary = Vocabulary::default();
         let mut tallies = FxHashMap::default();
         tally(title, &mut vocabulary, &mut tallies, |tally| tally.title += 1.0);
@@ -131,7 +136,7 @@ impl Query {
             pairs,
             terms: weighed.into_iter().map(term).collect(),
             mentions,
-            names: clues::names(task),
+            names,
             title_mentions: clues::mentions(title).into_iter().take(MAX_CLUES).collect(),
             messages,
             asked_roles: asked_roles(title),

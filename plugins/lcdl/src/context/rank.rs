@@ -3,6 +3,7 @@
 //! Every file is scored by its words, its path and the names it defines. Those on a shortlist are
 //! then scored by how close together the words stand, and lend a little to the files they name.
 
+use repo_files::Redacted;
 use repo_files::roles::Origin;
 use text_rank::{Bm25, idf};
 
@@ -80,15 +81,18 @@ impl<'a> RankedFile<'a> {
         }
     }
 
-    /// Returns the few lines that suit the query best, counted from 0.
-    pub fn best_lines(&self, weights: &[f32], count: usize) -> std::ops::Range<usize> {
-        let pinned = self
-            .pins
-            .iter()
-            .filter_map(|pin| pin.line)
-            .find(|line| *line < self.document.shapes.len());
-        let start = pinned.unwrap_or_else(|| proximity::best_start(&self.matches, weights, count));
-        start..start + count
+    /// Returns the first of the `count` lines that suit the query best, counted from 0. A word on
+    /// a withheld line does not count, so that nobody can guess a password piece by piece.
+    pub fn best_start(&self, text: &Redacted, weights: &[f32], count: usize) -> Option<usize> {
+        let is_shown =
+            |line: &usize| *line < self.document.shapes.len() && !text.is_withheld(*line);
+        let shown = |found: &Match| Match {
+            term: found.term,
+            lines: found.lines.iter().copied().filter(is_shown).collect(),
+        };
+        let matches: Vec<Match> = self.matches.iter().map(shown).collect();
+        let pinned = self.pins.iter().filter_map(|pin| pin.line).find(is_shown);
+        pinned.or_else(|| proximity::best_start(&matches, weights, count))
     }
 }
 

@@ -17,9 +17,16 @@ impl ContextPack {
         } else if self.items.iter().any(|item| item.end_line > item.start_line + 5) {
             let _ = writeln!(text, "{}", listing::LEGEND);
         }
+        let mut class = None;
         for item in &self.items {
-            let remark =
-                item.within.as_ref().map_or(String::new(), |within| format!(" in {within}"));
+            let mut within = item.within.as_deref();
+            // Items of one class name it once.
+            if let Some((outer, inner)) = within.and_then(|within| within.split_once(" > "))
+                && class.replace((&item.path, outer)) == Some((&item.path, outer))
+            {
+                within = Some(inner);
+            }
+            let remark = within.map_or(String::new(), |within| format!(" starts in {within}"));
             listing::write(&mut text, &item.path, item.start_line, &remark, &item.content);
         }
         let others = self.ranked_files.iter().map(|file| &file.path);

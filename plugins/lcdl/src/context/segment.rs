@@ -34,11 +34,6 @@ pub fn name_term(path: &str) -> String {
     format!("/{}", repo_files::split(path).1.to_lowercase())
 }
 
-/// Returns the term under which the lines that define a name are found. It keeps the spelling.
-pub fn definition_term(name: &str) -> String {
-    format!("={name}")
-}
-
 /// What ranking keeps of a [`Line`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -114,9 +109,19 @@ pub struct Segment {
     /// For each posting: the step from the last file, the summary, the byte length of the steps
     /// between its lines, and those steps.
     postings: Box<[u8]>,
+    /// The lines that define a name, in order, by the key of its exact spelling.
+    definitions: Box<[(TermKey, Place)]>,
 }
 
 impl Segment {
+    /// Yields in order each file and line that has the shape of a name's definition.
+    pub fn definitions(&self, name: &str) -> impl Iterator<Item = (usize, usize)> {
+        let key = term_key(name);
+        let first = self.definitions.partition_point(|(other, _)| *other < key);
+        let places = self.definitions[first..].iter().take_while(move |(other, _)| *other == key);
+        places.map(|(_, place)| (place.document() as usize, place.line() as usize))
+    }
+
     /// Yields a term's postings in order of file.
     pub fn postings(&self, key: TermKey) -> impl Iterator<Item = Posting<'_>> {
         // Keys are spread evenly, so a guess lands a few cache lines from the place.
@@ -170,6 +175,7 @@ pub struct Builder {
     documents: Vec<Document>,
     text_bytes: usize,
     occurrences: Vec<(TermId, Place)>,
+    definitions: Vec<(TermKey, Place)>,
     /// For each term, so that a line counts once.
     last_places: Vec<Place>,
     sorted: Vec<Place>,
@@ -185,8 +191,7 @@ impl Builder {
             if let Line::Definition(kind, name) = kind {
                 self.note(name, place(Field::Definition));
                 if !matches!(kind, Kind::Impl | Kind::Section) {
-                    let term = self.vocabulary.intern(&definition_term(name));
-                    self.occurrences.push((term, place(Field::Text)));
+                    self.definitions.push((term_key(name), place(Field::Definition)));
                 }
             }
             length += self.note(line, place(Field::Text));
@@ -276,7 +281,9 @@ impl Builder {
         if self.vocabulary.len() > MAX_VOCABULARY {
             self.vocabulary = Vocabulary::default();
         }
+        self.definitions.sort_unstable_by_key(|(key, place)| (*key, place.0));
         Segment {
+            definitions: self.definitions.drain(..).collect(),
             documents: std::mem::take(&mut self.documents).into(),
             text_bytes: std::mem::take(&mut self.text_bytes),
             keys: keys.into(),

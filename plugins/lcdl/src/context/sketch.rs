@@ -4,22 +4,26 @@
 
 use syntax::{Definition, Kind, Symbols, is_name_char};
 
-use super::outline::{self, Line};
+use super::outline::Line;
 
 const MAX_NAME_BYTES: usize = 200;
 /// Definitions that are nested more deeply are left out.
 const MAX_DEPTH: usize = 64;
 
-/// A definition runs until a line that is indented no further, or through a closing one. `calls`
-/// stays empty unless asked for.
-pub fn symbols(path: &str, text: &str, with_calls: bool) -> Symbols {
+/// Takes a text with its [`lines`](super::outline::lines). A definition runs until a line that is indented no
+/// further, or through a closing one. `calls` stays empty unless asked for.
+pub fn symbols<'a>(
+    text: &'a str,
+    lines: impl Iterator<Item = (&'a str, Line<'a>)>,
+    with_calls: bool,
+) -> Symbols {
     let mut symbols = Symbols::default();
     // The open definitions, each with its depth: its indentation, or the level of its heading.
     let mut open: Vec<(usize, usize)> = Vec::new();
     // The last line with code so far, as its number and its end.
     let (mut offset, mut last) = (0, (0, 0));
     let mut decorated = None;
-    for (row, (line, kind)) in outline::lines(path, text).enumerate() {
+    for (row, (line, kind)) in lines.enumerate() {
         let bytes = offset..offset + line.len();
         offset = bytes.end;
         let content = line.trim_start_matches('\u{feff}').trim_ascii();

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use repo_files::Redacted;
+use repo_files::{PLACEHOLDER, Redacted};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use syntax::{Language, Symbols};
 
-use super::sketch;
+use super::{outline, sketch};
 
 /// The text whose symbols one generation of the cache holds. They take about half as much.
 const GENERATION_BYTES: usize = 32 << 20;
@@ -74,17 +74,25 @@ impl Source {
         (&self.text[start..name.start], &self.text[name.end..end.max(name.end)])
     }
 
+    /// Yields the offsets of a name, but not in what stands for a withheld line.
+    pub fn occurrences<'a>(&'a self, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+        let is_shown = |at: &usize| {
+            self.text.withheld().is_empty() || !self.text.is_withheld(self.line_at(*at))
+        };
+        syntax::occurrences(&self.text, name).filter(is_shown)
+    }
+
     /// False if the file at most uses the name. This is far quicker than parsing.
     pub fn may_define(&self, name: &str) -> bool {
         let language = Language::of(&self.path);
-        syntax::occurrences(&self.text, name).any(|at| {
+        self.occurrences(name).any(|at| {
             let (before, after) = self.around(at..at + name.len());
             language.is_none_or(|language| language.may_define(before, after))
         })
     }
 
     pub fn sketch(&self) -> Parsed {
-        let symbols = sketch::symbols(&self.path, &self.text, true);
+        let symbols = sketch::symbols(&self.text, outline::lines(&self.path, &self.text), true);
         Parsed { symbols, precision: Precision::Approximate }
     }
 }
@@ -126,7 +134,9 @@ impl SymbolCache {
 }
 
 fn parse(language: Language, source: &Source) -> Parsed {
-    let Ok(mut symbols) = Symbols::parse(language, &source.text) else { return source.sketch() };
+    // What stands for a withheld line is no code. Spaces keep every offset.
+    let code = source.text.replace(PLACEHOLDER, &" ".repeat(PLACEHOLDER.len()));
+    let Ok(mut symbols) = Symbols::parse(language, &code) else { return source.sketch() };
     if symbols.unparsed.is_empty() {
         return Parsed { symbols, precision: Precision::Exact };
     }

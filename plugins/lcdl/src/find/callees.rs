@@ -2,7 +2,7 @@
 
 use packhost_plugin_api::text::listed;
 use serde::Serialize;
-use syntax::{Definition, Symbols};
+use syntax::{Definition, Kind, Symbols};
 
 use crate::context::{Repo, Source};
 
@@ -40,7 +40,9 @@ impl Callees {
             let mut places = Vec::new();
             if number < MAX_NAMES {
                 places.extend(symbols.named(name).map(|one| place(&source.path, one)));
-                let others = repo.likely_definers(name);
+                // A file's own function hides those of other files.
+                let is_own = symbols.named(name).any(|one| one.kind == Kind::Function);
+                let others = if is_own { Vec::new() } else { repo.likely_definers(name) };
                 let others: Vec<_> =
                     others.iter().filter(|other| other.path != source.path).collect();
                 // Of many, those in the caller's own file are the likely ones.
@@ -67,7 +69,7 @@ impl Callees {
     pub fn reading(&self) -> Vec<String> {
         let mut lines = Vec::new();
         lines.extend(
-            (!self.calls.is_empty()).then(|| "It calls names that are defined at:".to_owned()),
+            (!self.calls.is_empty()).then(|| "Definitions of the names that it calls:".to_owned()),
         );
         lines
             .extend(self.calls.iter().map(|one| format!("{}:{} {}", one.path, one.line, one.name)));

@@ -9,7 +9,7 @@ use packhost_plugin_api::text::{clip, listed};
 use rayon::prelude::*;
 use repo_files::Cancel;
 use rustc_hash::FxHashSet;
-use syntax::{Definition, Kind, Symbols, Usage, occurrences};
+use syntax::{Definition, Kind, Symbols, Usage};
 
 use super::callees::Callees;
 use super::entry::{Entry, name_of};
@@ -26,7 +26,7 @@ const MAX_PARSED_BYTES: usize = 24 << 20;
 const MAX_SOURCE_BYTES: usize = 16_000;
 const MAX_TEXT_CHARS: usize = 120;
 /// Fewer files than this are not worth waking other threads for.
-const MIN_PARALLEL_FILES: usize = 8;
+const MIN_PARALLEL_FILES: usize = 3;
 
 pub struct Search<'a> {
     pub repo: &'a Repo,
@@ -193,8 +193,7 @@ impl Search<'_> {
         Some(Tally {
             definitions: symbols.named(&self.name.last).map(defined).collect(),
             references: count(&self.wanted_uses(tally.document, &source, symbols)),
-            is_partial: occurrences(&source.text, &self.name.last)
-                .any(|at| symbols.is_unparsed(at)),
+            is_partial: source.occurrences(&self.name.last).any(|at| symbols.is_unparsed(at)),
             ..tally
         })
     }
@@ -204,7 +203,7 @@ impl Search<'_> {
         let name = &self.name.last;
         let defining: FxHashSet<usize> = symbols.named(name).map(|one| one.offset).collect();
         let offsets: Vec<_> =
-            occurrences(&source.text, name).filter(|at| !defining.contains(at)).collect();
+            source.occurrences(name).filter(|at| !defining.contains(at)).collect();
         let on_line = |offsets: &[usize]| {
             let (usage, offset) = offsets.iter().map(|at| (symbols.usage(*at), *at)).min()?;
             let look = if document.shapes.get(source.line_at(offset)) == Some(&Shape::Comment) {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::entry::name_of;
 use super::{Found, List, Page};
-use crate::context::{Filter, Query, Repo, listing};
+use crate::context::{Filter, Query, RankedFile, Repo, listing};
 
 const LINES: usize = 4;
 const MAX_LINE_CHARS: usize = 200;
@@ -32,9 +32,11 @@ struct Place {
 pub fn for_words(repo: &Repo, words: &str, filter: &Filter, page: Page) -> Found {
     let query = Query::new(words);
     let ranking = repo.rank(&query, filter, &[]);
-    let place = |file: &crate::context::RankedFile| {
+    let place = |file: &RankedFile| {
         let source = repo.source(&file.document.path)?;
-        let lines = file.best_lines(&ranking.weights, LINES);
+        // A file that matches only by its path shows its top.
+        let start = file.best_start(&source.text, &ranking.weights, LINES).unwrap_or(0);
+        let lines = start..start + LINES;
         let shown = source.lines(lines.clone());
         let parsed = repo.parse(&source);
         let middle = source.bytes(lines.start..lines.start + 1).end.saturating_sub(2);

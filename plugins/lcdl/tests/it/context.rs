@@ -196,12 +196,12 @@ fn a_small_function_is_whole_and_part_of_a_large_one_has_its_signature() {
 #[test]
 fn unknown_names_and_weak_evidence_are_told() {
     let repo = Repo::shop();
-    let pack = repo.pack("where is retry_delai defined");
+    let pack = repo.pack("where is retry_dleay defined");
     assert_eq!(
         (&pack["items"], &pack["unknown_identifiers"]),
-        (&json!([]), &json!(["retry_delai"]))
+        (&json!([]), &json!(["retry_dleay"]))
     );
-    assert!(pack["warnings"][0].as_str().unwrap().contains("Nearest to retry_delai: retry_delay"));
+    assert!(pack["warnings"][0].as_str().unwrap().contains("Nearest to retry_dleay: retry_delay"));
 
     let pack = repo.pack("Give retry_delay a max_wait option");
     assert_eq!(

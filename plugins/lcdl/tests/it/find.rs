@@ -214,6 +214,8 @@ fn secrets_never_appear() {
         let answer = find(&repo, arguments).to_string().replace(&format!("{token}x"), "");
         assert!(!answer.contains("hunter2") && !answer.contains("a1B2"), "{answer}");
     }
+    assert_eq!(find(&repo, json!({"name": "secret"}))["total_references"], 0);
+    assert_eq!(find(&repo, json!({"path": "a.py"}))["precision"], "exact");
 }
 
 #[test]
