@@ -147,8 +147,9 @@ impl Origin {
         let folder = split(&lower).0.split("src/main/").next().unwrap_or_default();
         if is_minified
             || matches!(extension, "lock" | "map" | "sum" | "lockfile")
-            || [".min", "-lock", "-shrinkwrap"].iter().any(|ending| stem.ends_with(ending))
-                && matches!(extension, "js" | "css" | "json" | "yaml")
+            || stem.ends_with(".min") && matches!(extension, "js" | "mjs" | "css")
+            || ["-lock", "-shrinkwrap"].iter().any(|ending| stem.ends_with(ending))
+                && matches!(extension, "json" | "yaml")
         {
             Self::MachineMade
         } else if folder.split('/').any(|part| PERIPHERAL_FOLDERS.contains(&part))
