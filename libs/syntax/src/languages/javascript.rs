@@ -168,9 +168,10 @@ fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>])
     Some(())
 }
 
-/// Variance marks, newer imports and exports, and `accessor` and `using` declarations.
+/// Some type operators, variance marks, newer imports and exports, and `accessor` and `using` declarations.
 fn may_be_unknown(lines: &str) -> bool {
-    const SIGNS: [&str; 10] = [
+    const SIGNS: [&str; 11] = [
+        "keyof readonly",
         "<in ",
         "<out ",
         ", out ",

@@ -9,6 +9,9 @@ use super::excerpts::{Block, Need};
 const SHARPNESS: f32 = 5.0;
 /// What an item costs its reader besides its content, in bytes. It keeps scraps out.
 const BLOCK_OVERHEAD: usize = 100;
+/// There is at most one item for each this many bytes, so that headings stay a small part.
+const BYTES_PER_ITEM: usize = 750;
+const MIN_ITEMS: usize = 4;
 
 pub struct Candidate<'a> {
     pub score: f32,
@@ -56,15 +59,17 @@ pub fn choose(files: &[Candidate], budget: usize) -> Vec<Vec<bool>> {
     let mut chosen: Vec<Vec<bool>> =
         files.iter().map(|file| vec![false; file.blocks.len()]).collect();
     let (mut left, mut is_full) = (budget, false);
+    let mut items_left = (budget / BYTES_PER_ITEM).max(MIN_ITEMS) as isize;
     for offer in offers {
         let (blocks, chosen) = (files[offer.file].blocks, &mut chosen[offer.file]);
         let Range { start, end } = offer.blocks;
         let size: usize =
             (start..end).filter(|at| !chosen[*at]).map(|at| blocks[at].bytes.len()).sum();
         // What room remains once a block has not fitted goes to rounding off, not to new scraps.
-        let is_adjoining =
-            chosen[start.saturating_sub(1)..chosen.len().min(end + 1)].contains(&true);
-        if offer.need == Need::None && is_full && !is_adjoining {
+        let around = start.saturating_sub(1)..chosen.len().min(end + 1);
+        let touched =
+            chosen[around].split(|is_chosen| !is_chosen).filter(|run| !run.is_empty()).count();
+        if offer.need == Need::None && touched == 0 && (is_full || items_left <= 0) {
             continue;
         }
         // The bodies of named definitions leave half the budget to the rest.
@@ -74,6 +79,7 @@ pub fn choose(files: &[Candidate], budget: usize) -> Vec<Vec<bool>> {
             continue;
         }
         left -= size;
+        items_left += touched as isize - 1;
         chosen[start..end].fill(true);
     }
     chosen

@@ -31,7 +31,7 @@ const NEAR_COMMENT: f32 = 0.5;
 const COMMENT: f32 = 0.35;
 /// At 1, the blocks of every file would be worth the same together. Changes to long files touch
 /// more places, so theirs are worth somewhat more.
-const DILUTION: f32 = 0.7;
+const DILUTION: f32 = 0.85;
 
 /// A function up to this size is packed whole or not at all.
 const WHOLE_FUNCTION_BYTES: usize = 1_500;
@@ -190,7 +190,7 @@ impl<'a> Excerpts<'a> {
             {
                 let section = &self.sections[number];
                 within[number] += weight
-                    * Bm25 { b: 0.3, ..bm25 }.score(
+                    * Bm25 { b: 1.0, ..bm25 }.score(
                         count,
                         section.lines.len() as f32,
                         average_section,

@@ -13,6 +13,7 @@ mod filter;
 mod form;
 mod imports;
 mod index;
+mod items;
 pub mod listing;
 mod named;
 mod names;

@@ -5,6 +5,7 @@
 
 use repo_files::Redacted;
 use repo_files::roles::Origin;
+use rustc_hash::{FxHashMap, FxHashSet};
 use text_rank::{Bm25, idf};
 
 use super::clues::Prominence;
@@ -62,6 +63,8 @@ pub struct RankedFile<'a> {
     /// 1 for the best file.
     pub score: f32,
     pub is_focus: bool,
+    /// It defines the name that is the whole task.
+    is_looked_up: bool,
     /// In order of term.
     pub matches: Vec<Match>,
     pub pins: Vec<Pin>,
@@ -76,6 +79,7 @@ impl<'a> RankedFile<'a> {
             prior: 0.0,
             score: 0.0,
             is_focus: false,
+            is_looked_up: false,
             matches: Vec::new(),
             pins: Vec::new(),
         }
@@ -137,22 +141,7 @@ fn rank<'a>(
         }
     }
 
-    let mut defining = rustc_hash::FxHashMap::<DocumentId, f32>::default();
-    for Named { written, definers } in &named {
-        let share = match written.prominence {
-            // More than all other evidence together.
-            Prominence::Lookup => 20.0,
-            Prominence::Title => 1.0 / definers.len() as f32,
-            Prominence::Prose | Prominence::Sample => continue,
-        };
-        for definer in definers {
-            let best = defining.entry(definer.id).or_default();
-            *best = best.max(share);
-            if written.prominence == Prominence::Lookup {
-                priors[definer.id] = priors[definer.id].max(1.0);
-            }
-        }
-    }
+    let (defining, looked_up) = definers(&named);
     let defining = |id: DocumentId| defining.get(&id).copied().unwrap_or(0.0);
 
     let is_match =
@@ -172,7 +161,8 @@ fn rank<'a>(
     let matching_count = matching.len();
     if matching.len() > SHORTLIST {
         matching.select_nth_unstable_by(SHORTLIST, |a, b| {
-            b.2.total_cmp(&a.2).then_with(|| a.1.path.cmp(&b.1.path))
+            let by_name = looked_up.contains(&b.0).cmp(&looked_up.contains(&a.0));
+            by_name.then(b.2.total_cmp(&a.2)).then_with(|| a.1.path.cmp(&b.1.path))
         });
         matching.truncate(SHORTLIST);
     }
@@ -184,6 +174,7 @@ fn rank<'a>(
         prior: priors[id],
         score,
         is_focus: focus.contains(&id),
+        is_looked_up: looked_up.contains(&id),
         pins: pins.iter().filter(|pin| pin.document == id).cloned().collect(),
         ..RankedFile::unranked(id, document)
     };
@@ -208,6 +199,22 @@ fn rank<'a>(
     order(&mut files);
     let coverage = coverage(index, query, &files, &weights);
     Ranking { files, weights, matching: matching_count, coverage, named }
+}
+
+/// Returns each file's share in defining a name of the first line, and the files that define the
+/// name which is looked up.
+fn definers(named: &[Named]) -> (FxHashMap<DocumentId, f32>, FxHashSet<DocumentId>) {
+    let (mut shares, mut looked_up) = (FxHashMap::default(), FxHashSet::default());
+    for Named { written, definers } in
+        named.iter().filter(|named| named.written.prominence <= Prominence::Title)
+    {
+        for definer in definers {
+            let share: &mut f32 = shares.entry(definer.id).or_default();
+            *share = share.max(1.0 / definers.len() as f32);
+            looked_up.extend((written.prominence == Prominence::Lookup).then_some(definer.id));
+        }
+    }
+    (shares, looked_up)
 }
 
 fn in_branches(file: &RankedFile, weights: &[f32]) -> f32 {
@@ -310,12 +317,13 @@ fn add_scaled(files: &mut [RankedFile], weight: f32, evidence: impl Fn(&RankedFi
 /// Sorts the files, and scales their scores to the best.
 fn order(files: &mut [RankedFile]) {
     files.sort_unstable_by(|a, b| {
-        let by_merit = b.is_focus.cmp(&a.is_focus).then(b.score.total_cmp(&a.score));
+        let by_claim = (b.is_focus, b.is_looked_up).cmp(&(a.is_focus, a.is_looked_up));
+        let by_merit = by_claim.then(b.score.total_cmp(&a.score));
         by_merit.then_with(|| a.document.path.cmp(&b.document.path))
     });
     let best = files.iter().map(|file| file.score).fold(f32::MIN_POSITIVE, f32::max);
     for file in files {
-        file.score = if file.is_focus { 1.0 } else { file.score / best };
+        file.score = if file.is_focus || file.is_looked_up { 1.0 } else { file.score / best };
     }
 }
 

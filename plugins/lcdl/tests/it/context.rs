@@ -166,6 +166,7 @@ fn a_definition_comes_first_when_the_task_is_its_name() {
             "{task}: {pack}"
         );
     }
+    assert_eq!(repo.pack("Basket")["included_files"], json!(["shop/things.py", "basket.py"]));
 }
 
 #[test]
@@ -228,14 +229,13 @@ fn tasks_without_spaces_find_their_words() {
 
 #[test]
 fn source_with_lock_in_its_name_is_source() {
-    let repo = Repo::new(&[
-        ("scroll-lock.js", "export function lockScroll() {}\n"),
-        ("package-lock.json", "{\"scroll\": 1}"),
-    ]);
-    assert_eq!(
-        repo.pack("lockScroll leaves it hidden")["included_files"],
-        json!(["scroll-lock.js"])
-    );
+    let repo = Repo::new(&[("tests/scroll.js", "scroll();\n"), ("scroll-lock.js", "scroll();\n")]);
+    for path in ["scroll.min.js", "scroll-lock.json"] {
+        repo.write(path, "scroll();\n");
+    }
+    let pack = repo.pack("The scroll is stuck");
+    assert_eq!(pack["included_files"][0], "scroll-lock.js");
+    assert_eq!(column(&pack["ranked_files"], "path")[1], "tests/scroll.js");
 }
 
 #[test]
