@@ -80,8 +80,18 @@ def public_modules(library: str) -> Iterator[ModuleType]:
             skipped = ("_", "test_", "tests", "conftest", "vendor")
             is_public = parts and not any(part.startswith(skipped) for part in parts)
             if is_public and file.suffix in (".py", ".so"):
-                with contextlib.suppress(BaseException):
-                    yield importlib.import_module(".".join([library, *parts]))
+                try:
+                    module = importlib.import_module(".".join([library, *parts]))
+                except BaseException:
+                    continue
+                yield module
+
+
+def is_routine(thing: object) -> bool:
+    try:
+        return inspect.isroutine(thing)
+    except Exception:  # A lazy object may raise as soon as it is looked at.
+        return False
 
 
 def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
@@ -92,10 +102,10 @@ def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
         for name in listed if listed is not None else list(vars(module)):
             try:
                 thing = getattr(module, name)
-            except (AttributeError, ImportError):  # A lazy export may need what is not installed.
+                is_callable = inspect.isroutine(thing) or isinstance(thing, type)
+            except Exception:  # A lazy export may need settings, or what is not installed.
                 continue
             is_own = listed is not None or getattr(thing, "__module__", None) == module.__name__
-            is_callable = inspect.isroutine(thing) or isinstance(thing, type)
             is_callable |= callable(thing) and bool(inspect.getattr_static(thing, "__name__", ""))
             if name.startswith("_") or not is_own or not is_callable:
                 continue
@@ -106,9 +116,12 @@ def public_callables(library: str) -> dict[str, tuple[Any, bool]]:
                     continue
                 for member, raw in vars(base).items():
                     is_visible = inspect.getattr_static(thing, member, None) is raw
-                    if member[0] != "_" and is_visible and inspect.isroutine(raw):
-                        method = getattr(thing, member, None)
-                        takes_self = method is raw and not inspect.isbuiltin(raw)
+                    if member[0] != "_" and is_visible and is_routine(raw):
+                        method = None
+                        with contextlib.suppress(Exception):
+                            method = getattr(thing, member)
+                        is_made = inspect.isfunction(method) and not isinstance(raw, staticmethod)
+                        takes_self = is_made or method is raw and not inspect.isbuiltin(raw)
                         if callable(method) and not isinstance(method, type):
                             path = f"{module.__name__}:{name}#{member}"
                             found.setdefault(id(raw), (path, method, takes_self))

@@ -48,6 +48,7 @@ def prepare(scratch: Path, size: Size) -> Workload:
         Case("search", {"query": "", **library}, "browse"),
         Case("get_symbol", {"ids": ["machine:Part1", "machine.Part2.measure"], **library}),
         Case("get_overview", library),
+        Case("check_python", {"code": "import machine\nmachine.Part1().measure(1, 'a')\n"}),
     ]
     # The default cache is under the home folder.
     return Workload(cases, f"{count:,} modules of 20 methods", {"HOME": str(scratch / "home")})

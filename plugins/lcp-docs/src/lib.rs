@@ -3,9 +3,10 @@
 //! `environment` finds a library's files, `scan` reads them into a `library` with the help of a
 //! `child` interpreter, and `store` keeps it or fetches a manifest instead. `resolver` orders those
 //! sources, `shelf` holds what is loaded, and a `session` knows what one client has used. `lookup`,
-//! `search` and `answer` serve the `tools`.
+//! `search`, `check` and `answer` serve the `tools`.
 
 mod answer;
+mod check;
 mod child;
 mod config;
 mod docstring;
@@ -42,7 +43,7 @@ use crate::tools::Context;
 const INSTRUCTIONS: &str = "Before writing Python against a library, even a familiar one, check its \
     installed API: search(query, library) in plain words or by name, then get_symbol(ids) for exact \
     signatures. Copy each import line as given. A name that is `absent` does not exist; one that \
-    is `unknown` may.";
+    is `unknown` may. After writing code, run check_python on it.";
 
 /// A scan makes millions of small, short-lived allocations. The system's allocator spends a
 /// quarter of the time on them, and keeps their memory afterwards.
@@ -64,7 +65,8 @@ pub fn pack() -> Pack<State> {
         .tool(tool("resolve_library", tools::resolve_library::run))
         .tool(tool("search", tools::search::run))
         .tool(tool("get_symbol", tools::get_symbol::run))
-        .tool(tool("get_overview", tools::get_overview::run));
+        .tool(tool("get_overview", tools::get_overview::run))
+        .tool(tool("check_python", tools::check_python::run));
     environment::VARIABLES.iter().fold(pack, |pack, variable| pack.reads_env(variable))
 }
 

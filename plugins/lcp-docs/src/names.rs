@@ -73,3 +73,8 @@ pub fn is_plain(text: &str) -> bool {
         && !text.starts_with('.')
         && !text.contains("..")
 }
+
+/// Writes an id such as `a.b:C#d` as Python would.
+pub fn as_path(id: &str) -> String {
+    id.trim().trim_end_matches(':').replace([':', '#'], ".")
+}

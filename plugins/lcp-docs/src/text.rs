@@ -16,8 +16,11 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     } else if file.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let bytes = std::fs::read(path)?;
-    Ok(declared_encoding(&bytes).unwrap_or(UTF_8).decode(&bytes).0.into_owned())
+    Ok(decode(&std::fs::read(path)?))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    declared_encoding(bytes).unwrap_or(UTF_8).decode(bytes).0.into_owned()
 }
 
 /// Follows PEP 263: a comment on one of the first two lines.

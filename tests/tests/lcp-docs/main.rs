@@ -26,7 +26,7 @@ fn project() -> Sandbox {
 fn an_agent_resolves_searches_and_gets() {
     let sandbox = project();
     let mut client = sandbox.serve();
-    assert_eq!(client.tools(), ["resolve_library", "search", "get_symbol", "get_overview"]);
+    assert_eq!(client.tools(), ["resolve_library", "search", "get_symbol", "get_overview", "check_python"]);
     assert_eq!(
         client.ok("resolve_library", json!({"name": "kettle"}))["environment"]["origin"],
         "project"

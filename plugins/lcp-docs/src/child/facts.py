@@ -100,6 +100,8 @@ def written(parameter: Parameter, is_typed: bool) -> Parameter:
 
 def parameters(function: Any, is_bound: bool, is_thorough: bool) -> str | None:
     """Unless it must be thorough, it spares `inspect` where the pack can read the answer itself."""
+    if type(function).__module__ == "enum" and isinstance(function, type):
+        return "value"  # The rest of what `inspect` reports is for making new enums.
     if type(function) in COMPILED:
         stated = text(function, "__text_signature__")
         return stated and stated[1:-1]
@@ -119,6 +121,15 @@ def parameters(function: Any, is_bound: bool, is_thorough: bool) -> str | None:
         return None
 
 
+def method_behind(descriptor: Any) -> Any:
+    """Some descriptors, such as `partialmethod`, make a function whenever they are read."""
+    try:
+        made = descriptor.__get__(None, Source)
+    except Exception:
+        return descriptor
+    return made if type(made) is types.FunctionType else descriptor
+
+
 def describe(thing: Any, name: str, in_class: bool, is_thorough: bool) -> dict[str, Any]:
     facts: dict[str, Any] = {"name": name}
     kind = type(thing)
@@ -129,6 +140,8 @@ def describe(thing: Any, name: str, in_class: bool, is_thorough: bool) -> dict[s
     is_bound = is_bound and kind is not types.MethodType
     if issubclass(kind, (staticmethod, classmethod)):
         is_bound, thing = issubclass(kind, classmethod), thing.__func__
+    elif is_bound and not callable(thing) and kind.__module__ != "builtins":
+        thing = method_behind(thing)
     doc = text(thing, "__doc__")
     is_own = is_class or doc != text(type(thing), "__doc__")
     facts["doc"] = doc if is_own else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import json
 import os
@@ -39,6 +40,10 @@ def enter_environment(request: dict[str, Any]) -> None:
         sys.prefix = sys.exec_prefix = request["prefix"]
     site.setquit()
     site.sethelper()
+    # Newer Pythons have `distutils` only by this hook of setuptools.
+    if any(os.path.exists(os.path.join(at, "distutils-precedence.pth")) for at in sys.path):
+        with contextlib.suppress(Exception):
+            __import__("_distutils_hack").add_shim()
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ use crate::docstring;
 use crate::library::{
     About, Builder, Detail, Draft, Kind, Library, Parameter, Route, Signature, Standing,
 };
-use crate::names::is_identifier;
+use crate::names::{is_identifier, is_importable, top_level};
 use crate::scan::{Form, Probe, Seen, from_call_form};
 use crate::shelf::Loaded;
 
@@ -53,7 +53,13 @@ impl Found {
         let is_top_level = route.steps().len() <= 2;
         let found = Self::new(loaded, Some(own), route);
         let import = match holder.steps() {
-            [_] => found.import.clone(),
+            [_] => match path.split_once(':') {
+                // Such a name, as `and` is, can be reached only through `getattr`.
+                Some((module, name)) if !is_importable(top_level(name)) => {
+                    format!("import {module}")
+                }
+                _ => found.import.clone(),
+            },
             _ => loaded.import_line(&loaded.importable(holder)),
         };
         // It may be an object that was read under another path, with its source and its types.

@@ -22,6 +22,8 @@ use crate::shelf::Loaded;
 pub struct Miss {
     /// Whether it certainly does not exist. If not, nothing is known.
     pub is_absent: bool,
+    /// Whether it is unknown only because the interpreter gave no answer.
+    pub is_unasked: bool,
     pub reason: String,
     /// The last module or class that the scanned library has of it, and the name that failed.
     pub holder: Option<Route>,
@@ -64,7 +66,11 @@ pub fn look_up(
     };
     let answer = |path: &str| {
         answer(library, path).unwrap_or_else(|| {
-            Arc::new(Probe { reason: refusal.clone().unwrap_or_default(), ..Probe::default() })
+            Arc::new(Probe {
+                status: Status::Failed,
+                reason: refusal.clone().unwrap_or_default(),
+                ..Probe::default()
+            })
         })
     };
     let settle = |read| match read {
@@ -198,5 +204,5 @@ fn miss(probe: &Probe, path: &str, holder: Option<Route>, name: String) -> Miss 
         Some(name) => format!("{} has no `{name}`", reached.join(".")),
         None => probe.reason.clone(),
     };
-    Miss { is_absent, reason, holder, name }
+    Miss { is_absent, is_unasked: probe.status == Status::Failed, reason, holder, name }
 }

@@ -91,14 +91,15 @@ impl Resolver {
             }
             let guess = nearest(name, known.iter().map(String::as_str))
                 .filter(|_| self.settings.expose.is_none());
-            let guess = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();
+            let advice = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();
             let refusal = finder.refusal();
             let message = format!(
                 "`{name}` is not installed for {python}, as a module or as a distribution. {}",
                 refusal.as_deref().unwrap_or_default()
             );
-            let hint = format!("{guess}Check the name, or install it there. {CHOOSE_ANOTHER}");
+            let hint = format!("{advice}Check the name, or install it there. {CHOOSE_ANOTHER}");
             let failure = Failure::unresolved(message.trim_end(), hint);
+            let failure = guess.into_iter().fold(failure, |it, guess| it.with("suggestion", guess));
             let is_certain = refusal.is_none() && !finder.layout.stdlib.is_empty();
             return Err(if is_certain { failure.with("installed", false) } else { failure });
         };

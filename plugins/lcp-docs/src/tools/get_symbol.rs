@@ -8,7 +8,7 @@ use crate::answer::{Entry, Part, page, share, squeeze};
 use crate::environment::Project;
 use crate::failure::Failure;
 use crate::lookup::{Found, Miss, look_up, suggest};
-use crate::names::{is_within, top_level};
+use crate::names::{as_path, is_within, top_level};
 use crate::scan::Depth;
 use crate::shelf::Loaded;
 
@@ -104,7 +104,7 @@ fn group(
         groups.push((Ok((*default).clone()?), Vec::new()));
     }
     for (at, id) in ids.iter().enumerate() {
-        let path = id.trim().trim_end_matches(':').replace([':', '#'], ".");
+        let path = as_path(id);
         let has = |library: &Loaded| {
             is_within(&path, &library.about.name) || library.module(top_level(&path)).is_some()
         };
@@ -142,7 +142,13 @@ fn group(
 
 fn unresolved(failure: &Failure) -> Miss {
     let reason = failure.message.trim_end_matches('.').into();
-    Miss { is_absent: failure.is_not_installed(), reason, holder: None, name: String::new() }
+    Miss {
+        is_absent: failure.is_not_installed(),
+        is_unasked: false,
+        reason,
+        holder: None,
+        name: String::new(),
+    }
 }
 
 impl Missed<'_> {

@@ -1,5 +1,6 @@
 //! The tools, and what their answers have in common.
 
+pub mod check_python;
 pub mod get_overview;
 pub mod get_symbol;
 pub mod resolve_library;
@@ -54,7 +55,10 @@ impl<'a> Context<'a> {
         };
         match answer {
             Ok(Answered { value, reading }) => {
-                structured(value).with_reading(clip_bytes(&reading, self.cap()))
+                let has_findings = value.get("findings").is_some() && value["total"] != 0;
+                structured(value)
+                    .with_reading(clip_bytes(&reading, self.cap()))
+                    .failing_if(has_findings)
             }
             Err(failure) => structured(json!({"error": failure})).into_error(),
         }

@@ -168,7 +168,7 @@ fn the_tools_are_portable_and_brief() {
         json!({"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}).to_string().len()
     };
     let bytes: usize = docs.0.manifest().tools.iter().map(cost).sum();
-    assert!(bytes <= 2700, "{bytes}");
+    assert!(bytes <= 3300, "{bytes}");
     assert_eq!(docs.error("search", json!({"query": 5}))["code"], "invalid_arguments");
 }
 

@@ -3,6 +3,7 @@
 
 mod answers;
 mod cache;
+mod check;
 mod child;
 mod docstrings;
 mod environments;

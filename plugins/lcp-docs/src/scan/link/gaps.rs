@@ -188,9 +188,9 @@ impl Linker<'_, '_> {
     pub(super) fn is_unsure(&mut self, id: ObjectId) -> bool {
         let object = &self.objects[id];
         let Some(Written { definition, .. }) = object.source.clone() else {
-            return object.seen.is_none() || object.is_lazy_export;
+            return object.seen.is_none() || object.is_guessed;
         };
-        if object.is_lazy_export || definition.is_decorated {
+        if object.is_guessed || definition.is_decorated {
             return true;
         } else if definition.class.is_none() {
             // A name in lower case that holds the result of other code may well be a function.

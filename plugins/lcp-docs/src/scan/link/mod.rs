@@ -120,8 +120,8 @@ struct Object<'a> {
     /// A docstring attached after its definition.
     patch: Option<String>,
     has_computed_doc: bool,
-    /// Whether a module's `__getattr__` is taken to supply it.
-    is_lazy_export: bool,
+    /// Whether reading chose it among branches, or takes a module's `__getattr__` to supply it.
+    is_guessed: bool,
     members: Option<Rc<Vec<(String, ObjectId)>>>,
     ancestors: Option<Rc<Vec<ObjectId>>>,
 }

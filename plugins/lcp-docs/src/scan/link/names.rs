@@ -122,7 +122,8 @@ impl Linker<'_, '_> {
             .or_else(|| is_vouched_for.then(|| self.lazy_export(module, name))?)
             .or_else(|| self.placeholder(module, name))?;
         if let Target::Object(id) = found {
-            self.objects[id].is_lazy_export |= is_supplied;
+            self.objects[id].is_guessed |=
+                is_supplied || last.is_some_and(|last| last.is_conditional);
             place.into_iter().for_each(|place| self.attach_observation(id, place));
             if let Some(written) = self.stub_definition(&stub, name, 0) {
                 self.attach_stub(id, written);

@@ -136,7 +136,8 @@ impl Reader<'_> {
             bases,
             scope: members,
             is_record: is_tuple || record.is_some() && option("init") != Some(false),
-            has_made_base: !is_tuple && class.bases().iter().any(Expr::is_call_expr),
+            has_made_base: !is_tuple
+                && class.bases().iter().any(|base| base.is_call_expr() || base.is_starred_expr()),
             has_metaclass: class.keywords().iter().any(|keyword| {
                 keyword.arg.as_ref().is_some_and(|name| name == "metaclass")
                     && head(&keyword.value) != "ABCMeta"

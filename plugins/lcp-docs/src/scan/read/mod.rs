@@ -7,6 +7,7 @@ mod expressions;
 mod statements;
 mod variables;
 
+pub use expressions::{head, string};
 use ruff_python_ast::{PySourceType, Stmt};
 use ruff_python_parser::parse_unchecked_source;
 use ruff_text_size::{Ranged, TextRange};
@@ -102,7 +103,8 @@ pub fn signature(parameters: &str) -> Option<Signature> {
     outline.scope.bindings.first()?.bound.definition()?.signature.clone()
 }
 
-fn with_syntax<T>(
+/// Parses a source, within limits on its nesting.
+pub fn with_syntax<T>(
     source: &str,
     kind: PySourceType,
     read: impl FnOnce(Result<&[Stmt], (TextRange, String)>) -> T,

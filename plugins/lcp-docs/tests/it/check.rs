@@ -1,0 +1,108 @@
+use packhost_plugin_api::json;
+
+use crate::support::{World, assert_says, write};
+
+const TEA: &str = "
+import functools
+class Cup:
+    def sip(self, amount, *, slowly=False): ...
+class Mug(Cup):
+    def warm(self): ...
+class Pot:
+    def __init__(self, litres): ...
+    def __enter__(self) -> 'Self': ...
+    def pour(self) -> Cup: ...
+class Proxy:
+    def __getattr__(self, name): return name
+def brew(leaf, **options): ...
+def spill():
+    '''Deprecated: use brew.'''
+def renamed(old):
+    return lambda function: functools.wraps(function)(lambda *args, **kwargs: None)
+@renamed('time')
+def steep(minutes): ...
+globals()['made'] = lambda: None
+";
+
+fn findings(code: &str) -> Vec<String> {
+    let world = World::with(&[("tea.py", TEA)]);
+    write(&world.project().join("tools/helper.py"), "");
+    let answer = world.docs().0.ok("check_python", json!({"code": code}));
+    let line =
+        |it: &serde_json::Value| format!("{} {} {}", it["line"], it["kind"], it["suggestions"][0]);
+    answer["findings"].as_array().unwrap().iter().map(|it| line(it).replace('"', "")).collect()
+}
+
+#[test]
+fn each_kind_of_fault_is_found_through_imports_variables_and_results() {
+    let code = "import tee
+import tea as t
+from tea import Pot, brow
+pot = Pot(1)
+pot.poor()
+pot.pour().sip(1, slowy=True)
+def drink(cup: t.Cup):
+    cup.sip()
+    with Pot(litres=2) as other:
+        other.pour().sap()
+t.spill()
+t.steep(minuts=3)
+import tea.pots
+";
+    let expected = [
+        "1 missing_module tea",
+        "3 missing_name tea.brew",
+        "5 missing_name tea.Pot.pour",
+        "6 unknown_keyword slowly",
+        "8 missing_argument amount",
+        "10 missing_name tea.Cup.sip",
+        "11 deprecated null",
+        "12 unknown_keyword minutes",
+        "13 missing_module tea.Pot",
+    ];
+    assert_eq!(findings(code), expected);
+}
+
+#[test]
+fn nothing_is_said_of_what_is_not_certain() {
+    let code = "import os, sys, tea, helper, winreg
+try:
+    import absent
+    tea.gone
+except ImportError:
+    absent = None
+if sys.version_info < (3,):
+    tea.old()
+tea.made(), tea.Proxy().anything, tea.brew('green', any_option=1), tea.steep(time=3), os.startfile
+tea.Pot(*sys.argv), tea.Pot(1).pour().warm(), tea.Cup.sip(tea.Cup(), 1)
+tea.added = 1
+tea.added, hasattr(tea, 'new') and tea.new
+def shadowed(tea, cup: 'tea.Gone'):
+    import optional
+    tea.anything
+either = tea.Pot(1)
+either = sys.argv
+either.append
+";
+    assert_eq!(findings(code), [""; 0]);
+}
+
+#[test]
+fn folders_are_checked_without_being_run_and_a_finding_fails_the_call() {
+    let world = World::with(&[("tea.py", TEA), ("bad.py", "import absent")]);
+    let mark = format!("\u{feff}open({:?}, 'w')\r\nimport tea\r\n", world.path("ran"));
+    write(&world.project().join("src/good.py"), &mark);
+    write(&world.project().join("src/typo.py"), mark + "tea.brow\r\n");
+    write(&world.project().join("broken.py"), "def (");
+    let docs = world.docs();
+    let reply = docs.0.call("check_python", json!({"path": ["."]}));
+    let answer = reply.value();
+    assert!(reply.is_failing() && !world.path("ran").exists());
+    assert_eq!([&answer["total"], &answer["files"], &answer["findings"][0]["line"]], [1, 3, 3]);
+    assert_eq!(answer["findings"][0]["path"], "src/typo.py");
+    assert_says(&answer["not_checked"], "broken.py");
+    assert!(!docs.0.call("check_python", json!({"path": ["src/good.py"]})).is_failing());
+    for arguments in [json!({}), json!({"path": ["../outside"]}), json!({"path": ["gone.py"]})] {
+        assert_eq!(docs.error("check_python", arguments)["code"], "invalid_arguments");
+    }
+}
