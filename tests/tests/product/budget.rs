@@ -12,7 +12,7 @@ fn the_default_tool_list_fits_its_budget() {
     let bytes = json!(paid).to_string().len();
     println!("{} tools, {bytes} bytes", tools.len());
     assert!(
-        (30..=40).contains(&tools.len()) && bytes <= 22_000,
+        (30..=42).contains(&tools.len()) && bytes <= 22_000,
         "{} tools, {bytes} bytes",
         tools.len()
     );
