@@ -91,3 +91,11 @@ fn warnings_reach_every_client_and_stay_out_of_the_file() {
         assert_says(warnings, "acceptance_required");
     }
 }
+
+#[test]
+fn a_format_that_buyers_refuse_leaves_the_result_exactly_the_file() {
+    let reply =
+        Shop::open().pack.call(GENERATE, json!({"termsUrl": TERMS_URL, "termsFormat": "pdf"}));
+    assert_eq!(reply.first_text(), format!("{:#}", reply.value()));
+    assert_says(&reply.texts()[1], "buyers halt");
+}
