@@ -69,10 +69,13 @@ impl Server {
         self.send("POST", &[("mcp-session-id", session)], &message)
     }
 
+    fn call(&self, session: &str, tool: &str, arguments: Value) -> Value {
+        let call = request("tools/call", json!({"name": tool, "arguments": arguments}));
+        messages(self.post(session, call)).next().unwrap()["result"].take()
+    }
+
     fn about(&self, session: &str) -> Value {
-        let mut replies =
-            messages(self.post(session, request("tools/call", json!({"name": "drill_about"}))));
-        replies.next().unwrap()["result"]["structuredContent"].take()
+        self.call(session, "drill_about", json!({}))["structuredContent"].take()
     }
 
     fn call_statelessly(&self, params: Value) -> Value {
@@ -147,7 +150,10 @@ fn clients_share_a_pack_but_not_what_each_has_opened() {
         let counts = |about: Value| json!([about["calls"], about["calls_in_session"]]);
         let seen = [&first, &first, &second, &first].map(|session| counts(server.about(session)));
         assert_eq!(json!(seen), json!([[1, 1], [2, 2], [3, 1], [4, 3]]));
-        server.send("DELETE", &[("mcp-session-id", &first)], &Value::Null);
+        assert_eq!(
+            server.send("DELETE", &[("mcp-session-id", &first)], &Value::Null).status(),
+            204
+        );
         server.process.await_log("forgot a session of 3 calls");
 
         let base = server.url.clone();
@@ -158,6 +164,17 @@ fn clients_share_a_pack_but_not_what_each_has_opened() {
         let seen = ["", "", "?session=a", "?session=b", "?session=a"].map(&mut visit);
         assert_eq!(json!(seen), json!([1, 1, 1, 1, 2]));
     });
+}
+
+#[test]
+fn the_project_that_one_client_opens_in_lid_is_not_anothers() {
+    let sandbox = Sandbox::with_packs(&["lid"]);
+    sandbox.write("shop/docs/arrows/index.yaml", "schema_version: 2\narrows: {}\n");
+    let server = Server::start(&sandbox, &[]);
+    let (first, second) = (server.open_session(), server.open_session());
+    assert_ne!(server.call(&first, "lid_discover", json!({"path": "shop"}))["isError"], true);
+    assert_eq!(server.call(&second, "lid_list_segments", json!({}))["isError"], true);
+    assert_ne!(server.call(&first, "lid_list_segments", json!({}))["isError"], true);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use hyper::body::{Bytes, Incoming};
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use packhost_plugin_api::Env;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -170,7 +170,13 @@ impl Endpoint {
             head.extensions.insert(arguments);
             bytes = rest;
         }
-        self.mcp.handle(Request::from_parts(head, Full::new(bytes))).await
+        let is_delete = head.method == Method::DELETE;
+        let mut reply = self.mcp.handle(Request::from_parts(head, Full::new(bytes))).await;
+        // The Python client reports rmcp's 202 as a failure to end the session.
+        if is_delete && reply.status() == StatusCode::ACCEPTED {
+            *reply.status_mut() = StatusCode::NO_CONTENT;
+        }
+        reply
     }
 }
 
