@@ -4,6 +4,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use repo_files::Redacted;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::id::Target;
@@ -153,7 +154,8 @@ impl Document {
         let (root, problems) = parsed.unwrap_or_else(|problem| (Default::default(), vec![problem]));
         self.problems.extend(problems.into_iter().map(|p| Problem::new(p.value, p.line + 1)));
         self.prefix = root.get("prefix").and_then(|node| {
-            Some(Located::new(node.text()?.trim().trim_end_matches(['-', '*']), node.line + 1))
+            let prefix = Redacted::message(node.text()?.trim().trim_end_matches(['-', '*']));
+            Some(Located::new(prefix.into_string(), node.line + 1))
         });
         length + 2
     }

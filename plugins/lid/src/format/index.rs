@@ -1,5 +1,6 @@
 //! Reads `docs/arrows/index.yaml`, in each shape that projects give it.
 
+use repo_files::Redacted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::paths::{ARROWS, normalize};
@@ -166,7 +167,7 @@ impl Index {
         }
         let status = self.scalar(body, "status").map(|status| status.value.to_uppercase());
         let segment = Segment {
-            id: id.into(),
+            id: shown(id, line).value,
             line,
             status: status.unwrap_or_else(|| NO_STATUS.into()),
             parent: self.scalar(body, "parent"),
@@ -198,7 +199,7 @@ impl Index {
             self.misshapen(key, "a single value", node.line);
         }
         let text = node.text()?.trim();
-        (!text.is_empty()).then(|| Located::new(text, node.line))
+        (!text.is_empty()).then(|| shown(text, node.line))
     }
 
     fn links(&mut self, map: &Node, key: &str) -> Links {
@@ -206,7 +207,7 @@ impl Index {
         let mut entries = Vec::new();
         for item in node.items() {
             match item.text() {
-                Some(text) => entries.push(Located::new(text, item.line)),
+                Some(text) => entries.push(shown(text, item.line)),
                 None => self.misshapen(key, "text or a list of texts", item.line),
             }
         }
@@ -237,7 +238,7 @@ impl Index {
                 && name != "standalone"
                 && (is_listed || id::is_segment_id(name))
             {
-                self.taxonomy.push(Located::new(name, member.line));
+                self.taxonomy.push(shown(name, member.line));
             }
         }
     }
@@ -253,6 +254,12 @@ impl Index {
             Value::Map(entries) => entries.iter().for_each(|(_, value)| self.read_unmapped(value)),
         }
     }
+}
+
+/// Any value can end up in a result, perhaps in capitals or cut short, where a secret would no
+/// longer be recognised. Edits start from `source` and `tree`, which stay as they are.
+fn shown(text: &str, line: u32) -> Located<String> {
+    Located::new(Redacted::message(text).into_string(), line)
 }
 
 /// The ID of a segment that is an item of a list.

@@ -29,7 +29,7 @@ fn segment_row(project: &Project, segment: &Segment) -> Value {
         ("parent", segment.parent_id()),
     ] {
         if let Some(text) = text {
-            row[key] = json!(Redacted::message(text));
+            row[key] = text.into();
         }
     }
     for (key, links) in [

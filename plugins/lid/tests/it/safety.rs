@@ -123,10 +123,11 @@ fn a_token_is_in_no_result_and_its_mark_is_never_written() {
     project.write(SPECS, format!("- [ ] CART-001: It shall log in with {token} daily.\n"));
     project.write(
         INDEX,
-        format!("arrows:\n  cart:\n    next: rotate {token}\n    sources: [a/{token}.rs]\n"),
+        format!("arrows:\n  cart:\n    next: rotate {token}\n    status: {token}\n    blocks: [{token}]\n    sources: [a/{token}.rs]\n"),
     );
     project.write("tests/a.py", format!("# @spec CART-001\nKEY = '{token}'\n"));
     for (tool, arguments) in [
+        ("lid_status", json!({"mermaid": true})),
         ("lid_list_specs", json!({})),
         ("lid_get_segment", json!({"segment_id": "cart"})),
         ("lid_context", json!({"spec_id": "CART-001"})),
@@ -137,7 +138,10 @@ fn a_token_is_in_no_result_and_its_mark_is_never_written() {
     ] {
         let reply = project.call(tool, arguments);
         let shown = reply.texts().concat() + reply.reading().unwrap_or("");
-        assert!(!reply.is_error() && !shown.contains(secret), "{shown}");
+        assert!(
+            !reply.is_error() && !shown.to_lowercase().contains(&secret.to_lowercase()),
+            "{shown}"
+        );
     }
     assert_eq!(project.ok("lid_search", json!({"query": &secret[..9]})), json!([]));
     let shown = project.ok("lid_list_specs", json!({}))[0]["text"].clone();
