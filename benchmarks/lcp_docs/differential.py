@@ -51,15 +51,36 @@ def browse(server: Server, library: str) -> Iterator[Json]:
         offset = page.get("next_offset")
 
 
+@functools.cache
+def imported(line: str) -> dict[str, Any] | str:
+    """The names that an import line binds, or its error."""
+    scope: dict[str, Any] = {}
+    try:
+        exec(line, scope)
+    except BaseException as error:
+        return repr(error)[:100]
+    return scope
+
+
+def set_up_django() -> None:
+    """Much of Django can be imported only as a project does it, with its apps installed."""
+    contrib = Path(importlib.import_module("django.contrib").__path__[0])
+    names = {file.parent.name for file in contrib.glob("*/apps.py")} - {"gis", "postgres"}
+    apps = [f"django.contrib.{name}" for name in sorted(names)]
+    importlib.import_module("django.conf").settings.configure(INSTALLED_APPS=apps)
+    importlib.import_module("django").setup()
+
+
 def import_fault(hit: Json) -> str | None:
     """Runs an import line. Attributes may exist on instances only, so they stop at the class."""
     module, _, path = hit["id"].partition(":")
     names = [name for name in re.split("[#.]", path) if name]
     if hit["kind"] == "attribute":
         names.pop()
-    scope: dict[str, Any] = {}
+    scope = imported(hit["import"])
+    if isinstance(scope, str):
+        return scope
     try:
-        exec(hit["import"], scope)
         found = functools.reduce(getattr, names[1:], scope[names[0]]) if names else None
     except BaseException as error:
         return repr(error)[:100]
@@ -241,6 +262,8 @@ def reading_ratios(library: str) -> list[float]:
 
 def measure(library: str) -> tuple[list[int], list[tuple[str, str, str]], list[float]]:
     warnings.simplefilter("ignore")
+    if library == "django":
+        set_up_django()
     flags = ["--no-cache", "--max-response-bytes", "100000000"]
     with contextlib.redirect_stdout(io.StringIO()):
         with serve(*flags, interpreter=Path(sys.executable)) as server:

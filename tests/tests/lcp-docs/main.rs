@@ -60,3 +60,14 @@ fn serve_takes_lcps_flags() {
     assert_eq!(client.ok("get_overview", json!({}))["library"]["name"], "kettle");
     assert_has(&client.error("resolve_library", json!({"name": "math"})), &["library_not_exposed"]);
 }
+
+#[test]
+fn check_python_fails_a_ci_step_on_a_finding() {
+    let sandbox = project();
+    let file = sandbox.project().join("src/app.py");
+    for (keyword, is_right) in [("celsius", true), ("celcius", false)] {
+        sandbox.write(&file, &format!("import kettle\nkettle.Kettle().boil({keyword}=80)\n"));
+        let status = sandbox.command(&["call", "check_python", "--path", "src"]).output().unwrap();
+        assert_eq!(status.status.code(), Some(i32::from(!is_right)), "{status:?}");
+    }
+}

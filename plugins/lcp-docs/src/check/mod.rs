@@ -28,6 +28,9 @@ use crate::shelf::{Loaded, Shelf};
 /// Standard modules that only some systems have.
 const PLATFORM_MODULES: &str = "msvcrt nt winreg winsound _winapi _overlapped _scproxy fcntl grp \
     posix pwd readline resource syslog termios __main__";
+/// Their classes, such as `Any` and `Mapping`, stand for others.
+const ABSTRACT_MODULES: &str =
+    "_collections_abc abc builtins collections.abc enum types typing typing_extensions";
 /// Standard modules whose names differ between systems. Only a misspelling is certain there.
 const VARYING_MODULES: &str =
     "asyncio ctypes errno mmap os select signal socket stat subprocess sys time";
@@ -263,6 +266,9 @@ impl Checker<'_> {
             );
         }
 
+        if found.kind == Kind::Class && is_listed(ABSTRACT_MODULES, found.detail.module()) {
+            return None;
+        }
         let mut owner = None;
         if let Action::Call(given) = &rest.first()?.action {
             let is_unbound = found.kind == Kind::Method && cursor.owner.is_none();
@@ -320,7 +326,10 @@ fn class_of(found: &Found, annotation: &str, cursor: &Cursor) -> Option<String> 
     let library = found.library();
     match library.target(found.route.symbol()).yields[..] {
         _ if last_part(annotation) == "Self" => cursor.owner.clone(),
-        [class] if annotation.split('.').all(is_identifier) => {
+        [class]
+            if annotation.split('.').all(is_identifier)
+                && !is_listed(ABSTRACT_MODULES, library.detail(class).module()) =>
+        {
             Some(library.id(&library.route(library.reachable(class)?)))
         }
         _ => None,

@@ -49,7 +49,10 @@ def text(thing: object, name: str) -> str | None:
 
 
 def explain(error: BaseException) -> str:
-    return clean(f"{type(error).__name__}: {error}"[:MAX_VALUE])
+    """Names the error as a traceback does: with its module, unless it is a built-in one."""
+    kind = type(error)
+    home = "" if kind.__module__ == "builtins" else f"{kind.__module__}."
+    return clean(f"{home}{kind.__name__}: {error}"[:MAX_VALUE])
 
 
 def accepted(function: Any) -> list[Parameter]:

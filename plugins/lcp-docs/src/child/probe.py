@@ -79,7 +79,7 @@ def is_open(owner: type) -> bool:
     """Tells whether instances may have attributes that no code spells out."""
     stdlib = getattr(sys, "stdlib_module_names", ("builtins",))
     for base in owner.__mro__:
-        is_standard = base.__module__.split(".")[0] in stdlib
+        is_standard = base.__module__.split(".")[0] in stdlib and base.__module__ != "_thread"
         if "__getattr__" in vars(base) or "__getattribute__" in vars(base) and not is_standard:
             return True
         if base in (types.SimpleNamespace, types.ModuleType):

@@ -21,6 +21,8 @@ pub struct Outline {
     pub acts: bool,
     /// Whether importing it always raises here.
     pub refuses: bool,
+    /// Whether it has a way to raise `ImportError` that reading cannot decide.
+    pub may_refuse: bool,
     /// The modules that it cannot be imported without.
     pub needs: Vec<Dotted>,
     /// The names in `from . import name`, which it needs too if they are modules.

@@ -163,8 +163,11 @@ fn is_tooling(part: &str) -> bool {
 impl Module {
     /// Whether importing it could do a script's work. A package's own start-up does not count.
     pub fn may_be_script(&self) -> bool {
-        // A module that fills its own namespace has to act in order to do so.
-        let acts = self.source.as_ref().is_some_and(|source| source.acts && !source.is_dynamic);
+        // A module that fills its own namespace, or tries backends, has to act in order to do so.
+        let acts = self
+            .source
+            .as_ref()
+            .is_some_and(|source| source.acts && !source.is_dynamic && !source.may_refuse);
         self.name.split('.').skip(1).any(is_tooling)
             || self.files.folders.is_empty()
                 && (acts || matches!(last_part(&self.name), "main" | "cli"))

@@ -32,6 +32,15 @@ pub struct Observations {
     pub failures: BTreeMap<String, String>,
 }
 
+impl Observations {
+    /// Tells whether importing a module failed for good. A library raises an error of its own
+    /// where it wants to be set up first, as Django does, and a project will have done that.
+    pub fn is_broken(&self, module: &str) -> bool {
+        let kind = self.failures.get(module).and_then(|error| error.split(':').next());
+        kind.is_some_and(|kind| !kind.contains('.'))
+    }
+}
+
 #[derive(Deserialize)]
 pub struct SeenModule {
     pub doc: Option<String>,

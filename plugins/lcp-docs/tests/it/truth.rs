@@ -298,3 +298,20 @@ fn a_file_is_decoded_as_it_declares() {
         assert_eq!(world.docs().summary(&format!("{module}:")), text);
     }
 }
+
+#[test]
+fn a_module_that_fails_is_not_searched_unless_it_only_wants_setting_up() {
+    let world = World::with(&[
+        ("tea/__init__.py", "class NotReady(Exception): ..."),
+        (
+            "tea/toolkit.py",
+            "for name in ():\n    break\nelse:\n    raise ImportError('no toolkit')",
+        ),
+        ("tea/window.py", "from . import toolkit\ndef show_window(): ..."),
+        (
+            "tea/models.py",
+            "import tea\nglobals()\nif tea.__name__: raise tea.NotReady\ndef show_model(): ...",
+        ),
+    ]);
+    assert_eq!(world.docs().search("tea", "show"), ["tea.models:show_model"]);
+}

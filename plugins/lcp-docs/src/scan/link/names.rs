@@ -286,7 +286,9 @@ impl Linker<'_, '_> {
         });
         let mut certain = module.source.iter().flat_map(|source| &source.needs);
         let lacks = lacks.or_else(|| certain.find(|need| self.is_missing(need)).cloned());
-        let refuses = module.source.as_ref().is_some_and(|source| source.refuses);
+        let refuses = module.source.as_ref().is_some_and(|source| {
+            source.refuses || source.may_refuse && self.observed.is_broken(&module.name)
+        });
         let lacks = lacks.or(refuses.then(|| "another platform or setup".into()));
         // Seeing it run settles the matter.
         let lacks = lacks.filter(|_| !self.observed.modules.contains_key(&module.name));

@@ -18,6 +18,9 @@ impl Reader<'_> {
         }
         for (at, statement) in body.iter().enumerate() {
             let doc_below = docstring(&body[at + 1..]);
+            self.outline.may_refuse |= place.depth == 1
+                && (statement.is_if_stmt() || statement.is_for_stmt())
+                && self.slice(statement).contains("raise ImportError");
             match statement {
                 Stmt::FunctionDef(function) => self.function(function, scope, place),
                 Stmt::ClassDef(class) => self.class(class, scope, place),

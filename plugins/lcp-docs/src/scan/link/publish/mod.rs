@@ -101,8 +101,7 @@ impl Publisher<'_, '_> {
         let lacks = self.linker.lacks(module);
         let observed = self.linker.observed;
         let is_broken = lacks.is_some() && hide_unimportable
-            || observed.failures.contains_key(name)
-                && observed.modules.contains_key(top_level(name))
+            || observed.is_broken(name) && observed.modules.contains_key(top_level(name))
             || !module.files.is_runnable() && module.files.folders.is_empty();
         let reach = match self.linker.sources.roots.iter().any(|root| root == name) {
             true => Reach::Public,
@@ -134,7 +133,8 @@ impl Publisher<'_, '_> {
     /// Tells whether a module has yet to be seen for its names to be known.
     fn is_filled_on_import(&self, module: &ModuleRef) -> bool {
         let is_unread = module.source.is_none() && module.files.source.is_some();
-        (is_unread || module.source.as_ref().is_some_and(|source| source.is_dynamic))
+        (is_unread
+            || module.source.as_ref().is_some_and(|source| source.is_dynamic || source.may_refuse))
             && !self.linker.observed.modules.contains_key(&module.name)
     }
 
