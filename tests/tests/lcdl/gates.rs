@@ -6,13 +6,13 @@ use crate::data;
 const ALLOWLIST: &str = "FORGE_LCDL_MCP_FLOW_ALLOWLIST";
 const DISPATCH: &str = "FORGE_LCDL_MCP_ALLOW_DISPATCH";
 #[rustfmt::skip]
-const TOOLS: [&str; 11] = [
-    "create_contract", "build_context_pack", "decompose", "verify", "reduce_failure", "benchmark",
-    "graph_status", "final_report", "run_flow", "flow_status", "dispatch_fleet_job",
+const TOOLS: [&str; 12] = [
+    "create_contract", "build_context_pack", "find", "decompose", "verify", "reduce_failure",
+    "benchmark", "graph_status", "final_report", "run_flow", "flow_status", "dispatch_fleet_job",
 ];
 
 #[test]
-fn exactly_8_10_or_11_tools_are_listed_and_callable() {
+fn exactly_9_11_or_12_tools_are_listed_and_callable() {
     for allowlist in [None, Some(""), Some(" "), Some("flows")] {
         for dispatch in [None, Some(""), Some("0"), Some("1")] {
             let mut sandbox = Sandbox::with_packs(&["lcdl"]);
@@ -21,9 +21,9 @@ fn exactly_8_10_or_11_tools_are_listed_and_callable() {
                     value.into_iter().fold(sandbox, |sandbox, value| sandbox.env(name, value));
             }
             let count = match (allowlist, dispatch) {
-                (Some("flows"), Some("1")) => 11,
-                (Some("flows"), _) => 10,
-                _ => 8,
+                (Some("flows"), Some("1")) => 12,
+                (Some("flows"), _) => 11,
+                _ => 9,
             };
             let mut client = sandbox.serve();
             assert_eq!(client.tools(), TOOLS.map(|tool| format!("lcdl_{tool}"))[..count]);
@@ -47,7 +47,7 @@ fn exactly_8_10_or_11_tools_are_listed_and_callable() {
 fn a_dot_env_file_opens_no_gate() {
     let sandbox = Sandbox::with_packs(&["lcdl"]);
     sandbox.write(".env", format!("{ALLOWLIST}=.\n{DISPATCH}=1\n"));
-    assert_eq!(sandbox.serve().tools().len(), 8);
+    assert_eq!(sandbox.serve().tools().len(), 9);
 }
 
 #[test]
