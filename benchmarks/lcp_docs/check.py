@@ -70,7 +70,7 @@ def main() -> None:
 
         chooser, caught, planted = random.Random(1), 0, 0
         for file in chooser.sample(files, len(files)):
-            source = file.read_text()
+            source = file.read_text(errors="replace")
             places = list(last_letters(source, file.relative_to(site).parts[0]))
             if places and planted < PLANTED:
                 line, column = chooser.choice(places)

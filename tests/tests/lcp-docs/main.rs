@@ -26,7 +26,10 @@ fn project() -> Sandbox {
 fn an_agent_resolves_searches_and_gets() {
     let sandbox = project();
     let mut client = sandbox.serve();
-    assert_eq!(client.tools(), ["resolve_library", "search", "get_symbol", "get_overview", "check_python"]);
+    assert_eq!(
+        client.tools(),
+        ["resolve_library", "search", "get_symbol", "get_overview", "check_python"]
+    );
     assert_eq!(
         client.ok("resolve_library", json!({"name": "kettle"}))["environment"]["origin"],
         "project"
@@ -66,7 +69,7 @@ fn check_python_fails_a_ci_step_on_a_finding() {
     let sandbox = project();
     let file = sandbox.project().join("src/app.py");
     for (keyword, is_right) in [("celsius", true), ("celcius", false)] {
-        sandbox.write(&file, &format!("import kettle\nkettle.Kettle().boil({keyword}=80)\n"));
+        sandbox.write(&file, format!("import kettle\nkettle.Kettle().boil({keyword}=80)\n"));
         let status = sandbox.command(&["call", "check_python", "--path", "src"]).output().unwrap();
         assert_eq!(status.status.code(), Some(i32::from(!is_right)), "{status:?}");
     }

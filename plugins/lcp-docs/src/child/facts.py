@@ -60,6 +60,10 @@ def accepted(function: Any) -> list[Parameter]:
     import inspect
 
     claimed = list(inspect.signature(function).parameters.values())
+    if isinstance(function, type) and read(function, "__pydantic_root_model__") is True:
+        # Its signature has the type variable, and only its field has the type.
+        root = read(function, "model_fields")["root"].annotation
+        return [it.replace(annotation=root) if it.name == "root" else it for it in claimed]
     if type(function) is not types.FunctionType or not function.__dict__:
         return claimed
     bare = types.FunctionType(
