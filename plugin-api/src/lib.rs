@@ -92,7 +92,7 @@ pub use serde_json::{self, json};
 pub use session::Session;
 pub use setup::{ConfigPath, Env, NoConfig, Setup};
 pub use skill::Skill;
-#[doc(hidden)]
+#[doc(no_inline)]
 pub use text::nearest;
 pub use tool::Tool;
 pub use tracing;

@@ -6,7 +6,7 @@ use super::{Object, list, properties};
 use crate::{Manifest, ToolSpec};
 
 /// Cursor drops a tool when its name and the server's together reach 60.
-const MAX_NAME_LENGTH: usize = 40;
+pub const MAX_NAME_LENGTH: usize = 40;
 
 /// Claude Code silently cuts instructions, and each description, here.
 pub const MAX_TEXT_CHARS: usize = 2048;

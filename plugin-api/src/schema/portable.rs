@@ -89,7 +89,8 @@ fn take_null(schema: &mut Object) -> bool {
 
 fn rewrite_children(schema: &mut Object, role: Role) {
     let output = role == Role::Output;
-    if let Some(Value::Object(members)) = schema.get_mut("properties").map(Value::take) {
+    if let Some(members) = schema.get_mut("properties").map(Value::take) {
+        let members = if let Value::Object(members) = members { members } else { Object::new() };
         let mut rewritten = Object::new();
         for (name, member) in members {
             let member = rewrite(member, role, output && is_required(schema, &name));
@@ -106,7 +107,9 @@ fn rewrite_children(schema: &mut Object, role: Role) {
         schema["properties"] = rewritten.into();
     }
     match schema.get_mut("additionalProperties") {
-        Some(Value::Bool(true)) => drop(schema.shift_remove("additionalProperties")),
+        Some(values) if *values == true || *values == json!({}) => {
+            schema.shift_remove("additionalProperties");
+        }
         Some(values @ Value::Object(_)) => *values = rewrite(values.take(), role, output).into(),
         _ => {}
     }
@@ -124,9 +127,12 @@ fn rewrite_children(schema: &mut Object, role: Role) {
 
 /// Writes alternatives as one type or one `enum` where that is possible.
 fn put_variants(schema: &mut Object, mut variants: Vec<Object>, role: Role) {
+    if schema.contains_key("properties") {
+        rewrite_children(schema, role);
+    }
     variants.dedup();
-    if variants.len() == 1 {
-        for (keyword, value) in variants.remove(0) {
+    if variants.len() <= 1 {
+        for (keyword, value) in variants.pop().unwrap_or_default() {
             schema.entry(keyword).or_insert(value);
         }
     } else if variants.iter().all(|variant| list(variant, "enum").iter().any(Value::is_string)) {
@@ -142,9 +148,6 @@ fn put_variants(schema: &mut Object, mut variants: Vec<Object>, role: Role) {
             schema.insert("description".into(), text.join(" ").into());
         }
     } else {
-        if properties(schema).is_some() {
-            rewrite_children(schema, role);
-        }
         schema.insert("anyOf".into(), json!(variants));
     }
 }

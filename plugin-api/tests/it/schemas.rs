@@ -108,12 +108,14 @@ fn a_schema_from_elsewhere_is_made_portable_too() {
         "mode": {"enum": ["a", "b"]},
         "place": {"properties": {"x": {"type": "number", "format": "double"}}},
         "tags": {"type": "array", "items": {"type": "string"}},
+        "record": {"type": "object", "additionalProperties": {}},
     }});
     let expected = json!({"type": "object", "properties": {
         "id": {"anyOf": [{"type": "string"}, {"type": "integer"}]},
         "mode": {"type": "string", "enum": ["a", "b"]},
         "place": {"type": "object", "properties": {"x": {"type": "number"}}},
         "tags": {"type": "array", "items": {"type": "string"}},
+        "record": {"type": "object"},
     }});
     assert_eq!(json!(packhost_plugin_api::host::portable_input(foreign)), expected);
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use packhost_plugin_api::host::lint::MAX_NAME_LENGTH;
 use packhost_plugin_api::host::{encode, portable_input};
 use packhost_plugin_api::{Manifest, PromptArgument, PromptSpec, ResourceSpec, ToolSpec};
 use rmcp::model::{ErrorCode, Prompt, Tool};
@@ -12,8 +13,6 @@ use serde_json::{Map, Value, json};
 
 use super::schema::inline_references;
 use crate::system::digest;
-
-const MAX_NAME_LENGTH: usize = 40;
 
 /// A server's lists at one moment.
 pub struct Catalog {

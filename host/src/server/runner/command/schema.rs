@@ -81,3 +81,59 @@ impl<'a> Inliner<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use packhost_plugin_api::host::portable_input;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Objects of real keywords, with values that may or may not suit them.
+    fn schemas() -> impl Strategy<Value = Map<String, Value>> {
+        let words = ["string", "object", "array", "null", "#", "#/$defs/items", "#/properties"];
+        let leaf = prop_oneof![select(words.to_vec()).prop_map(Value::from), Just(json!(true))];
+        let object = |values: BoxedStrategy<Value>| {
+            let keywords =
+                "type items properties additionalProperties required anyOf oneOf allOf $defs $ref";
+            let keyword = select(keywords.split(' ').map(String::from).collect::<Vec<_>>());
+            prop::collection::vec((keyword, values), 0..4).prop_map(Map::from_iter)
+        };
+        let values = leaf.prop_recursive(4, 40, 3, move |inner| {
+            let list = prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from);
+            prop_oneof![list, object(inner).prop_map(Value::from)]
+        });
+        object(values.boxed())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            cases: 1000,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn any_schema_gets_a_root_that_model_apis_take(schema in schemas()) {
+            let portable = portable_input(inline_references(&schema).into());
+            prop_assert!(portable["properties"].is_object());
+            prop_assert!(!portable.contains_key("anyOf") && !portable.contains_key("oneOf"));
+        }
+    }
+
+    #[test]
+    fn references_that_double_at_each_level_stay_small() {
+        let level = |n: usize| {
+            let next = json!({"$ref": format!("#/$defs/{}", n + 1)});
+            (n.to_string(), json!({"type": "object", "properties": {"a": next, "b": next}}))
+        };
+        let schema =
+            json!({"$ref": "#/$defs/0", "$defs": (0..40).map(level).collect::<Map<_, _>>()});
+        let inlined = json!(inline_references(schema.as_object().unwrap())).to_string();
+        assert!(inlined.len() < 100_000 && !inlined.contains("$ref"));
+    }
+}
