@@ -39,10 +39,28 @@ pub fn shipped_library_dirs() -> [PathBuf; 2] {
 
 /// The plugins.toml of the archive or the checkout that the executable belongs to.
 pub fn shipped_config() -> Option<PathBuf> {
-    let in_cargo_build = executable_dir().join("deps").is_dir();
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent().filter(|_| in_cargo_build);
-    let folders = [Some(executable_dir()), checkout].into_iter().flatten();
-    folders.map(|folder| folder.join(CONFIG_FILE)).find(|file| file.is_file())
+    let config_in = |folder: &Path| Some(folder.join(CONFIG_FILE)).filter(|file| file.is_file());
+    let checkout = || {
+        let found = checkout();
+        // `cargo test` leaves no list of sources. A debug build is not shipped, so may name a path.
+        #[cfg(debug_assertions)]
+        let found = found.or_else(|| {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).parent()?;
+            executable_dir().join("deps").is_dir().then(|| folder.into())
+        });
+        found
+    };
+    config_in(executable_dir()).or_else(|| config_in(&checkout()?))
+}
+
+/// The checkout that cargo built the executable from, wherever its target folder is. Cargo lists
+/// the sources in a file beside it, in make's syntax, so no path need be compiled in.
+fn checkout() -> Option<PathBuf> {
+    let rule = std::fs::read_to_string(executable().with_extension("d")).ok()?.replace("\\ ", "\0");
+    let mut sources =
+        rule.split_ascii_whitespace().map(|word| PathBuf::from(word.replace('\0', " ")));
+    let main = sources.find(|file| file.is_absolute() && file.ends_with("host/src/main.rs"))?;
+    main.ancestors().nth(3).map(Into::into)
 }
 
 fn user_dirs() -> Result<impl BaseStrategy> {

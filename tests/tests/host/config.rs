@@ -132,3 +132,17 @@ fn a_collision_names_both_packs_and_a_remedy_that_works() {
         );
     }
 }
+
+#[test]
+fn a_cargo_build_finds_its_checkout_through_the_list_of_its_sources() {
+    let sandbox = Sandbox::default();
+    sandbox.write("clone/plugins.toml", "[packs.from-the-clone]");
+    let main = sandbox.project().join("clone/host/src/main.rs");
+    let rule = format!("packhost: other.rs {}\n", main.to_str().unwrap().replace(' ', "\\ "));
+    let list = sandbox.write("../elsewhere/packhost.d", rule);
+    let (built, copy) =
+        (packhost_tests::binary(), list.with_extension(std::env::consts::EXE_EXTENSION));
+    std::fs::hard_link(&built, &copy).or_else(|_| std::fs::copy(&built, &copy).map(drop)).unwrap();
+    let listing = packhost_tests::Output::of(&mut sandbox.program(&copy, &["list"])).ok();
+    assert_has(&listing, &["from-the-clone"]);
+}
