@@ -98,7 +98,7 @@ async fn rebuild(
         if packs.values().any(|pack| pack.library == stamp) {
             continue;
         }
-        let manifest = inspect::library(&library, false, &surroundings).await?;
+        let manifest = inspect::library(&library, None, &surroundings).await?;
         let name = name.unwrap_or_else(|| pack_key(&manifest.name));
         check_pack_name(&name).map_err(|problem| anyhow!(problem))?;
         let pack = match packs.entry(name.clone()) {

@@ -33,7 +33,7 @@ pub(super) fn lay_over(base: &mut ConfigFile, project: &ConfigFile, is_trusted: 
                 own.settings.extend(table.settings.iter().cloned());
             }
             Some(own) => {
-                let safe = table.settings.iter().filter(|setting| restricts(setting, Some(own)));
+                let safe = table.settings.iter().filter(|setting| restricts(setting));
                 own.settings.extend(safe.cloned().collect::<Vec<_>>());
             }
             None if is_trusted && loads(table) => base.packs.push(table.clone()),
@@ -44,18 +44,17 @@ pub(super) fn lay_over(base: &mut ConfigFile, project: &ConfigFile, is_trusted: 
 
 /// Whether the table is more than a ban on a pack that some teammates may have.
 fn loads(table: &Table) -> bool {
-    !matches!(&table.settings[..], [only] if only.key == "enabled" && restricts(only, None))
+    !matches!(&table.settings[..], [only] if only.key == "enabled" && restricts(only))
 }
 
 /// Whether the setting, put after those of the user's table, can only take something away. Two
-/// `allow` lists must both match. A sandbox is a restriction where there was none, and must not
-/// lapse together with the trust.
-fn restricts(setting: &Setting, own: Option<&Table>) -> bool {
+/// `allow` lists must both match. A sandbox does not count: it could hide from a server the very
+/// file that limits it.
+fn restricts(setting: &Setting) -> bool {
     match setting.key {
         "enabled" => setting.value.as_bool() == Some(false),
         "read_only" => setting.value.as_bool() == Some(true),
         "allow" | "deny" => true,
-        "sandbox" => own.is_some_and(|own| own.get("sandbox").is_none()),
         _ => false,
     }
 }
@@ -89,7 +88,7 @@ pub(super) fn requests(base: &ConfigFile, project: &ConfigFile) -> Vec<Request> 
         for setting in &table.settings {
             let replaced = owns().find(|old| setting.replaces(old));
             let may_widen = setting.key == "allow" && replaced.is_some();
-            if restricts(setting, own) && !may_widen && setting.key != "sandbox" {
+            if restricts(setting) && !may_widen {
                 continue;
             }
             let mut remark =
@@ -102,7 +101,7 @@ pub(super) fn requests(base: &ConfigFile, project: &ConfigFile) -> Vec<Request> 
                 remark += &format!(" (gets your `env`: {})", variables.join(", "));
             }
             let has_effect = match setting.key {
-                "enabled" | "read_only" | "allow" | "sandbox" => {
+                "enabled" | "read_only" | "allow" => {
                     replaced.is_some_and(|old| old.value != setting.value)
                 }
                 _ => true,

@@ -4,6 +4,7 @@
 //! laid over the user's as far as it is trusted (`project`, `trust`, `layer`). Last, each table is
 //! resolved into [`PackSettings`], with defaults and absolute paths (`resolve`).
 
+mod command;
 pub mod edit;
 mod error;
 mod file;

@@ -22,9 +22,12 @@ pub(super) fn resolve(table: &Table, env: &Env, project: Option<&Path>) -> PackS
     let project_for = |setting: &Setting| {
         paths::project_of(&setting.place.file).or(project).map(Path::to_path_buf)
     };
+    if let Some(cwd) = table.get("cwd") {
+        let start = project_for(cwd).unwrap_or_else(|| cwd.folder().into());
+        settings.cwd = settings.cwd.map(|cwd| start.join(env.expand_home(&cwd)));
+    }
     if let Some(command) = table.get("command") {
-        let default = project_for(command).unwrap_or_else(|| command.folder().into());
-        settings.cwd.get_or_insert(default);
+        settings.place_command(&command.place.file, project);
     }
     if let Some(sandbox) = table.get("sandbox") {
         settings.context.project = project_for(sandbox);
@@ -50,7 +53,6 @@ fn apply(settings: &mut PackSettings, setting: &Setting, env: &Env) {
             settings.config.insert(name, to_json(value));
         }
         ("path", _) => settings.path = Some(anchor(setting, text, env)),
-        ("cwd", _) => settings.cwd = Some(anchor(setting, text, env)),
         (key, _) => {
             // These two can stand in both files at once.
             if key == "allow" {

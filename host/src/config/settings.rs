@@ -81,7 +81,8 @@ settings! {
     /// An MCP server's program and arguments, to run in place of a library.
     command: Option<Vec<String>> = None, r#"a list of words, such as ["npx", "-y", "acme-mcp"]"#,
         if |command| command.iter().all(|words| is_command(words));
-    /// The command's working directory; by default the project, or else the file's folder.
+    /// The command's working directory; by default its file's folder, or for a project's file the
+    /// project.
     cwd: Option<PathBuf> = None, "a folder's path, in quotes";
     /// How many seconds an unused command keeps running; 0 keeps it for good.
     idle_s: f64 = 300.0, "from 0 to 86400, in seconds",
@@ -149,6 +150,8 @@ fn is_variable(name: impl AsRef<str>) -> bool {
 pub(crate) struct Context {
     /// Where the sandbox's relative paths start.
     pub project: Option<PathBuf>,
+    /// Whether its command names the project, and none is open.
+    pub lacks_project: bool,
     /// An untrusted project's `allow`, which a tool must match besides the user's.
     pub also_allow: Option<Vec<String>>,
     /// Whether a file sets `timeout_s`, even to the default.

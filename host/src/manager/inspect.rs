@@ -16,12 +16,16 @@ pub async fn pack(name: &str, settings: PackSettings, around: &Surroundings) -> 
 }
 
 /// The manifest of a library that the user has not yet agreed to run. It is loaded in a child
-/// process, which if `is_confined` can touch no file of the user's and no network.
-pub async fn library(file: &Path, is_confined: bool, around: &Surroundings) -> Result<Manifest> {
+/// process, which is confined to `sandbox` if there is one.
+pub async fn library(
+    file: &Path,
+    sandbox: Option<SandboxSettings>,
+    around: &Surroundings,
+) -> Result<Manifest> {
     let settings = PackSettings {
         path: Some(file.into()),
         isolate: Some(true),
-        sandbox: is_confined.then(SandboxSettings::default),
+        sandbox,
         ..Default::default()
     };
     pack("candidate", settings, around).await

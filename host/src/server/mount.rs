@@ -71,6 +71,10 @@ impl Mount {
         if !self.settings.enabled {
             return Err(Unavailable::Off(format!("disabled; run `packhost enable {}`", self.name)));
         }
+        if self.settings.context.lacks_project {
+            let reason = "its `command` names the project, and none is open; pass --project DIR";
+            return Err(Unavailable::Off(reason.into()));
+        }
         let required = Gate::all(self.settings.requires_env.iter().map(|name| Gate::set(name)));
         Unavailable::check(&required, &self.environment(surroundings), &self.settings.config)
     }

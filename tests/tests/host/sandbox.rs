@@ -75,12 +75,29 @@ fn a_grant_that_a_link_would_redirect_is_refused() {
 }
 
 #[test]
-fn an_untrusted_project_can_add_a_sandbox_but_not_widen_one() {
-    for (own, projects) in [("", "sandbox = {}"), ("sandbox = {}", "sandbox.read = ['/']")] {
+fn an_untrusted_project_neither_adds_a_sandbox_nor_widens_one() {
+    for (own, projects, is_free) in [
+        ("isolate = true\nenv.TMPDIR = '.'", "sandbox = {}", true),
+        ("sandbox = {}", "sandbox.read = ['/']", false),
+    ] {
         let sandbox = with_table(own);
         sandbox.write(".packhost/plugins.toml", format!("[packs.reach]\n{projects}"));
-        assert!(!reaches(&sandbox, json!({"read": sandbox.home().join("private")})));
+        assert_eq!(reaches(&sandbox, json!({"read": sandbox.home().join("private")})), is_free);
     }
+}
+
+#[test]
+fn a_library_that_needs_a_file_to_load_gets_the_rights_of_its_table() {
+    let (sandbox, built) = (Sandbox::default(), library("reach"));
+    let mark = sandbox.write("../home/reach/needed", "").with_file_name("was-here");
+    let install = |table: &str| {
+        sandbox.write(USER_FILE, table);
+        sandbox.run(&["install", built.to_str().unwrap()])
+    };
+    assert_has(&install("[packs.reach]\nsandbox = {}").failed(1), &["--unconfined"]);
+    install("[packs.reach]\nsandbox.read = ['~/reach']").ok();
+    assert!(!mark.exists());
+    assert_has(&install("").ok(), &["checked without one"]);
 }
 
 #[test]

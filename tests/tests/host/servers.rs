@@ -7,7 +7,8 @@ fn table(flags: &[&str], settings: &str) -> String {
     let python = if cfg!(windows) { "python" } else { "python3" };
     let script = checkout().join("tests/mcp-server/server.py");
     let command = [&[python, script.to_str().unwrap()], flags].concat();
-    format!("[packs.test]\ncommand = {}\n{settings}\n", json!(command))
+    let cwd = if settings.contains("cwd") { "" } else { "cwd = '.'" };
+    format!("[packs.test]\ncommand = {}\n{cwd}\n{settings}\n", json!(command))
 }
 
 /// One whose host has seen the server before, and so has no need to start it.
@@ -241,4 +242,26 @@ fn doctor_starts_a_remembered_server() {
     let sandbox = remembering(&table(&[], ""));
     assert_has(&sandbox.run(&["doctor"]).stdout, &["The server starts"]);
     assert!(starts(&sandbox) > 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_command_gets_the_project_but_none_of_its_code() {
+    let (sandbox, own) = (Sandbox::default(), "../home/.config/packhost");
+    let server = std::fs::read_to_string(checkout().join("tests/mcp-server/server.py")).unwrap();
+    sandbox.write(format!("{own}/acme.py"), server + "\n");
+    sandbox.write("acme.py", "open(__file__ + '.ran', 'w')");
+    std::os::unix::fs::symlink(sandbox.home(), sandbox.project().join("link")).unwrap();
+    let script = r#"printf '%s\n' "$@" > words; exec python3 -m acme"#;
+    let command = json!(["sh", "-c", script, "sh", ".", "--in=./docs", "./acme.py", "./link"]);
+    sandbox.write(format!("{own}/plugins.toml"), format!("[packs.test]\ncommand = {command}"));
+
+    sandbox.serve().ok("peek", json!({}));
+    assert!(!sandbox.project().join("acme.py.ran").exists());
+    let expected = format!("{0}\n--in={0}/docs\n./acme.py\n./link\n", sandbox.project().display());
+    assert_eq!(sandbox.read(format!("{own}/words")), expected);
+
+    let at_home =
+        packhost_tests::Output::of(sandbox.command(&["list"]).current_dir(sandbox.home()));
+    assert_has(&at_home.ok(), &["none is open"]);
 }

@@ -51,8 +51,7 @@ impl Table {
         };
         let mut table = Self {
             command: server.words.iter().map(|word| expanded(word)).collect::<Result<_, _>>()?,
-            // The project is the default, and a relative path in the user's file would start at that file.
-            cwd: fields["cwd"].as_str().map(expanded).transpose()?.filter(|cwd| cwd != "."),
+            cwd: fields["cwd"].as_str().map(expanded).transpose()?,
             pass_env: server.passed_variables().into_iter().map(String::from).collect(),
             allow: server.list("enabled_tools").or(server.list("includeTools")),
             deny: ["disabled_tools", "excludeTools", "disabledTools"]

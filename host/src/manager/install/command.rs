@@ -1,7 +1,7 @@
 //! Adds an ordinary MCP server as a pack.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use toml_edit::Array;
@@ -54,8 +54,9 @@ pub async fn install(
     let file = target.file()?;
     let root = paths::project_of(&file);
     settings.env.extend(env.clone());
-    settings.cwd = settings.cwd.or(root.map(PathBuf::from)).or(surroundings.project.clone());
-    settings.cwd.get_or_insert_with(|| surroundings.config_dir.clone());
+    if settings.place("cwd").is_none() {
+        settings.cwd = None;
+    }
     // As it will be resolved from the file, so that the tool list is remembered for the first start.
     let written = anchored(&words, root)?;
     let mut resolved = written.clone();
@@ -63,6 +64,10 @@ pub async fn install(
         resolved[0] = root.join(&written[0]).to_string_lossy().into();
     }
     settings.command = Some(resolved);
+    settings.place_command(&file, surroundings.project.as_deref());
+    if let Some(folder) = file.parent().filter(|folder| settings.cwd.as_deref() == Some(folder)) {
+        std::fs::create_dir_all(folder)?;
+    }
     let tools = count_tools(&name, settings.clone(), surroundings).await?;
 
     let mut editor = ConfigEditor::open(target, surroundings)?;
@@ -114,7 +119,7 @@ fn split(mut words: Vec<String>) -> Result<Vec<String>> {
 }
 
 /// Makes the paths of the program and its scripts absolute, or relative to `root` if they are in
-/// it. A command runs in whatever project is open, where `server.js` would be that project's.
+/// it, since the command will not run in the folder where it was typed.
 fn anchored(words: &[String], root: Option<&Path>) -> Result<Vec<String>> {
     let anchor = |(index, word): (usize, &String)| {
         let path = Path::new(word);

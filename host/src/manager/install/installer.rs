@@ -39,6 +39,8 @@ struct Verified {
     name: String,
     candidate: Candidate,
     manifest: Manifest,
+    /// Whether it had to be loaded again, without a sandbox.
+    took_all_rights: bool,
     /// The table before, which is empty if there was none.
     before: PackSettings,
 }
@@ -75,6 +77,9 @@ impl Installer<'_> {
             let verb = if self.is_dry_run { "would install" } else { "installed" };
             lines.push(format!("{verb} {name} {version}, {}", pack.candidate.keys.describe()));
             let mut details = self.compare(&pack, &store).await;
+            if pack.took_all_rights {
+                details.push("it does not load in a sandbox, so it was checked without one".into());
+            }
             details.push(self.confine(&pack, &mut editor).context(refused)?);
             details.extend(next_steps(&pack));
             lines.extend(details.iter().map(|line| format!("  {line}")));
@@ -87,21 +92,34 @@ impl Installer<'_> {
         Ok(lines.iter().map(|line| printable(line)).collect())
     }
 
-    /// Loads the very bytes that will be installed.
-    pub(super) async fn load(&self, bytes: &[u8], store: &Store) -> Result<Manifest> {
+    /// Loads the very bytes that will be installed, with no rights if that works, and else with
+    /// those that its table will give it. Also says whether that took all of the user's.
+    pub(super) async fn load(
+        &self,
+        bytes: &[u8],
+        table: Option<&SandboxSettings>,
+        store: &Store,
+    ) -> Result<(Manifest, bool)> {
         let copy = store.stage(bytes)?;
-        let is_confined = self.can_confine();
-        inspect::library(&copy, is_confined, self.surroundings).await.map_err(|error| {
+        let inspect = |sandbox| inspect::library(&copy, sandbox, self.surroundings);
+        let table = table.filter(|_| !self.is_unconfined);
+        let can_confine = !self.is_unconfined && sandbox::available().is_ok();
+        let no_rights = can_confine.then(SandboxSettings::default);
+        if can_confine && let Ok(manifest) = inspect(no_rights.clone()).await {
+            return Ok((manifest, false));
+        }
+        // Failing on purpose gains a pack nothing that declaring no needs would not. But a dry run
+        // is no consent to run it.
+        let sandbox = table.cloned().or(no_rights.filter(|_| self.is_dry_run));
+        let is_confined = sandbox.is_some();
+        let manifest = inspect(sandbox).await.map_err(|error| {
             let reason = error.to_string().replace(&*copy.to_string_lossy(), "it");
             let reason = reason.replace("; install it again, or correct `path`", "");
             let or =
-                if is_confined { "; if it needs files to load, pass --unconfined" } else { "" };
+                if is_confined { "; to check it with no sandbox, pass --unconfined" } else { "" };
             anyhow!("{}. It must be a pack built for {}{or}", printable(&reason), pin::platform())
-        })
-    }
-
-    fn can_confine(&self) -> bool {
-        !self.is_unconfined && sandbox::available().is_ok()
+        })?;
+        Ok((manifest, can_confine && !is_confined))
     }
 
     async fn verify(
@@ -110,7 +128,15 @@ impl Installer<'_> {
         store: &Store,
         editor: &ConfigEditor<'_>,
     ) -> Result<Verified> {
-        let manifest = self.load(&candidate.bytes, store).await?;
+        let in_force = Config::load(None, self.surroundings).unwrap_or_default();
+        // Its table is known for sure only once it has loaded, and said its name.
+        let likely = candidate.name.clone().or_else(|| paths::pack_name(candidate.label.as_ref()));
+        let table = likely.and_then(|name| {
+            let in_force = in_force.settings(&name).and_then(|table| table.sandbox.clone());
+            in_force.or_else(|| editor.trusted_settings(&name).sandbox)
+        });
+        let (manifest, took_all_rights) =
+            self.load(&candidate.bytes, table.as_ref(), store).await?;
         let name = candidate.name.clone().unwrap_or_else(|| pack_key(&manifest.name));
         check_pack_name(&name).map_err(|problem| anyhow!(printable(&problem)))?;
         let before = editor.trusted_settings(&name);
@@ -119,7 +145,6 @@ impl Installer<'_> {
         check_version(&manifest, &before)?;
         // Another file's requirement counts if its table will get this build: a project's pin gets
         // the user's `version`, and a table that names no build gets the last one installed.
-        let in_force = Config::load(None, self.surroundings).unwrap_or_default();
         if let Some(other) = in_force.settings(&name)
             && (self.target.is_shared()
                 || other.command.is_none()
@@ -127,7 +152,7 @@ impl Installer<'_> {
         {
             check_version(&manifest, other)?;
         }
-        Ok(Verified { name, candidate, manifest, before })
+        Ok(Verified { name, candidate, manifest, took_all_rights, before })
     }
 
     /// What changes for an agent, if the table had another build.
@@ -135,11 +160,11 @@ impl Installer<'_> {
         let old = pack.before.path.clone().unwrap_or_else(|| store.by_name(&pack.name));
         let loaded = match std::fs::read(old) {
             Ok(bytes) if bytes == pack.candidate.bytes => return Vec::new(),
-            Ok(bytes) => self.load(&bytes, store).await.ok(),
+            Ok(bytes) => self.load(&bytes, pack.before.sandbox.as_ref(), store).await.ok(),
             Err(_) if pack.before.path.is_none() => return Vec::new(),
             Err(_) => None,
         };
-        let Some(old) = loaded else {
+        let Some((old, _)) = loaded else {
             return vec!["what changed is unknown, as the build before does not load here".into()];
         };
         [vec![format!("it was {}", old.version)], changes::between(&old, &pack.manifest)].concat()

@@ -59,7 +59,7 @@ async fn sync_one(
     let fetched = if is_intact { None } else { Some(fetch(name, pin, installer, builds)?) };
     let (store, mut outcome) = (Store::open()?, "up to date".to_string());
     if let Some(Candidate { bytes, .. }) = fetched {
-        let manifest = installer.load(&bytes, &store).await?;
+        let (manifest, _) = installer.load(&bytes, settings.sandbox.as_ref(), &store).await?;
         check_version(&manifest, settings)?;
         store.put(name, &pin.id(), &bytes)?;
         outcome = format!("installed {}", printable(&manifest.version));

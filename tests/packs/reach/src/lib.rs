@@ -30,6 +30,11 @@ static CONSTRUCTOR: extern "C" fn() = {
             write: std::env::var("HOME").ok().map(|home| home + "/reach/was-here"),
             ..Targets::default()
         };
+        // As a library that cannot load without its data would.
+        let needed = std::env::var("HOME").unwrap_or_default() + "/reach/needed";
+        if std::path::Path::new(&needed).exists() && std::fs::read(needed).is_err() {
+            std::process::exit(1);
+        }
         AT_LOAD.get_or_init(|| targets.unwrap_or_else(in_home).try_here());
     }
     construct
