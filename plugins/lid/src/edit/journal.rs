@@ -44,7 +44,14 @@ impl Proofs {
         let name = root.path().as_os_str().as_encoded_bytes();
         let digest = Sha256::new().chain_update(name).chain_update([0]).chain_update(journal);
         (self.0.is_absolute() && !existing.starts_with(root.path()))
-            .then(|| self.0.join(hex::encode(digest.finalize())))
+            .then(|| self.0.join(format!("{}-{}", hex::encode(digest.finalize()), journal.len())))
+    }
+
+    /// The size of the largest journal that has a proof. A larger file need not be read.
+    fn largest(&self) -> Option<u64> {
+        let size =
+            |proof: fs::DirEntry| proof.file_name().to_str()?.split_once('-')?.1.parse().ok();
+        fs::read_dir(&self.0).ok()?.flatten().filter_map(size).max()
     }
 }
 
@@ -84,9 +91,7 @@ impl Journal {
     /// The journal in the project and its changes, if it is one of our own.
     pub fn find(root: &Root, proofs: &Proofs) -> Option<(Self, Vec<Change>)> {
         let path = root.has(JOURNAL).then(|| root.follow(JOURNAL).ok())??;
-        // Spares reading a file of any size where no proof could match it.
-        fs::read_dir(&proofs.0).ok()?.next()?.ok()?;
-        let bytes = root.open().ok()?.raw(&path, u64::MAX).ok()?.into_exposed();
+        let bytes = root.open().ok()?.raw(&path, proofs.largest()?).ok()?.into_exposed();
         let proof = proofs.place(root, &bytes).filter(|proof| proof.exists())?;
         Some((Self { path, proof: Some(proof) }, decode(&bytes)?))
     }

@@ -20,7 +20,11 @@ fn prove(project: &Fixture) {
     let digest = Sha256::digest(format!("{}\0{}", project.root.display(), project.read(JOURNAL)));
     let proofs = project.cache.join("journals");
     std::fs::create_dir_all(&proofs).unwrap();
-    std::fs::write(proofs.join(hex::encode(digest)), "").unwrap();
+    std::fs::write(
+        proofs.join(format!("{}-{}", hex::encode(digest), project.read(JOURNAL).len())),
+        "",
+    )
+    .unwrap();
 }
 
 fn add(project: &Fixture, dry_run: bool) -> String {
