@@ -26,13 +26,29 @@ impl Redacted {
     pub fn file(path: &str, text: impl Into<String>) -> Self {
         let text = text.into();
         let withheld = lines_of(&text, &secrets::find(path, &text));
-        Self::without_lines(text, withheld, 0)
+        let mut redacted = Self { text, withheld };
+        if !redacted.withheld.is_empty() {
+            let mut shown = String::with_capacity(redacted.text.len());
+            for (number, line) in redacted.text.split_inclusive('\n').enumerate() {
+                match redacted.is_withheld(number) {
+                    true => shown.extend([PLACEHOLDER, line_ending(line)]),
+                    false => shown.push_str(line),
+                }
+            }
+            redacted.text = shown;
+        }
+        redacted
     }
 
     /// Replaces only the secrets themselves, in a log, a docstring or an error message.
     pub fn message(text: impl Into<String>) -> Self {
+        Self::values("", text)
+    }
+
+    /// Replaces only the secrets themselves in a file, so that their keys can still be searched for.
+    pub fn values(path: &str, text: impl Into<String>) -> Self {
         let text = text.into();
-        let found = secrets::find("", &text);
+        let found = secrets::find(path, &text);
         if found.is_empty() {
             return Self { text, withheld: Vec::new() };
         }
@@ -46,57 +62,6 @@ impl Redacted {
         }
         shown.push_str(&text[copied..]);
         Self { withheld: lines_of(&text, &found), text: shown }
-    }
-
-    /// Withholds lines of a unified diff, each by the rules of the file that it is from. A secret
-    /// file's lines are all withheld.
-    pub fn diff(text: impl Into<String>) -> Self {
-        let text = text.into();
-        let lines: Vec<&str> = text.split_inclusive('\n').collect();
-        let is_header = |at: &usize| {
-            lines[*at].starts_with("--- ")
-                && lines.get(at + 1).is_some_and(|next| next.starts_with("+++ "))
-        };
-        let mut starts: Vec<usize> = (0..lines.len()).filter(is_header).collect();
-        starts.push(lines.len());
-        // This finds what stands outside the hunks, and a key that runs across a seeming header.
-        let mut withheld = lines_of(&text, &secrets::find("", &text));
-        for section in starts.windows(2) {
-            let first = section[0] + 2;
-            let body = lines.get(first..section[1]).unwrap_or_default();
-            let unmarked: String =
-                body.iter().map(|line| line.strip_prefix(MARKS).unwrap_or(line)).collect();
-            for header in &lines[section[0]..first] {
-                let path = header[4..].split('\t').next().unwrap_or("").trim().trim_matches('"');
-                let found = match secrets::is_secret(path) {
-                    true => (0..body.len())
-                        .filter(|at| body[*at].starts_with(MARKS))
-                        .map(|at| at..at + 1)
-                        .collect(),
-                    false => lines_of(&unmarked, &secrets::find(path, &unmarked)),
-                };
-                withheld.extend(found.iter().map(|lines| first + lines.start..first + lines.end));
-            }
-        }
-        Self::without_lines(text, secrets::merge(withheld), 1)
-    }
-
-    /// Each withheld line keeps up to `marks` of a diff's leading marks.
-    fn without_lines(text: String, withheld: Vec<Range<usize>>, marks: usize) -> Self {
-        let mut redacted = Self { text, withheld };
-        if !redacted.withheld.is_empty() {
-            let mut shown = String::with_capacity(redacted.text.len());
-            for (number, line) in redacted.text.split_inclusive('\n').enumerate() {
-                if redacted.is_withheld(number) {
-                    let mark = if line.starts_with(MARKS) { &line[..marks] } else { "" };
-                    shown.extend([mark, PLACEHOLDER, line_ending(line)]);
-                } else {
-                    shown.push_str(line);
-                }
-            }
-            redacted.text = shown;
-        }
-        redacted
     }
 
     /// Returns the lines that were changed, counted from 0, in order.
@@ -125,8 +90,6 @@ impl Redacted {
         self.text
     }
 }
-
-const MARKS: [char; 3] = ['+', '-', ' '];
 
 impl Deref for Redacted {
     type Target = str;

@@ -46,7 +46,7 @@ impl Stamp {
         self.0.get()
     }
 
-    fn digest(metadata: &Metadata) -> Self {
+    pub(crate) fn digest(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let identity = std::os::unix::fs::MetadataExt::ino(metadata);
         #[cfg(not(unix))]

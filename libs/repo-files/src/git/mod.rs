@@ -63,6 +63,16 @@ impl Git {
         &self.layout.top
     }
 
+    /// Says whether the folder is the top or git tracks a file in it, without starting a process.
+    pub fn tracks_any_file(&self) -> bool {
+        let folder = self.folder.strip_prefix(self.top()).unwrap_or(&self.folder);
+        let folder = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        // Only git could tell the length of the hashes, and at the wrong one no path is found.
+        let mut readings =
+            [20, 32].into_iter().map(|hash| Tracked::read(&self.layout.git_dir, hash));
+        folder.is_empty() || readings.any(|tracked| tracked.has_below(&folder))
+    }
+
     /// Runs a reading command in the folder and returns its output, which is raw: redact what is
     /// shown of it. Paths among the arguments are literal.
     ///

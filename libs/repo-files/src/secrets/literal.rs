@@ -14,7 +14,6 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     let is_name =
         |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
-    let is_constant = is_name(value) && !value.contains(char::is_lowercase) && is_label(value);
     NOTHING.contains(&&*lower)
         || ["${", "$(", "{{", "#{", "<%", "%("].iter().any(|opener| value.starts_with(opener))
         || ["[withheld", "...", "***", "xxxx"].iter().any(|mark| lower.starts_with(mark))
@@ -22,9 +21,11 @@ pub(super) fn is_stand_in(value: &str) -> bool {
         || !value.contains(char::is_alphanumeric)
         || !looks_random(value)
             && (value.strip_prefix(['$', '%']).is_some_and(is_name)
-                || is_constant
+                || lower
+                    .strip_prefix("your")
+                    .is_some_and(|rest| is_label(rest) || rest.starts_with(['-', '_', ' ']))
                 || value.starts_with(['/', '<'])
-                || ["./", "~/", "your", "$env:"].iter().any(|start| lower.starts_with(start))
+                || ["./", "~/", "$env:"].iter().any(|start| lower.starts_with(start))
                 || ["${", "{{", "://"].iter().any(|part| value.contains(part)))
 }
 

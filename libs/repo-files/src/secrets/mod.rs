@@ -3,6 +3,7 @@
 //! Each finder searches for a few fixed words with SIMD and looks closer only around those. No
 //! regular expression has to be compiled on a first call, and time is linear in the text.
 
+mod blocks;
 mod keys;
 mod literal;
 mod names;

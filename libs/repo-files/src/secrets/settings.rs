@@ -9,17 +9,18 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::blocks::{self, indented_below};
 use super::literal::{is_label, is_stand_in, looks_chosen, looks_random};
-use super::{line_end, run_end, searcher, window};
+use super::{run_end, searcher, window};
 use crate::paths::{split, stem_and_extension};
 use crate::roles::{self, FileType, Role};
 
 /// Every key of interest holds one of these. Spelling out the cases keeps the search on SIMD.
 #[rustfmt::skip]
-const HINTS: [&str; 26] = [
+const HINTS: [&str; 29] = [
     "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN", "_key", "-key",
     ".key", "Key", "KEY", "ikey", "skey", "tkey", "_auth", "_AUTH", "uthorization", "UTHORIZATION",
-    "earer", "redential", "REDENTIAL", "_PAT",
+    "earer", "redential", "REDENTIAL", "_PAT", " key", "_pw", "_PW",
 ];
 
 /// How keys that name a secret end, in lower case and with nothing between their words.
@@ -30,7 +31,9 @@ const ENDINGS: [&str; 21] = [
     "secretkey", "secretkeybase", "signingkey", "authorization", "bearer", "credentials",
 ];
 /// These count only as the last of several words: `DB_PASS`, but neither `bypass` nor `PWD`.
-const LAST_WORDS: [&str; 4] = ["pass", "pwd", "auth", "pat"];
+const LAST_WORDS: [&str; 5] = ["pass", "pwd", "pw", "auth", "pat"];
+/// Keys under which each item or entry is a secret, whatever it is called.
+const COLLECTIONS: [&str; 5] = ["apikeys", "credentials", "passwords", "secrets", "tokens"];
 
 const QUOTES: [&str; 6] = ["\"\"\"", "'''", "\"", "'", "\\\"", "`"];
 
@@ -82,13 +85,18 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
         let before = text.as_bytes()[done..hint.start()].iter().rev();
         let start = hint.start() - before.take_while(|byte| is_key_byte(**byte)).count();
         done = run_end(text, hint.end(), is_key_byte);
-        if let Some(value) = finder.secret_after(start..done) {
+        let key = finder.with_first_word(start)..done;
+        if key.len() > MAX_KEY_BYTES {
+            continue;
+        }
+        found.extend(finder.secrets_within(&key));
+        if let Some(value) = finder.secret_after(key) {
             done = value.end;
             found.push(value);
         }
     }
     if finder.syntax != Syntax::Code {
-        find_kubernetes_data(text, found);
+        blocks::find_kubernetes_data(text, found);
     }
 }
 
@@ -96,11 +104,14 @@ fn is_key_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
+fn letters(key: &str) -> String {
+    key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect()
+}
+
 /// Returns the proof that a key asks of its value, or `None` if it names no secret.
 fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
     let key = key.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-    let mut letters = key.to_ascii_lowercase();
-    letters.retain(|c| c.is_ascii_alphabetic());
+    let letters = letters(key);
     let is_last_word = |word: &&str| {
         let start = key.len().saturating_sub(word.len());
         key[start..].eq_ignore_ascii_case(word)
@@ -128,14 +139,18 @@ fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
 
 /// `passwordprod` and `tokens` name secrets; `passwordfile` and `tokenizer` only speak of them.
 fn has_qualifier(letters: &str) -> bool {
+    let words = ["password", "secret", "token", "apikey"].into_iter();
+    words.filter_map(|word| Some(letters.rsplit_once(word)?.1)).any(|rest| !is_about(rest))
+}
+
+/// Says whether some letters of a key make it one that only describes a secret.
+fn is_about(letters: &str) -> bool {
     #[rustfmt::skip]
     const ABOUT: [&str; 14] = [
         "algorithm", "arn", "class", "endpoint", "file", "hasher", "id", "is", "iz", "name", "path",
         "ref", "type", "ur",
     ];
-    let words = ["password", "secret", "token", "apikey"].into_iter();
-    let mut rests = words.filter_map(|word| Some(letters.rsplit_once(word)?.1));
-    rests.any(|rest| !ABOUT.iter().any(|word| rest.starts_with(word) || rest.ends_with(word)))
+    ABOUT.iter().any(|word| letters.starts_with(word) || letters.ends_with(word))
 }
 
 impl<'a> Finder<'a> {
@@ -175,8 +190,46 @@ impl<'a> Finder<'a> {
         Self { text, syntax, least_proof }
     }
 
+    /// Moves a key's start back over the first word of `API Key`.
+    fn with_first_word(&self, start: usize) -> usize {
+        let is_split = self.syntax == Syntax::Config
+            && window(self.text, start, 3).eq_ignore_ascii_case("key");
+        let before = self.line_before(start).strip_suffix(' ').filter(|_| is_split);
+        before.map_or(start, |before| {
+            start - 1 - before.bytes().rev().take_while(u8::is_ascii_alphabetic).count()
+        })
+    }
+
+    /// Returns the secrets among the items or entries of a key's value.
+    fn secrets_within(&self, key: &Range<usize>) -> Vec<Range<usize>> {
+        if !matches!(self.syntax, Syntax::Config | Syntax::ConfigCode) {
+            return Vec::new();
+        }
+        let name = &self.text[key.clone()];
+        let letters = letters(name);
+        let is_collection = COLLECTIONS.contains(&&*letters);
+        let is_plural = COLLECTIONS.iter().any(|plural| letters.ends_with(plural));
+        if !is_plural && proof_for(name, self.syntax) != Some(Proof::Literal) {
+            return Vec::new();
+        }
+        let proof = if is_plural { Proof::Chosen } else { Proof::Word }.max(self.least_proof);
+        let is_secret = |child: &blocks::Child| {
+            let value = &self.text[child.value.clone()];
+            let holds_value = match child.name {
+                None | Some("value" | "default") => true,
+                Some(name) => is_collection && !is_about(&self::letters(name)),
+            };
+            holds_value
+                && (child.is_quoted || self.syntax == Syntax::Config)
+                && !is_stand_in(value)
+                && proves(proof, name, value)
+        };
+        let children = blocks::children(self.text, key.end).into_iter();
+        children.filter(is_secret).map(|child| child.value).collect()
+    }
+
     fn secret_after(&self, key: Range<usize>) -> Option<Range<usize>> {
-        let name = Some(&self.text[key.clone()]).filter(|name| name.len() <= MAX_KEY_BYTES)?;
+        let name = &self.text[key.clone()];
         let (start, by_joint) = self.value_start(&key)?;
         let by_key = proof_for(name, self.syntax)?;
         if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
@@ -192,22 +245,28 @@ impl<'a> Finder<'a> {
         // A tag, an alias, a collection or a call.
         let is_expression = quote.is_none()
             && (value.starts_with(['{', '['])
-                || value.starts_with(['!', '*', '&']) && !looks_random(value)
+                || value.starts_with('!') && rest[value.len()..].starts_with(' ')
+                || value
+                    .strip_prefix(['*', '&'])
+                    .is_some_and(|name| name.bytes().all(is_key_byte))
+                    && !looks_random(value)
                 || value.contains(['(', '[']) && (proof > Proof::Literal || value.ends_with(')')));
         let is_secret = !is_expression
             && !is_stand_in(value)
             // A shortcut such as `accesskey="N"`, or the text after a label's closing quote.
             && value.len() > 1
             && !value.starts_with(' ')
-            && match proof {
-                Proof::Literal => !(is_token(name) && is_number(value)),
-                Proof::Word if is_number(value) && value.contains('.') => false,
-                Proof::Word => looks_chosen(value) || value.len() >= 6 && !is_label(value),
-                Proof::Chosen => looks_chosen(value),
-                Proof::Random => looks_random(value),
-                Proof::LongRandom => value.len() >= 20 && looks_random(value),
-            };
-        is_secret.then(|| start..start + length(&self.text[start..]))
+            && proves(proof, name, value);
+        let end = is_secret.then(|| start + length(&self.text[start..]))?;
+        let may_go_on =
+            self.syntax == Syntax::Config && self.line_before(key.start).trim().is_empty();
+        Some(
+            start
+                ..may_go_on
+                    .then(|| blocks::continuation_end(self.text, end))
+                    .flatten()
+                    .unwrap_or(end),
+        )
     }
 
     /// Returns the proof that the way of writing asks for, or `None` if the value is no literal.
@@ -217,13 +276,17 @@ impl<'a> Finder<'a> {
         // To a parser, any word is a token.
         let as_word = if is_token(name) { Proof::Chosen } else { Proof::Word };
         Some(match (self.syntax, is_quoted) {
+            // A setting that was commented out.
+            (Syntax::Config, _) if self.is_in_prose(key) && self.is_one_word(value) => as_word,
             (Syntax::Config, _) if self.is_in_prose(key) => Proof::Chosen,
             (Syntax::Config, _) | (Syntax::ConfigCode, true) => Proof::Literal,
             (Syntax::Text, _) if is_variable => Proof::Literal,
             (Syntax::Text | Syntax::Code, true) => as_word,
             (Syntax::Text, false) if self.fills_line(key, value) => as_word,
             (Syntax::Text, false) => Proof::Chosen,
-            // Inside a string or a comment, as in a query or a header.
+            // In the query of an address.
+            (_, false) if joint == "=" && self.text[..key.start].ends_with(['?', '&']) => as_word,
+            // Inside a string or a comment, as in a header.
             (_, false) if joint == "=" || joint.ends_with("earer ") || name == "Bearer" => {
                 Proof::LongRandom
             }
@@ -233,8 +296,18 @@ impl<'a> Finder<'a> {
 
     /// Says whether a line holds just a key and one word.
     fn fills_line(&self, key: &Range<usize>, value: usize) -> bool {
-        let rest = window(self.text, value, JUDGED_BYTES).lines().next().unwrap_or("");
-        !rest.trim().contains(' ') && !self.is_in_prose(key)
+        self.is_one_word(value) && !self.is_in_prose(key)
+    }
+
+    /// Says whether at most one word is left on a line.
+    fn is_one_word(&self, at: usize) -> bool {
+        !window(self.text, at, JUDGED_BYTES).lines().next().unwrap_or("").trim().contains(' ')
+    }
+
+    /// Returns the last of what stands before an offset on its line.
+    fn line_before(&self, at: usize) -> &'a str {
+        let from = self.text.floor_char_boundary(at.saturating_sub(MAX_KEY_BYTES));
+        self.text[from..at].rsplit('\n').next().unwrap_or("")
     }
 
     /// Steps from a key to its value, and says how sure that step is.
@@ -251,7 +324,7 @@ impl<'a> Finder<'a> {
         } else if let Some(value) =
             ["=>", ":=", "?=", "=", ":"].iter().find_map(|sign| rest.strip_prefix(sign))
         {
-            let value = without_type(value.trim_start_matches([' ', '\t']));
+            let value = without_type(value.trim_start_matches([' ', '\t', '\u{a0}']));
             // The value may stand on the next line, or first in a list.
             let is_indented = value.trim_start_matches(['\r', '\n']).starts_with([' ', '[']);
             let is_setting = self.syntax == Syntax::Config && is_indented;
@@ -265,10 +338,8 @@ impl<'a> Finder<'a> {
                 }
                 _ => return None,
             }
-        } else if let Some(content) = near.strip_prefix('>') {
-            // An XML element, unless the key is in a closing tag or is a placeholder.
-            let is_element = self.text[..key.start].ends_with('<') && content.contains("</");
-            (is_element.then_some(content)?, Proof::Literal)
+        } else if let Some(content) = self.element_content(key, near) {
+            (content, Proof::Literal)
         } else if closed.len() < near.len() {
             // As in `getenv("TOKEN", "default")`. It may also be the next in a list of names.
             let is_defined = self.syntax == Syntax::ConfigCode
@@ -279,7 +350,10 @@ impl<'a> Finder<'a> {
             // As in `requirepass VALUE` and `--password VALUE`.
             let proof = match self.syntax {
                 Syntax::Config if self.fills_line(key, key.end) => Proof::Word,
-                _ if self.text[key.start..].starts_with("--") => Proof::Chosen,
+                Syntax::ConfigCode if rest.starts_with(['"', '\'']) => Proof::Word,
+                _ if self.text[key.start..].starts_with("--") || rest.starts_with('\'') => {
+                    Proof::Chosen
+                }
                 _ => Proof::Random,
             };
             (rest, proof)
@@ -289,12 +363,37 @@ impl<'a> Finder<'a> {
         Some((key.end + near.len() - without_lead(value).len(), proof))
     }
 
-    /// Says whether a key follows a word or a comment sign, as in a description.
+    /// Steps into the XML element that a key names, by its tag or by its `name` or `key`.
+    fn element_content(&self, key: &Range<usize>, near: &'a str) -> Option<&'a str> {
+        let (rest_of_tag, content) = near.split_once('>')?;
+        let opening = self.line_before(key.start).rsplit_once('<')?.1;
+        let is_tag = opening.is_empty()
+            || opening.strip_suffix(':').is_some_and(|space| space.bytes().all(is_key_byte));
+        let is_named = match self.syntax {
+            Syntax::Config if is_tag => rest_of_tag.is_empty() || rest_of_tag.starts_with(' '),
+            Syntax::Config => ["name=\"", "key=\""].iter().any(|name| opening.ends_with(name)),
+            _ => opening.is_empty() && rest_of_tag.is_empty(),
+        };
+        // With no closing tag it is a placeholder, as in `--token <token>`.
+        if !is_named || rest_of_tag.ends_with('/') || !content.contains("</") {
+            return None;
+        }
+        let content = if self.syntax == Syntax::Config { content.trim_start() } else { content };
+        let content = ["<![CDATA[", "<value>"]
+            .iter()
+            .fold(content, |content, lead| content.strip_prefix(lead).unwrap_or(content));
+        Some(content).filter(|content| !content.starts_with('<'))
+    }
+
+    /// Says whether a key follows a word or a comment sign, as in a description. In a configuration
+    /// file one word before it is a part of it, as in `admin password`.
     fn is_in_prose(&self, key: &Range<usize>) -> bool {
-        let from = self.text.floor_char_boundary(key.start.saturating_sub(MAX_KEY_BYTES));
-        let before = self.text[from..key.start].rsplit('\n').next().unwrap_or("").trim();
+        let before = self.line_before(key.start).trim();
+        let lead = before.trim_end_matches(char::is_alphanumeric);
+        let is_spaced_key = self.syntax == Syntax::Config
+            && (lead.is_empty() || lead.ends_with('"') && self.text[key.end..].starts_with("\":"));
         before.starts_with('#')
-            || before.ends_with(char::is_alphanumeric) && !self.text[key.end..].starts_with('=')
+            || lead.len() < before.len() && !is_spaced_key && !self.text[key.end..].starts_with('=')
     }
 
     /// Returns a value of several lines: YAML's `|` and `>`, or TOML's triple quotes.
@@ -312,10 +411,22 @@ impl<'a> Finder<'a> {
     }
 }
 
+/// Says whether a key's value looks enough like a secret.
+fn proves(proof: Proof, key: &str, value: &str) -> bool {
+    match proof {
+        Proof::Literal => !(is_token(key) && is_number(value)),
+        Proof::Word if is_number(value) && value.contains('.') => false,
+        Proof::Word => looks_chosen(value) || value.len() >= 6 && !is_label(value),
+        Proof::Chosen => looks_chosen(value),
+        Proof::Random => looks_random(value),
+        Proof::LongRandom => value.len() >= 20 && looks_random(value),
+    }
+}
+
 /// Steps over the rest of `name: DB_PASSWORD` and the start of `value: …`, in YAML, JSON or XML.
 fn after_value_key(rest: &str) -> Option<&str> {
-    if let Some(rest) = rest.strip_prefix("</key>") {
-        return rest.trim_start().strip_prefix("<string>");
+    if let Some(rest) = rest.strip_prefix("</key>").or_else(|| rest.strip_prefix("</name>")) {
+        return ["<string>", "<value>"].iter().find_map(|tag| rest.trim_start().strip_prefix(tag));
     }
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ",\"".contains(c));
     let rest = rest.strip_prefix("value")?.trim_start_matches(['"', ' ']);
@@ -332,14 +443,15 @@ fn without_type(value: &str) -> &str {
         .unwrap_or(value)
 }
 
-/// Steps over the `b` of `b"…"`, a YAML anchor, the `${NAME:-` before a default, and the scheme of
+/// Steps over the `b` of `b"…"`, a YAML anchor or `!!str`, the `${NAME:-` before a default, and the scheme of
 /// an `Authorization` header.
 fn without_lead(value: &str) -> &str {
     let unquoted = value.trim_start_matches(['"', '\'']);
     let schemes = ["Bearer ", "Basic ", "Token ", "token "];
     let prefixed = value.strip_prefix(['b', 'r', 'u']).filter(|rest| rest.starts_with(['"', '\'']));
     let anchored = || {
-        let (anchor, rest) = value.strip_prefix('&')?.split_once(' ')?;
+        let (anchor, rest) =
+            value.strip_prefix('&').or_else(|| value.strip_prefix("!!"))?.split_once(' ')?;
         anchor.bytes().all(is_key_byte).then_some(rest)
     };
     let default = || {
@@ -376,44 +488,4 @@ fn is_token(key: &str) -> bool {
 fn is_number(value: &str) -> bool {
     let number = value.trim_start_matches(['^', '~', '>', '=', 'v']);
     number.len() <= 12 && number.bytes().all(|byte| byte.is_ascii_digit() || b".e-".contains(&byte))
-}
-
-/// Returns the lines after the one at `at` that are indented further.
-fn indented_below(text: &str, at: usize) -> Range<usize> {
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
-    let own = indent(&text[text[..at].rfind('\n').map_or(0, |end| end + 1)..]);
-    let start = text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
-    let (mut next, mut end) = (start, start);
-    for line in text[start..].split_inclusive('\n') {
-        if !line.trim().is_empty() {
-            if indent(line) <= own || line.starts_with("---") {
-                break;
-            }
-            end = line_end(text, next);
-        }
-        next += line.len();
-    }
-    start..end
-}
-
-/// Every value under the `data` of a Kubernetes Secret is one, whatever its key.
-fn find_kubernetes_data(text: &str, found: &mut Vec<Range<usize>>) {
-    if memchr::memmem::find(text.as_bytes(), b"kind: Secret").is_none() {
-        return;
-    }
-    let mut start = 0;
-    for document in text.split_inclusive("\n---") {
-        if document.lines().any(|line| line.trim() == "kind: Secret") {
-            let (mut at, mut done) = (start, start);
-            for line in document.split_inclusive('\n') {
-                if at >= done && matches!(line.trim(), "data:" | "stringData:") {
-                    let block = indented_below(&text[..start + document.len()], at);
-                    done = block.end;
-                    found.push(block);
-                }
-                at += line.len();
-            }
-        }
-        start += document.len();
-    }
 }

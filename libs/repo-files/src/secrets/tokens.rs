@@ -97,10 +97,11 @@ impl Body {
     }
 }
 
-/// A word also starts after an escape: `\n`, `%3D`, or a terminal's colour code.
+/// A word also starts after an escape: `\n`, `\u003d`, `%3D`, or a terminal's colour code.
 fn starts_word(before: &[u8]) -> bool {
     match before {
-        [.., b'\\', _] | [.., b'%', _, _] | [.., b'0'..=b'9' | b'[', b'm'] | [] => true,
+        [.., b'\\', _] | [.., b'\\', b'u', _, _, _, _] | [.., b'%', _, _] => true,
+        [.., b'0'..=b'9' | b'[', b'm'] | [] => true,
         [.., last] => !last.is_ascii_alphanumeric(),
     }
 }

@@ -13,8 +13,16 @@ const EXAMPLES: [&str; 10] =
     ["password", "pass", "passwd", "pwd", "pw", "p", "secret", "token", "bar", "mypassword"];
 
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
-    for at in memchr::memmem::find_iter(text.as_bytes(), "://") {
-        let start = at + "://".len();
+    let places = |mark: &'static str| memchr::memmem::find_iter(text.as_bytes(), mark);
+    // JSON may escape its slashes.
+    let schemes = ["://", r":\/\/"].into_iter();
+    let logins = schemes.flat_map(|mark| places(mark).map(move |at| at + mark.len()));
+    // Go's addresses for MySQL have no scheme.
+    let bare_logins = places("@tcp(").map(|at| {
+        let before = text.as_bytes()[..at].iter().rev().take(MAX_AUTHORITY_BYTES);
+        at - before.take_while(|byte| byte.is_ascii_graphic() && !b"\"'`=".contains(byte)).count()
+    });
+    for start in logins.chain(bare_logins) {
         let password = password(window(text, start, MAX_AUTHORITY_BYTES));
         found.extend(password.map(|bytes| start + bytes.start..start + bytes.end));
     }

@@ -36,9 +36,9 @@ use crate::paths::{ancestors, join, split};
 use crate::root::Root;
 use crate::stamp::Stamp;
 
-/// Nothing reports a write through `mmap`, or through a hard link that was made elsewhere after the
-/// file was read. So every stamp is compared again once a millisecond for each file has passed,
-/// within these bounds. That costs about a thousandth of the time, whatever the tree's size.
+/// Nothing reports a write through `mmap`, or a new hard link to a file that has no watch of its
+/// own. So every stamp is compared again once a millisecond for each file has passed, within these
+/// bounds. That costs about a thousandth of the time, whatever the tree's size.
 const SWEEP_MILLISECONDS: (usize, usize) = (1_000, 60_000);
 
 /// Fewer files than this are read sooner than other threads wake up.
@@ -61,6 +61,8 @@ struct Read<T> {
     path: Arc<str>,
     entry: Entry<T>,
     is_linked: bool,
+    /// The stamp even of a young file.
+    seen: Option<Stamp>,
 }
 
 /// The files under a root, each with the value that a [`Reader`] made of it.
@@ -108,6 +110,8 @@ pub struct Tree<R: Reader> {
     repositories: BTreeMap<Arc<str>, Arc<Repository>>,
     /// The files that have more than one name.
     linked: FxHashSet<Arc<str>>,
+    /// The files that the last refresh read, as it saw them.
+    just_read: Vec<(Arc<str>, Stamp)>,
     clock: Box<dyn Fn() -> SystemTime + Send + Sync>,
     /// When every stamp was last compared.
     swept: SystemTime,
@@ -129,6 +133,7 @@ impl<R: Reader> Tree<R> {
             around: None,
             repositories: BTreeMap::new(),
             linked: FxHashSet::default(),
+            just_read: Vec::new(),
             clock: Box::new(SystemTime::now),
             swept: SystemTime::UNIX_EPOCH,
             outer: Ignores::default(),
@@ -224,6 +229,7 @@ impl<R: Reader> Tree<R> {
     fn update(&mut self, root: &Root, cancel: Cancel) -> Result<Vec<Change<R::Value>>, Error> {
         let now = (self.clock)();
         let mut edited = self.take_edited();
+        edited.extend(self.watch_for_links(root));
         let mut stale = self.stale_paths(root, &edited, now, cancel);
         let mut files = self.list(root, &stale, cancel)?;
         let is_whole = |stale: &[Arc<str>]| stale.first().is_some_and(|path| path.is_empty());
@@ -253,6 +259,18 @@ impl<R: Reader> Tree<R> {
         }
         self.watcher = self.wants_watcher.then(|| Watcher::new(&self.root)).flatten();
         FxHashSet::from_iter(["".into()])
+    }
+
+    /// Watches the files that were last read for new hard links, and returns those that have changed
+    /// since. Leaving this to the next refresh spares a tree that is used once.
+    fn watch_for_links(&mut self, root: &Root) -> Vec<Arc<str>> {
+        let mut files = std::mem::take(&mut self.just_read);
+        let Some(watcher) = &mut self.watcher else { return Vec::new() };
+        files.retain(|(path, seen)| {
+            watcher.watch_links(path);
+            root.metadata(path).is_ok_and(|now| is_linked(&now) || Stamp::digest(&now) != *seen)
+        });
+        files.into_iter().map(|(path, _)| path).collect()
     }
 
     /// Returns, in order, the paths at or under which to look again. None lies under another.
@@ -422,7 +440,8 @@ impl<R: Reader> Tree<R> {
             let metadata = if file.needs_retry { None } else { file.into_metadata() };
             let stamp = metadata.as_ref().and_then(|metadata| Stamp::of(metadata, now));
             let is_linked = metadata.as_ref().is_some_and(is_linked);
-            Some(Read { path: path.clone(), entry: Entry { stamp, value }, is_linked })
+            let seen = metadata.as_ref().map(Stamp::digest);
+            Some(Read { path: path.clone(), entry: Entry { stamp, value }, is_linked, seen })
         };
         let read_batch = |buffer: &mut Vec<u8>, batch: &[Arc<str>]| match cancel() {
             true => Err(Error::Cancelled),
@@ -445,6 +464,10 @@ impl<R: Reader> Tree<R> {
                 true => self.linked.insert(path.clone()),
                 false => self.linked.remove(path),
             };
+        }
+        if self.watcher.as_ref().is_some_and(|watcher| self.hashed.len() <= watcher.file_budget()) {
+            let single = read.iter().filter(|read| !read.is_linked);
+            self.just_read.extend(single.filter_map(|read| Some((read.path.clone(), read.seen?))));
         }
         let entries = read.into_iter().map(|read| (read.path, read.entry));
         if self.files.is_empty() {

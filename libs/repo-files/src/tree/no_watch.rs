@@ -18,6 +18,14 @@ impl Watcher {
         match *self {}
     }
 
+    pub(super) fn file_budget(&self) -> usize {
+        match *self {}
+    }
+
+    pub(super) fn watch_links(&mut self, _file: &Arc<str>) {
+        match *self {}
+    }
+
     pub(super) fn release(&self, _id: WatchId, _folder: &str) {
         match *self {}
     }

@@ -6,8 +6,8 @@
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,6 +40,8 @@ pub(super) struct Watcher {
     identity: (u64, u64),
     /// A folder that is moved during a walk is met under two paths, with one watch.
     folders: Mutex<FxHashMap<WatchId, Vec<Arc<str>>>>,
+    /// The files that are watched for new hard links.
+    files: FxHashMap<WatchId, Arc<str>>,
     exhausted: AtomicBool,
     mounts: Mounts,
 }
@@ -64,6 +66,7 @@ impl Watcher {
             root: root.to_owned(),
             identity: identity(root)?,
             folders: Mutex::default(),
+            files: FxHashMap::default(),
             exhausted: AtomicBool::new(false),
             mounts: Mounts::new(root)?,
         })
@@ -90,6 +93,28 @@ impl Watcher {
                 self.exhausted.store(true, Ordering::Relaxed);
                 None
             }
+        }
+    }
+
+    /// Returns how many files may each have a watch. The user's editor draws on the same supply.
+    pub(super) fn file_budget(&self) -> usize {
+        static BUDGET: LazyLock<usize> = LazyLock::new(|| {
+            let supply = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
+            let supply = supply.ok().and_then(|number| number.trim().parse().ok());
+            (supply.unwrap_or(8192) / 32).min(5_000)
+        });
+        *BUDGET
+    }
+
+    /// Watches a file until its next change. Only its own watch tells that it has got another name.
+    pub(super) fn watch_links(&mut self, file: &Arc<str>) {
+        let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::ONESHOT;
+        // A folder may have taken its place, whose watch must stay as it is.
+        let events = events | WatchFlags::DONT_FOLLOW | WatchFlags::MASK_CREATE;
+        if self.files.len() < self.file_budget()
+            && let Ok(id) = inotify::add_watch(&self.queue, self.root.join(&**file), events)
+        {
+            self.files.insert(id, file.clone());
         }
     }
 
@@ -140,6 +165,7 @@ impl Watcher {
                     changed.insert("".into());
                 }
                 Ok(event) => {
+                    changed.extend(self.files.remove(&event.wd()));
                     for folder in self.folders.get_mut().get(&event.wd()).into_iter().flatten() {
                         // A name that is not UTF-8 is found again only by listing its folder.
                         let name = event.file_name().and_then(|name| name.to_str().ok());

@@ -202,8 +202,7 @@ fn a_write_through_a_hard_link_is_seen() {
     let folder = Folder::with(&[("app/a", "one"), ("app/b", "one"), ("app/c", "one")]);
     let link = |from: &str, to: &str| fs::hard_link(folder.path.join(from), folder.path.join(to));
     link("app/a", "a").unwrap();
-    let (clock, seconds) = late_clock();
-    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(clock);
+    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(late_clock().0);
     tree.refresh(NEVER).unwrap();
     rewrite(&folder.path.join("a"), "two");
     assert_eq!(text(&mut tree, "a"), "two");
@@ -212,11 +211,18 @@ fn a_write_through_a_hard_link_is_seen() {
     rewrite(&folder.path.join("app/twin"), "two");
     assert_eq!(text(&mut tree, "b"), "two");
 
-    // Nothing tells of this link, so it takes the next comparison of all stamps.
+    // No folder's watch tells of this link.
     link("app/c", "c").unwrap();
     rewrite(&folder.path.join("c"), "two");
-    seconds.store(1, Relaxed);
     assert_eq!(text(&mut tree, "c"), "two");
+
+    // Nor of one that is made before the file has its own watch, and is gone again.
+    fs::write(folder.path.join("app/d"), "one").unwrap();
+    assert_eq!(text(&mut tree, "d"), "one");
+    link("app/d", "d").unwrap();
+    fs::write(folder.path.join("d"), "three").unwrap();
+    fs::remove_file(folder.path.join("d")).unwrap();
+    assert_eq!(text(&mut tree, "d"), "three");
 }
 
 #[test]

@@ -100,12 +100,9 @@ proptest! {
         for (number, line) in expected.lines().enumerate() {
             prop_assert_eq!(marked.is_withheld(number), line == PLACEHOLDER);
         }
-        let added: String = text.split_inclusive('\n').map(|line| format!("+{line}")).collect();
-        let diff = format!("--- /dev/null\n+++ b/deploy.yaml\n@@ -0,0 +1 @@\n{added}");
-        let (diff, log) = (Redacted::diff(diff), Redacted::message(&text));
+        let log = Redacted::message(&text);
         prop_assert_eq!(log.lines().count(), text.lines().count());
         for secret in &secrets {
-            assert_gone(&diff, secret);
             // A short value is told from a word only by a file's format.
             if secret.len() > 12 {
                 assert_gone(&log, secret);
@@ -119,12 +116,13 @@ proptest! {
             "password", "token", "_KEY", "Bearer ", "value", ":", "=", ": ", "\"", "'", "\"\"\"", "\\", "|",
             "<", ">", "</", "://", "@", "é", "𝄞", " ", "\n", "\r", "\r\n", "BEGIN ", "END ", "PRIVATE KEY",
             "aB3dE5gH7jK9mN1pQ2", "sk-", "eyJ", "\"kty\"", "\"d\"", "kind: Secret\n", "data:\n", "\n---",
-            "--- a\n+++ b.yaml\n", "--- a\n+++ .env\n", "+", "- ", "&", "(", "[", "${A:-", ",",
+            "- ", "&", "(", "[", "${A:-", ",",
+            "{", "secrets", " key", "@tcp(", "\n  ", "#",
         ][..]), 0..60),
-        path in select(&["a.yaml", "a.py", "settings.py", "a.md"][..]),
+        path in select(&["a.yaml", "a.yaml", "a.py", "settings.py", "a.md"][..]),
     ) {
         let text = pieces.concat();
-        for shown in [Redacted::file(path, &text), Redacted::message(&text), Redacted::diff(&text)] {
+        for shown in [Redacted::file(path, &text), Redacted::message(&text), Redacted::values(path, &text)] {
             prop_assert_eq!(shown.matches('\n').count(), text.matches('\n').count());
         }
     }
@@ -164,11 +162,41 @@ fn a_setting_is_withheld_however_it_is_written() {
         ("db.py", "SECRET = \"\"\"swordfish\"\"\""),
         ("db.rs", "const TOKEN: &str = \"swordfish42\";"),
         ("db.go", "apiKey := `swordfish42`"),
+        ("a.yaml", "password: SECRET_SWORDFISH"),
+        ("a.yaml", "password: yourswordfish"),
+        ("a.yaml", "password: !!str swordfish"),
+        ("a.yaml", "password:\u{a0}swordfish"),
+        ("a.yaml", "# password: swordfish"),
+        ("a.yaml", "admin password: swordfish"),
+        ("a.yaml", "db_pw: swordfish"),
+        ("a.yaml", "password: \"sword\n  fish\""),
+        ("a.yaml", "password: # live\n  swordfish"),
+        ("a.yaml", "password:\n  kind: plain\n  value: swordfish"),
+        ("a.yaml", "passwords:\n- swordfish1\n- swordfish2"),
+        ("a.yaml", "api_tokens: [swordfish1, swordfish2]"),
+        ("a.yaml", "secrets:\n  db: swordfish1\n  mail: 'swordfish2'"),
+        ("a.json", "{\"API Key\": \"swordfish\"}"),
+        ("a.json", "{\"password\": {\"value\":\"swordfish\"}}"),
+        ("a.json", "{\n \"kind\": \"Secret\",\n \"data\": {\n  \"a\": \"swordfish\"\n }\n}"),
+        ("a.json", r#"{"db": "mysql:\/\/a:swordfish@db"}"#),
+        ("a.ini", "password = !swordfish"),
+        ("a.ini", "password = *swordfish*"),
+        ("a.properties", "password=sword\\\n  fish"),
+        ("a.xml", "<s:password plain=\"yes\">\n  swordfish\n</s:password>"),
+        ("a.xml", "<password><![CDATA[swordfish]]></password>"),
+        ("a.xml", "<entry key=\"db.password\">swordfish</entry>"),
+        ("a.xml", "<name>db.password</name>\n<value>swordfish</value>"),
+        ("Dockerfile", "ENV DB_PASSWORD swordfish"),
+        ("build.gradle", "storePassword \"swordfish\""),
+        ("main.tf", "variable \"db_password\" {\n  type = string\n  default = \"swordfish\"\n}"),
+        ("a.sql", "CREATE USER a WITH PASSWORD 'swordfish42';"),
+        ("db.go", "dsn := \"root:swordfish@tcp(db:3306)/shop\""),
+        ("db.py", "URL = 'https://db/shop?user=a&password=swordfish'"),
         ("a.md", "Use redis://:swordfish@cache, or amqp://a:sword/fish@queue."),
     ];
     for (path, text) in files {
         let shown = Redacted::file(path, format!("first\n{text}\nlast\n"));
-        assert!(!shown.contains("fish"), "{path}: {shown}");
+        assert!(!shown.to_lowercase().contains("fish"), "{path}: {shown}");
         assert!(shown.starts_with("first\n") && shown.ends_with("\nlast\n"), "{path}: {shown}");
     }
 }
@@ -200,6 +228,10 @@ fn what_only_speaks_of_secrets_stays() {
         ("a.css", ".sk-estimator-label-container-hover {}"),
         ("a.yaml", "tokenizer: gpt2-large\nsecretName: tls-2024\npassword_hasher: argon2id"),
         ("a.log", "test_reset_password: FAILED\n--- FAIL: TestToken (0.00s)\n at token.rs:12:5"),
+        ("compose.yml", "secrets:\n  - db_password\nsecret:\n  secretName: tls-2024"),
+        ("compose.yml", "secrets:\n  db:\n    file: db2024.txt\npassword: *shared"),
+        ("lock.json", "\"js-tokens\": {\n  \"integrity\": \"sha512-aB3dE5gH7jK9\"\n}"),
+        ("a.xml", "<password/>\n<user>shopper</user>\n<password>\n</password>"),
         ("pem.rs", &labels),
     ];
     for (path, text) in files {
@@ -216,7 +248,7 @@ fn a_token_is_found_by_its_shape_alone() {
         prefixes.into_iter().chain(others).map(|start| start + &value).collect();
     tokens.extend([format!("AKIA{capitals}"), format!("eyJ{value}.eyJ{value}.{value}")]);
     for token in tokens {
-        for before in ["got ", "a\\n", "\u{1b}[31m", "x%3D"] {
+        for before in ["got ", "a\\n", "\u{1b}[31m", "x%3D", "caf\\u00e9"] {
             let shown = Redacted::message(format!("{before}{token}, twice"));
             assert_eq!(&*shown, format!("{before}{PLACEHOLDER}, twice"));
         }
@@ -230,13 +262,6 @@ fn the_end_of_a_key_is_withheld_without_its_start() {
     let shown = Redacted::message(format!("first\n{log}12:00 {}\nlast", label("END", "")));
     assert_gone(&shown, &value);
     assert!(shown.starts_with("first\n") && shown.ends_with("\nlast"));
-}
-
-#[test]
-fn a_diff_shows_nothing_of_a_secret_file() {
-    let diff = "--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-A=one\n+A=two\n--- a/b\n+++ b/b\n+three\n";
-    let expected = diff.replace("A=one", PLACEHOLDER).replace("A=two", PLACEHOLDER);
-    assert_eq!(&*Redacted::diff(diff), expected);
 }
 
 #[test]

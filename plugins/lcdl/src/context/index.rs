@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use repo_files::{Cancel, PathError, Root};
+use repo_files::roles::Role;
+use repo_files::{Cancel, PathError, Redacted, Root};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -87,6 +88,11 @@ impl Index {
             if !cancel() {
                 for path in &mut waiting {
                     match read(root, path, buffer) {
+                        // Otherwise a ranking would confirm a guess at a password. Doing this to all
+                        // files would slow indexing, and code holds few that can be guessed.
+                        Ok(text) if Role::of(path) == Role::Config => {
+                            builder.add(path.clone(), &Redacted::values(path, text))
+                        }
                         Ok(text) => builder.add(path.clone(), text),
                         Err(reason) => excluded.push((reason, path.clone())),
                     }

@@ -1,5 +1,6 @@
 //! Reports that are written for programs: JUnit XML and SARIF.
 
+use repo_files::Redacted;
 use serde_json::Value;
 
 use super::details::Details;
@@ -61,11 +62,13 @@ fn junit(log: &str) -> Option<Reading> {
     Some(reading(faults, Finding::FailedTests, otherwise))
 }
 
+/// Escapes can hide a secret from the redaction of the whole log, so the text is redacted again.
 fn unescaped(xml: &str) -> String {
-    match xml.trim().strip_prefix("<![CDATA[") {
+    let text = match xml.trim().strip_prefix("<![CDATA[") {
         Some(text) => text.trim_end_matches("]]>").to_owned(),
         None => quick_xml::escape::unescape(xml).map_or_else(|_| xml.to_owned(), Into::into),
-    }
+    };
+    Redacted::message(text).into_string()
 }
 
 fn sarif(log: &str) -> Option<Reading> {
@@ -100,7 +103,8 @@ fn sarif_fault(result: &Value) -> Fault {
         Place::new(&path, location["region"]["startLine"].as_u64().unwrap_or(1))
     });
     let said = [&result["ruleId"], &result["message"]["text"]].map(Value::as_str);
-    Fault { test: None, place, error: said.into_iter().flatten().collect::<Vec<_>>().join(" ") }
+    let error = Redacted::message(said.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    Fault { test: None, place, error: error.into_string() }
 }
 
 fn reading(faults: Vec<Fault>, finding: fn(Vec<Fault>) -> Finding, otherwise: Outcome) -> Reading {

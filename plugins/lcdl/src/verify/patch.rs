@@ -68,7 +68,7 @@ pub(super) fn check(
             change.after = Content::Text(String::new());
         }
         let outcome = match &mut change.after {
-            Content::Text(text) => apply(&path, text, search, replace),
+            Content::Text(text) => apply(&path, change.before.text(), text, search, replace),
             Content::Absent => {
                 Err((rule::SEARCH_FOUND, format!("cannot occur, as there is no {path}")))
             }
@@ -152,6 +152,7 @@ enum LineEnds {
 /// Makes one edit, or names the rule that it breaks and how.
 fn apply(
     path: &str,
+    original: Option<&str>,
     text: &mut String,
     search: &str,
     replace: &str,
@@ -169,7 +170,7 @@ fn apply(
         return Err((rule::PLACEHOLDER, fault));
     }
     // Searching the exact text alone would let a caller guess a secret a letter at a time.
-    let shown = Redacted::file(path, text.as_str());
+    let shown = shown(path, original, text);
     let find = |search: &str| {
         let within = |text: &str| memmem::find(text.as_bytes(), search.as_bytes());
         within(&shown).and_then(|_| within(text))
@@ -201,8 +202,29 @@ fn apply(
     Ok(line_ends)
 }
 
+/// Redacts a file that is being edited. A line stays withheld though an earlier edit has taken away
+/// what marked it as a secret, such as the key above it.
+fn shown(path: &str, original: Option<&str>, text: &str) -> String {
+    let now = Redacted::file(path, text);
+    let Some(original) = original.filter(|original| *original != text) else {
+        return now.into_string();
+    };
+    let then = Redacted::file(path, original);
+    let secrets: Vec<&str> = (original.lines().enumerate())
+        .filter_map(|(number, line)| then.is_withheld(number).then_some(line.trim()))
+        .filter(|line| !line.is_empty())
+        .collect();
+    // An edit may also have joined such a line to its neighbour.
+    let secrets = aho_corasick::AhoCorasick::new(secrets);
+    let hide = |line: &str| match secrets.as_ref().map_or(true, |secrets| secrets.is_match(line)) {
+        true => format!("{}\n", repo_files::PLACEHOLDER),
+        false => line.to_owned(),
+    };
+    now.split_inclusive('\n').map(hide).collect()
+}
+
 /// Quotes the run of lines that shares most words with a search text, if any shares one.
-fn nearest_lines(file: &Redacted, search: &str) -> String {
+fn nearest_lines(file: &str, search: &str) -> String {
     const MOST_LINES: usize = 8;
     let words = |line| text_rank::identifiers(line).collect::<rustc_hash::FxHashSet<&str>>();
     let wanted: Vec<_> =

@@ -147,6 +147,27 @@ fn an_edit_can_neither_find_out_nor_overwrite_a_secret() {
 }
 
 #[test]
+fn a_secret_stays_withheld_after_an_edit_has_renamed_its_key() {
+    let repo = Repo::shop();
+    repo.write("a.yaml", "- name: DB_PASSWORD\n  value: swordfish\n");
+    let edits = [["a.yaml", "DB_PASSWORD", "DB_LOGIN"], ["a.yaml", "value: other", "value: 1"]];
+    let input = json!({"unit": {"allowed_files": ["a.yaml"]}});
+    let result = repo.harness.verify("code_patch", &input, patch(&edits));
+    assert_has(&result["errors"][0], "does not occur");
+    assert!(!result.to_string().contains("swordfish"), "{result}");
+}
+
+#[test]
+fn a_reports_escapes_hide_no_secret() {
+    let repo = Repo::shop();
+    let failure = r#"<failure message="refused password=&quot;swordfish&quot;"/>"#;
+    repo.write("a.xml", format!("<testsuite><testcase name='a'>{failure}</testcase></testsuite>"));
+    let arguments = json!({"verification_result": {"evidence": {"log_path": "a.xml"}}});
+    let reduced = repo.harness.data("lcdl_reduce_failure", arguments).to_string();
+    assert!(reduced.contains("refused") && !reduced.contains("swordfish"), "{reduced}");
+}
+
+#[test]
 fn broken_syntax_fails_with_its_line_in_edits_and_on_disk() {
     let job = Job::new();
     let proposed = job.verify(patch(&[[CART, "in items)", "in items"]]));

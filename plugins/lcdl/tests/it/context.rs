@@ -250,6 +250,14 @@ fn the_reading_form_is_little_more_than_the_code_and_echoes_no_task() {
 }
 
 #[test]
+fn a_ranking_confirms_no_guess_at_a_configured_password() {
+    let repo = Repo::new(&[("app.yaml", "mailer_password: swordfish\nport: 25\n")]);
+    let ranked = |task| repo.pack_with(json!({"task": task}))["ranked_files"].clone();
+    assert_eq!(ranked("swordfish"), json!([]));
+    assert_eq!(ranked("mailer_password")[0]["path"], "app.yaml");
+}
+
+#[test]
 fn secrets_never_appear() {
     let key = ["BEGIN", "END"]
         .map(|word| format!("-----{word} RSA PRIVATE KEY-----"))
