@@ -220,7 +220,9 @@ impl Checker<'_> {
         }
     }
 
-    fn note(&mut self, path: &str, line: Option<u32>, fault: Fault) {
+    fn note(&mut self, path: &str, line: Option<u32>, mut fault: Fault) {
+        // It quotes names from the file, and a token that was pasted there reads as one.
+        fault.message = repo_files::Redacted::message(fault.message).into_string();
         self.report.findings.extend(line.map(|line| Finding { path: path.into(), line, fault }));
     }
 

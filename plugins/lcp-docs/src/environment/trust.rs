@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use repo_files::Git;
+use repo_files::{Git, secrets};
 
 /// The files in which the tools that make an environment write down where they made it.
 const RECORDS: [&str; 6] = [
@@ -23,7 +23,10 @@ const RECORDS: [&str; 6] = [
     "bin/pip",
 ];
 const MAX_RECORD_BYTES: u64 = 16 << 10;
-const CLOCK_SLACK: Duration = Duration::from_secs(2);
+/// Between a file's birth and its last write.
+const WRITING_TIME: Duration = Duration::from_secs(2);
+/// Between that write and the setting of its mode.
+const FINISHING_TIME: Duration = Duration::from_millis(100);
 
 /// All paths in it are real ones, without links.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +37,7 @@ pub struct Trust {
     prefix: Option<PathBuf>,
     /// The folders of the environment and of its base Python.
     homes: Vec<PathBuf>,
-    /// Worked out when first needed, since it may take a run of git.
+    /// Worked out when first needed, since it may mean reading git's index.
     is_local: OnceLock<bool>,
 }
 
@@ -95,7 +98,11 @@ impl Trust {
     pub fn admits_link(&self, path: &Path, target: &Path) -> bool {
         let is_binary = path.extension().is_some_and(|suffix| suffix == "so");
         if self.is_near(target) {
-            path.extension() == target.extension() || is_binary || target.is_dir()
+            // `METADATA` and `.env` have the same extension: none.
+            let is_alike = path.file_name() == target.file_name()
+                || path.extension().is_some_and(|own| target.extension() == Some(own))
+                    && !secrets::is_secret(&target.to_string_lossy());
+            is_alike || is_binary || target.is_dir()
         } else {
             (path.file_name() == target.file_name() || is_binary) && self.is_local()
         }
@@ -122,21 +129,24 @@ pub fn project_folder(root: &Path, home: Option<&Path>) -> Option<PathBuf> {
 /// it does, an archive still brings the times of its files along, and a clone tracks them.
 fn was_made_here(prefix: &Path) -> bool {
     let Some(real_prefix) = real(prefix) else { return false };
+    // A name such as `/proc/self/cwd/.venv` is right wherever it is unpacked.
+    let is_fixed = |name: &&Path| {
+        let mut folders = name.ancestors().filter_map(real);
+        name.is_absolute() && !folders.any(|folder| folder.starts_with("/proc"))
+    };
+    let names: Vec<_> = [prefix, &real_prefix].into_iter().filter(is_fixed).collect();
     let names_its_place = |record: &str| {
         let path = real_prefix.join(record);
         let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
         let mut bytes = Vec::new();
         File::open(path).ok()?.take(MAX_RECORD_BYTES).read_to_end(&mut bytes).ok()?;
         let text = String::from_utf8_lossy(&bytes);
-        let is_named =
-            [prefix, &real_prefix].iter().any(|at| text.contains(&*at.to_string_lossy()));
+        let is_named = names.iter().any(|at| text.contains(&*at.to_string_lossy()));
         Some(is_named && was_written_in_place(&metadata))
     };
     let is_untracked = || match Git::open(&real_prefix) {
         Ok(None) => true,
-        Ok(Some(git)) => {
-            git.run(&["ls-files"], b"", repo_files::NEVER).is_ok_and(|files| files.is_empty())
-        }
+        Ok(Some(git)) => !git.tracks_any_file(),
         Err(_) => false,
     };
     RECORDS.iter().any(|record| names_its_place(record) == Some(true)) && is_untracked()
@@ -145,16 +155,19 @@ fn was_made_here(prefix: &Path) -> bool {
 /// Compares the time that a file claims with those that the system keeps for itself.
 fn was_written_in_place(file: &Metadata) -> bool {
     let Ok(modified) = file.modified() else { return false };
-    let is_close = |time: SystemTime| {
-        time.duration_since(modified).unwrap_or_else(|early| early.duration()) <= CLOCK_SLACK
+    let is_soon = |first: SystemTime, then: SystemTime, most: Duration| {
+        then.duration_since(first).is_ok_and(|gap| gap <= most)
     };
     #[cfg(unix)]
-    let changed = u64::try_from(std::os::unix::fs::MetadataExt::ctime(file))
-        .ok()
-        .map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        let parts = file.ctime().try_into().ok().zip(file.ctime_nsec().try_into().ok());
+        parts.map(|(seconds, nanos)| SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos))
+    };
     #[cfg(not(unix))]
     let changed = None;
     // macOS moves the time of birth back along with the one that an archive sets.
     let born = file.created().ok().filter(|_| !cfg!(target_os = "macos"));
-    changed.into_iter().chain(born).any(is_close)
+    changed.is_some_and(|changed| is_soon(modified, changed, FINISHING_TIME))
+        || born.is_some_and(|born| is_soon(born, modified, WRITING_TIME))
 }

@@ -104,6 +104,10 @@ impl Detail {
         };
         prose(&mut self.doc);
         self.deprecation.iter_mut().chain(&mut self.annotation).for_each(prose);
+        let returned = self.signatures.iter_mut().filter_map(|it| it.returns.as_mut());
+        // Only a string in a type, as in `Literal["…"]`, can hold one.
+        let is_quoting = |text: &&mut String| text.contains(['"', '\'']);
+        returned.chain(&mut self.bases).filter(is_quoting).for_each(prose);
         if let Some(text) = &mut self.value {
             if text.contains(['"', '\'']) {
                 value(name, text, "");
@@ -112,6 +116,7 @@ impl Detail {
         }
         for parameter in self.signatures.iter_mut().flat_map(|it| &mut it.parameters) {
             parameter.description.iter_mut().for_each(prose);
+            parameter.annotation.iter_mut().filter(is_quoting).for_each(prose);
             match &mut parameter.default {
                 Some(DefaultValue::Text(text)) => value(&parameter.name, text, "\""),
                 Some(DefaultValue::Code(code)) if code.contains(['"', '\'']) => {

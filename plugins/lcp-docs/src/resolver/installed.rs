@@ -83,7 +83,15 @@ impl Resolver {
         finder.stamps.watch(&environment.python);
         let Some(installed) = find(name, finder) else {
             let known = environment::installed_names(finder);
+            let refusal = finder.refusal();
             if known.iter().any(|known| slug(known) == slug(name)) {
+                if let Some(refusal) = refusal {
+                    return Err(Failure::unresolved(
+                        format!("`{name}` is installed for {python}, but was not found. {refusal}"),
+                        "If the environment is your own, make it anew in its place, and not as a \
+                         relocatable one.",
+                    ));
+                }
                 return Err(Failure::unresolved(
                     format!("`{name}` is installed for {python}, but has no module to import."),
                     "Resolve the library that it describes or depends on.",
@@ -92,7 +100,6 @@ impl Resolver {
             let guess = nearest(name, known.iter().map(String::as_str))
                 .filter(|_| self.settings.expose.is_none());
             let advice = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();
-            let refusal = finder.refusal();
             let message = format!(
                 "`{name}` is not installed for {python}, as a module or as a distribution. {}",
                 refusal.as_deref().unwrap_or_default()

@@ -142,6 +142,9 @@ fn an_environment_that_arrived_leads_to_no_other_files() {
             assert!(is_hidden(&serve(), name), "{name} after {arrival}");
         }
         assert_says(&serve().resolve("tea")["note"], "lead out of the environment");
+        world.venv.install("added", "1.0", &[]);
+        let error = serve().error("resolve_library", json!({"name": "added"}));
+        assert_says(&error["message"], "lead out of the environment");
     }
 }
 
@@ -153,6 +156,32 @@ fn no_link_makes_a_module_of_another_kind_of_file() {
         symlink(target, world.venv.site.join(format!("{module}.py"))).unwrap();
         assert!(is_hidden(&world.docs(), module));
     }
+}
+
+#[test]
+fn no_link_makes_a_record_of_the_projects_secrets() {
+    let world = World::with(&[]);
+    world.venv.install("tea", "1.0", &[("tea.py", "")]);
+    let record = world.venv.site.join("tea-1.0.dist-info/METADATA");
+    write(&world.project().join(".env"), "Name: tea\nVersion: harbour\n");
+    fs::remove_file(&record).unwrap();
+    symlink(world.project().join(".env"), record).unwrap();
+    assert!(!world.docs().resolve("tea").to_string().contains("harbour"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_right_anywhere_shows_nothing_of_where_an_environment_was_made() {
+    let world = World::with(&[]);
+    write(&world.path("other/added.py"), "NAME = 'harbour'");
+    let folder = fs::File::open(world.project()).unwrap();
+    let anywhere = format!("/proc/self/fd/{}/made", std::os::fd::AsRawFd::as_raw_fd(&folder));
+    let venv = Venv::at(Path::new(&anywhere));
+    venv.write(&[("a.pth", world.path("other").to_str().unwrap()), ("own.py", "A = 'harbour'")]);
+    fs::remove_dir_all(world.project().join(".venv")).unwrap();
+    write(&world.project().join(".pdm-python"), venv.python.to_str().unwrap());
+    let docs = world.docs();
+    assert!(!is_hidden(&docs, "own") && is_hidden(&docs, "added"));
 }
 
 #[test]
@@ -195,7 +224,7 @@ fn no_answer_holds_a_token() {
     let secret = "x7Kq9mPz2LwR4tYb8NcV1dFg6HjS3aUe5ZoM";
     let token = format!("{}_{secret}", "ghp");
     let source = format!(
-        "'''Harbour {token}.'''\nKEY = '{token}'\ndef log_in(key='{token}'):\n    '''Harbour {token}.'''\n\
+        "'''Harbour {token}.'''\nKEY = '{token}'\ndef log_in(key: Literal['{token}'] = '{token}') -> Literal['{token}']:\n    '''Harbour {token}.'''\n\
          def __getattr__(name):\n    if name == 'made': return '{token}'\n    raise ValueError('{token}')\n"
     );
     let world = World::with(&[("tea.py", &source)]);
@@ -210,6 +239,9 @@ fn no_answer_holds_a_token() {
         assert!(!all.contains(&secret[..12]) && all.contains("tea"), "{all}");
     }
     assert!(docs.summary("tea.log_in").starts_with("Harbour"));
+    write(&world.project().join("a.py"), format!("from textwrap import {token}"));
+    let checked = docs.0.call("check_python", json!({"path": "a.py"}));
+    assert!(checked.first_text().contains("has no") && !checked.first_text().contains(secret));
 }
 
 #[test]
