@@ -1,5 +1,6 @@
 """The libraries, queries and checks that lcp-docs is measured with.
 
-`queries.json` is model-labelled. It was written before any ranking was run on it, and has since
-guided changes to the ranking, as the reference set has.
+All queries are model-labelled, and were written before any ranking was run on them.
+`queries.json` and `queries-tuning.json` have since guided changes to the ranking.
+`queries-held-out.json` covers twelve other libraries: score it, but never study its misses.
 """
