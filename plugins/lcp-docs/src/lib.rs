@@ -29,7 +29,7 @@ mod tools;
 use std::sync::Arc;
 
 use packhost_plugin_api::{
-    Call, Check, Fault, FaultKind, Pack, Reply, Result, Setup, Tool, export_pack, json,
+    Call, Check, Fault, FaultKind, Pack, Reply, Result, Setup, Skill, Tool, export_pack, json,
 };
 
 use crate::config::Config;
@@ -57,6 +57,7 @@ pub struct State {
 pub fn pack() -> Pack<State> {
     let pack = Pack::new("lcp-docs", env!("CARGO_PKG_VERSION"), start)
         .instructions(INSTRUCTIONS)
+        .skill(Skill::new("python-api-docs", include_str!("../skill/SKILL.md")))
         .replaces("lcp serve-all")
         .replaces("lcp serve")
         .error_shape(error_shape)

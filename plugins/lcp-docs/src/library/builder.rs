@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{About, Detail, Entry, Kind, Library, Reach, Symbol, SymbolId, prominence};
+use super::prominence::NEARLY_AS_KNOWN;
+use super::{About, Detail, Entry, Kind, Library, Reach, Symbol, SymbolId, instances, prominence};
 use crate::docstring;
 use crate::names::is_within;
 use crate::search::Index;
@@ -95,7 +96,9 @@ impl Builder {
         let merits = prominence::merits(&library, &self.drafts);
         prominence::rate_top_level(&mut library, &merits);
         place_in_classes(&mut library);
+        instances::link(&mut library, &self.drafts);
         prominence::rate_members(&mut library, &merits);
+        prominence::prefer_doers(&mut library, &self.drafts);
 
         let pack = || self.drafts.par_iter().map(|draft| draft.detail.pack()).collect::<Vec<_>>();
         let (index, packed) = rayon::join(|| Index::build(&library, &self.drafts), pack);
@@ -128,6 +131,7 @@ impl Builder {
             ancestors: draft.ancestors.clone(),
             yields: draft.yields.clone(),
             via: None,
+            instance: None,
             prominence: 0.0,
             is_deprecated: detail.deprecation.is_some(),
             detail: (0, 0),
@@ -143,8 +147,12 @@ impl Builder {
             if module.kind != Kind::Module {
                 continue;
             }
-            let home = self.drafts[library.symbol(path.symbol).target as usize].detail.module();
-            let reach = module.reach.max(match path.standing {
+            let detail = &self.drafts[library.symbol(path.symbol).target as usize].detail;
+            let home = detail.module();
+            // Nobody imports a fixture, so it is public even in a private module.
+            let is_open = detail.is_fixture && module.reach == Reach::Private;
+            let reach = if is_open { Reach::Public } else { module.reach };
+            let reach = reach.max(match path.standing {
                 Standing::Doubtful => Reach::Hidden,
                 Standing::Incidental => Reach::Private,
                 Standing::Unlisted => Reach::Internal,
@@ -179,8 +187,15 @@ fn place_in_classes(library: &mut Library) {
     let mut classes: Vec<_> = (0..library.symbols.len() as SymbolId).filter(is_class).collect();
     while !classes.is_empty() {
         classes.sort_by(|&a, &b| {
-            let (a, b) = (library.symbol(a), library.symbol(b));
-            a.reach.cmp(&b.reach).then(b.prominence.total_cmp(&a.prominence))
+            let claim = |id| {
+                let class = library.symbol(id);
+                class.prominence * if class.target == id { 1.0 } else { NEARLY_AS_KNOWN }
+            };
+            library
+                .symbol(a)
+                .reach
+                .cmp(&library.symbol(b).reach)
+                .then(claim(b).total_cmp(&claim(a)))
         });
         let mut nested = Vec::new();
         for class in classes {
@@ -193,7 +208,7 @@ fn place_in_classes(library: &mut Library) {
                     first.kind == Kind::Class
                         && library.symbol(member).kind != Kind::Class
                         && first.reach == reach
-                        && prominence >= 0.85 * first.prominence
+                        && prominence >= NEARLY_AS_KNOWN * first.prominence
                         && first.ancestors.contains(&class)
                 });
                 let symbol = &mut library.symbols[member as usize];

@@ -36,6 +36,8 @@ pub struct Detail {
     pub has_gap: bool,
     /// Whether running code, such as a decorator, may have changed how it is called.
     pub is_unsure: bool,
+    /// Whether it is a pytest fixture, which tests name and never import.
+    pub is_fixture: bool,
     /// A manifest's other keys, as a JSON object.
     pub extra: Option<String>,
 }

@@ -209,6 +209,10 @@ impl Library {
 
     /// Shows how a member is reached after the import, as in `Client(…).chat.create(…)`.
     pub fn usage(&self, route: &Route) -> Option<String> {
+        let symbol = self.symbol(route.symbol());
+        if symbol.kind == Kind::Function && self.detail(route.symbol()).is_fixture {
+            return Some(format!("def test_…({}), with no import: a pytest fixture", symbol.name));
+        }
         let steps = route.steps().get(1..).filter(|steps| steps.len() > 1)?;
         let is_instance = |&id: &SymbolId| self.symbol(id).kind != Kind::Class;
         steps[..steps.len() - 1].iter().any(is_instance).then_some(())?;

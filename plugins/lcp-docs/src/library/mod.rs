@@ -2,6 +2,7 @@
 
 mod builder;
 mod detail;
+mod instances;
 mod lookup;
 mod prominence;
 
@@ -68,6 +69,8 @@ pub struct Symbol {
     pub yields: Vec<SymbolId>,
     /// For a class that is seldom imported, the well-known function or attribute that gives one.
     pub via: Option<SymbolId>,
+    /// For a class that users do not construct, the attribute or constant that holds its instance.
+    pub instance: Option<SymbolId>,
     /// How likely it is to be what a person wants, from 0 to 1.
     pub prominence: f32,
     pub is_deprecated: bool,

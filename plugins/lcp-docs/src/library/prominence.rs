@@ -3,14 +3,67 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Draft, Kind, Library, Reach, SymbolId};
+use super::{Draft, Kind, Library, Reach, Symbol, SymbolId};
 
-/// The share of its prominence that a function passes to the class that it returns.
+// Prominence is a product of factors. Each of these is what a symbol keeps for being…
+/// …one package below a root that offers API itself, or below one that only holds modules.
+const BELOW_ROOT: f32 = 0.85;
+const BELOW_BARE_ROOT: f32 = 0.95;
+/// …each further package down.
+const DEEPER: f32 = 0.82;
+const NOT_PUBLIC: f32 = 0.55;
+/// …deprecated, or inherited from the standard library.
+const DISCOURAGED: f32 = 0.7;
+const DUNDER: f32 = 0.6;
+/// …a method, a class, or anything else that is no function.
+const METHOD: f32 = 0.9;
+const CLASS: f32 = 0.82;
+const VALUE: f32 = 0.66;
+/// …a class with fields and no methods, as an API's request and response types are.
+const RECORD: f32 = 0.86;
+/// …a class that users never call, since an object has it as a part.
+const READY_MADE: f32 = 0.55;
+/// …described by a base class's docstring.
+const BORROWED_DOC: f32 = 0.9;
+/// …undocumented. That is more than a bare line keeps, since only its name can match.
+const UNDOCUMENTED: f32 = 0.88;
+/// …the class that a better-known function returns, as a share of that function's prominence.
 const HANDED_ON: f32 = 0.85;
+/// …a member, which also has its class's prominence to a power.
+const MEMBER: f32 = 0.9;
+const FROM_CLASS: f32 = 0.75;
+
+/// With this share of another symbol's prominence, a symbol counts as its equal.
+pub const NEARLY_AS_KNOWN: f32 = 0.85;
+
+/// Lines of docstring, where a parameter counts as one.
+const WRITTEN: Ramp = Ramp { from: 0.72, to: 1.0, full: 100.0 };
+const LINE_BYTES: usize = 40;
+/// Other docstrings that name it, of which a small library needs fewer.
+const MENTIONED: Ramp = Ramp { from: 0.8, to: 1.0, full: 60.0 };
+/// Modules that import it and functions that return it.
+const USED: Ramp = Ramp { from: 0.88, to: 1.0, full: 60.0 };
+/// Lines of source: what does a job is longer than what wraps or declares it.
+const SOURCE: Ramp = Ramp { from: 0.85, to: 1.0, full: 300.0 };
+/// A class's members: a large class has the words of any query somewhere.
+const MEMBERS: Ramp = Ramp { from: 1.0, to: 0.89, full: 100.0 };
+
+/// A factor that moves as a count nears `full`, most steeply at first.
+struct Ramp {
+    from: f32,
+    to: f32,
+    full: f32,
+}
+
+impl Ramp {
+    fn at(&self, count: usize) -> f32 {
+        self.from + (self.to - self.from) * ((count as f32).ln_1p() / self.full.ln_1p()).min(1.0)
+    }
+}
 
 /// Rates modules and what they hold: public, shallow, well documented and often used is best.
 pub fn rate_top_level(library: &mut Library, merits: &[f32]) {
-    let mut uses = vec![0u32; merits.len()];
+    let mut uses = vec![0; merits.len()];
     for symbol in &library.symbols {
         let imported = symbol
             .entries
@@ -24,7 +77,7 @@ pub fn rate_top_level(library: &mut Library, merits: &[f32]) {
     // Where the root offers little, as in a package of modules, the first level is the front door.
     let root_offers =
         library.module(&library.about.name).map_or(0, |root| library.members(root).len());
-    let first_step = if root_offers < 10 { 0.95 } else { 0.85 };
+    let first_step = if root_offers < 10 { BELOW_BARE_ROOT } else { BELOW_ROOT };
     for id in 0..merits.len() as SymbolId {
         let symbol = library.symbol(id);
         let module = match symbol.parent {
@@ -34,10 +87,10 @@ pub fn rate_top_level(library: &mut Library, merits: &[f32]) {
         };
         let depth = match depth_of(&module.name).saturating_sub(root_depth) {
             0 => 1.0,
-            depth => first_step * 0.82f32.powi(depth.min(4) as i32 - 1),
+            depth => first_step * DEEPER.powi(depth.min(4) as i32 - 1),
         };
-        let reach = if symbol.reach == Reach::Public { 1.0 } else { 0.55 };
-        let used = 0.88 + 0.12 * saturating(uses[id as usize] as f32, 60.0);
+        let reach = if symbol.reach == Reach::Public { 1.0 } else { NOT_PUBLIC };
+        let used = USED.at(uses[id as usize]);
         library.symbols[id as usize].prominence = depth * reach * used * merits[id as usize];
     }
 }
@@ -50,7 +103,7 @@ pub fn rate_members(library: &mut Library, merits: &[f32]) {
             if let Some(class) = class.filter(|parent| parent.kind == Kind::Class) {
                 let reach = class.reach;
                 library.symbols[id as usize].prominence =
-                    class.prominence.powf(0.75) * 0.9 * merits[id as usize];
+                    class.prominence.powf(FROM_CLASS) * MEMBER * merits[id as usize];
                 library.symbols[id as usize].reach = reach;
             }
             let giver = library.symbol(id);
@@ -71,12 +124,40 @@ pub fn rate_members(library: &mut Library, merits: &[f32]) {
     }
 }
 
+/// Puts what does a job before the types and values that share its words. It comes last, so that
+/// a class's members are not held back with the class.
+pub fn prefer_doers(library: &mut Library, drafts: &[Draft]) {
+    let is_attribute = |id: SymbolId| drafts[id as usize].kind == Kind::Attribute;
+    for (id, draft) in (0..).zip(drafts) {
+        let detail = &drafts[library.symbol(id).target as usize].detail;
+        let kind = match draft.kind {
+            Kind::Function => 1.0,
+            Kind::Method => METHOD,
+            Kind::Class if library.target(id).instance.is_some_and(is_attribute) => READY_MADE,
+            Kind::Class => {
+                let own = library.target(id).entries.iter().map(|it| library.symbol(it.symbol));
+                let mut own = own.filter(|member| !member.name.starts_with('_'));
+                let count = own.clone().count();
+                let is_record = count > 0 && own.all(|member| member.kind != Kind::Method);
+                CLASS * MEMBERS.at(count) * if is_record { RECORD } else { 1.0 }
+            }
+            Kind::Attribute | Kind::Constant | Kind::Module => VALUE,
+        };
+        let source = match detail.location.filter(|_| draft.kind != Kind::Module) {
+            Some(location) => SOURCE.at(location.lines.1.saturating_sub(location.lines.0) as usize),
+            None => SOURCE.from.midpoint(SOURCE.to),
+        };
+        let doc = if detail.doc_from.is_some() { BORROWED_DOC } else { 1.0 };
+        library.symbols[id as usize].prominence *= kind * source * doc;
+    }
+}
+
 /// Rates each symbol by itself. Authors write most about what they expect to be used most, and
 /// mention it most in their other docstrings.
 pub fn merits(library: &Library, drafts: &[Draft]) -> Vec<f32> {
     let mentions = mentions(drafts);
-    let often = (drafts.len() as f32 / 60.0).clamp(8.0, 60.0);
-    let merit = |symbol: &super::Symbol| {
+    let full = (drafts.len() as f32 / MENTIONED.full).clamp(8.0, MENTIONED.full);
+    let merit = |symbol: &Symbol| {
         let draft = &drafts[symbol.target as usize];
         let split = draft
             .detail
@@ -84,27 +165,21 @@ pub fn merits(library: &Library, drafts: &[Draft]) -> Vec<f32> {
             .as_ref()
             .map(|split| split.summary.len() + split.description.len());
         let parameters = draft.detail.signatures.first().map_or(0, |first| first.parameters.len());
-        let written = split.unwrap_or(draft.detail.doc.len()) + 40 * parameters;
-        let documented = 0.72 + 0.28 * saturating(written as f32 / 40.0, 100.0);
-        let mentioned = 0.8
-            + 0.2
-                * saturating(
-                    mentions.get(symbol.name.as_str()).map_or(0.0, |&count| count as f32),
-                    often,
-                );
-        let kind = match symbol.kind {
-            _ if symbol.name.starts_with("__") => 0.6,
-            Kind::Function | Kind::Class | Kind::Method => 1.0,
-            Kind::Attribute | Kind::Constant | Kind::Module => 0.85,
+        let documented = match split.unwrap_or(draft.detail.doc.len()) {
+            0 => UNDOCUMENTED,
+            bytes => WRITTEN.at(bytes.div_ceil(LINE_BYTES) + parameters),
         };
-        let standing = if symbol.is_deprecated || draft.is_borrowed { 0.7 } else { 1.0 };
-        documented * mentioned * kind * standing
+        let mentioned =
+            Ramp { full, ..MENTIONED }.at(mentions.get(symbol.name.as_str()).map_or(0, |&it| it));
+        let name = if symbol.name.starts_with("__") { DUNDER } else { 1.0 };
+        let standing = if symbol.is_deprecated || draft.is_borrowed { DISCOURAGED } else { 1.0 };
+        documented * mentioned * name * standing
     };
     library.symbols.iter().map(merit).collect()
 }
 
 /// Counts the docstrings that write each name as code: after a dot or a backtick.
-fn mentions(drafts: &[Draft]) -> FxHashMap<&str, u32> {
+fn mentions(drafts: &[Draft]) -> FxHashMap<&str, usize> {
     let in_each = drafts.par_iter().map(|draft| {
         let doc =
             draft.detail.sections.as_ref().map_or(&draft.detail.doc, |split| &split.description);
@@ -125,9 +200,4 @@ fn mentions(drafts: &[Draft]) -> FxHashMap<&str, u32> {
         *counts.entry(name).or_default() += 1;
     }
     counts
-}
-
-/// Rises from 0 to 1 as `count` nears `full`, most steeply at first.
-fn saturating(count: f32, full: f32) -> f32 {
-    (count.ln_1p() / full.ln_1p()).min(1.0)
 }

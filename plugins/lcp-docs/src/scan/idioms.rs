@@ -6,6 +6,8 @@ pub enum Idiom {
     Transparent,
     /// A decorator that does no more than write a docstring.
     WritesDoc,
+    /// A decorator whose function a test receives by naming it as a parameter.
+    Fixture,
     /// A decorator that makes a property.
     Property,
     /// A decorator that builds a constructor from a class's fields.
@@ -40,7 +42,7 @@ const TABLE: [(&str, Idiom, &str); 15] = [
     ("scipy", Idiom::WritesDoc, "docfiller"),
     ("aiohttp pyramid", Idiom::Property, "reify"),
     ("trading_calendars zipline", Idiom::Property, "lazyval"),
-    ("pytest _pytest", Idiom::Transparent, "fixture"),
+    ("pytest _pytest", Idiom::Fixture, "fixture"),
 ];
 
 /// The meaning of `name` in code that belongs to, or imports, the packages that `uses` accepts.

@@ -143,6 +143,8 @@ pub struct Definition {
     pub is_factory: bool,
     /// Whether it is a function outside any class, whose signature still has its first parameter.
     pub is_unbound: bool,
+    /// Whether it is a pytest fixture that tests ask for by its own name.
+    pub is_fixture: bool,
     /// Whether a decorator that reading does not know may have changed it.
     pub is_decorated: bool,
     /// Whether it is an attribute that a constructor sets, and the class itself lacks.

@@ -70,6 +70,19 @@ impl<'a> Sources<'a> {
         self.roots.iter().any(|root| is_within(module, root))
     }
 
+    /// Tells whether a module is in the package that implements a root, as `_pytest` does `pytest`.
+    pub fn is_in_twin(&self, module: &str) -> bool {
+        module.strip_prefix('_').is_some_and(|twin| self.is_own(twin))
+    }
+
+    /// The modules of such a package that the library has led to, in order.
+    pub fn twins(&self) -> Vec<Arc<Module>> {
+        let loaded = self.loaded.values().flatten();
+        let mut twins: Vec<_> = loaded.filter(|it| self.is_in_twin(&it.name)).cloned().collect();
+        twins.sort_by(|a, b| a.name.cmp(&b.name));
+        twins
+    }
+
     /// Tells whether users are not meant to import from the module that they would call `name`.
     pub fn is_private(&self, name: &str, module: &Module) -> bool {
         let root = self.roots.iter().find(|root| is_within(name, root));

@@ -5,13 +5,22 @@ use std::ops::Range;
 use rkyv::{Archive, Deserialize, Serialize};
 use text_rank::{Bm25, TermId, Vocabulary, fold};
 
-use crate::library::{Draft, Kind, Library, SymbolId};
+use crate::library::{Draft, Kind, Library, Reach, SymbolId};
 
 pub const BM25: Bm25 = Bm25 { k1: 1.5, b: 0.6 };
-/// The weights of a symbol's name, summary, owner, body and members' names.
-const WEIGHTS: [f32; 5] = [5.0, 3.0, 1.5, 0.6, 0.8];
-/// What follows the opening of a long docstring is detail that would only add noise.
+const NAME: f32 = 5.0;
+const SUMMARY: f32 = 2.0;
+/// The names of the module or class that holds it, and of what gives that class.
+const OWNER: f32 = 2.5;
+/// The opening of its docstring, and its parameters' names.
+const BODY: f32 = 0.6;
+const MEMBERS: f32 = 0.8;
+/// Notes and examples, which often have the words of a task where the opening has the jargon.
+const REST: f32 = 0.2;
+const WEIGHTS: [f32; 6] = [NAME, SUMMARY, OWNER, BODY, MEMBERS, REST];
+/// Where a docstring's opening ends at the latest, and how much of it is read in all.
 const BODY_BYTES: usize = 1200;
+const DOC_BYTES: usize = 3000;
 /// Counts are stored as whole numbers of this size.
 pub const UNIT: f32 = 1.0 / 256.0;
 
@@ -96,7 +105,7 @@ impl Index {
         let field = |symbol: usize, field: usize| {
             &tokens[span(&field_ends, symbol * WEIGHTS.len() + field)]
         };
-        let averages: [f32; 5] = std::array::from_fn(|at| {
+        let averages: [f32; WEIGHTS.len()] = std::array::from_fn(|at| {
             let lengths = (0..drafts.len())
                 .map(|symbol| field(symbol, at).len())
                 .filter(|&length| length > 0);
@@ -135,7 +144,11 @@ impl Index {
 }
 
 /// A symbol's texts, by field.
-fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&'a str>; 5] {
+fn fields<'a>(
+    library: &'a Library,
+    drafts: &'a [Draft],
+    id: SymbolId,
+) -> [Vec<&'a str>; WEIGHTS.len()] {
     let symbol = library.symbol(id);
     if symbol.parent.is_none() && symbol.kind != Kind::Module {
         return Default::default();
@@ -147,17 +160,17 @@ fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&
         .iter()
         .chain(symbol.heirs.iter().take(2))
         .map(|&holder| library.symbol(holder));
-    let via = symbol
-        .parent
-        .and_then(|class| library.symbol(class).via)
-        .map(|giver| library.symbol(giver));
+    let class = symbol.parent.map(|class| library.symbol(class));
+    let whole = class.and_then(|class| library.symbol(class.instance?).parent);
+    let via = whole.or(class.and_then(|class| class.via)).map(|giver| library.symbol(giver));
     let owners = holders.chain(via).map(|holder| below_root(&holder.name)).collect();
 
     let (is_documented, prose) = match &detail.sections {
         Some(sections) => (true, sections.description.as_str()),
         None => (!detail.doc.is_empty(), after_summary(&detail.doc)),
     };
-    let mut body = vec![&prose[..prose.floor_char_boundary(BODY_BYTES)]];
+    let (opening, rest) = split_opening(prose);
+    let mut body = vec![opening];
     for parameter in detail.signatures.iter().take(1).flat_map(|first| &first.parameters) {
         body.push(&parameter.name);
     }
@@ -173,17 +186,18 @@ fn fields<'a>(library: &'a Library, drafts: &'a [Draft], id: SymbolId) -> [Vec<&
         owners,
         body,
         members,
+        Vec::from_iter((symbol.reach < Reach::Private).then_some(rest)),
     ]
 }
 
-/// The docstring between its first line and its examples or cross-references.
 fn after_summary(doc: &str) -> &str {
-    let rest = crate::docstring::without_call_forms(doc)
-        .trim_start()
-        .split_once('\n')
-        .map_or("", |(_, rest)| rest);
-    let rest = &rest[..rest.floor_char_boundary(BODY_BYTES)];
-    [">>>", "See Also"]
-        .iter()
-        .fold(rest, |rest, mark| rest.split_once(mark).map_or(rest, |(before, _)| before))
+    let doc = crate::docstring::without_call_forms(doc).trim_start();
+    doc.split_once('\n').map_or("", |(_, rest)| rest)
+}
+
+/// Splits prose where its examples or cross-references begin.
+fn split_opening(prose: &str) -> (&str, &str) {
+    let opening = &prose[..prose.floor_char_boundary(BODY_BYTES)];
+    let end = [">>>", "See Also"].iter().filter_map(|mark| opening.find(mark)).min();
+    prose[..prose.floor_char_boundary(DOC_BYTES)].split_at(end.unwrap_or(opening.len()))
 }

@@ -14,11 +14,13 @@ use crate::names::last_part;
 
 /// How many of the best matches get the second, costlier look.
 const SHORTLIST: usize = 150;
-/// How strongly well-known API is preferred to a closer match of words.
+/// How strongly well-known API is preferred to a closer match of one word. More words say more
+/// about what is wanted, so the preference falls with their count to this power.
 const PROMINENCE_POWER: f32 = 1.6;
-/// Each further hit with the same name, or from the same class, is worth this share of the last.
-const REPEATED_NAME: f32 = 0.86;
-const REPEATED_CLASS: f32 = 0.95;
+const FADING: f32 = 0.3;
+/// Each further hit with the same name is worth this share of the last, up to so many times.
+const REPEATED_NAME: f32 = 0.93;
+const MAX_REPEATS: i32 = 4;
 
 pub struct Query<'a> {
     pub text: &'a str,
@@ -70,11 +72,10 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
     let mut scores = words.score();
     let exact = library.find(query.text).ok().filter(|_| query.text.contains(['.', ':', '#']));
     names::add_scores(library, query.text, &mut scores);
+    let power = PROMINENCE_POWER / (words.count().max(1) as f32).powf(FADING);
     let matching = all.filter(|&id| scores[id as usize] > 0.0 && is_wanted(id));
     let mut hits: Vec<_> = matching
-        .map(|id| {
-            hit(id, scores[id as usize] * library.symbol(id).prominence.powf(PROMINENCE_POWER))
-        })
+        .map(|id| hit(id, scores[id as usize] * library.symbol(id).prominence.powf(power)))
         .collect();
     let by_score = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(a.symbol.cmp(&b.symbol));
     hits.sort_unstable_by(by_score);
@@ -97,22 +98,13 @@ pub fn search(library: &Library, query: &Query) -> Vec<Hit> {
     hits
 }
 
-/// Keeps one method of twenty sibling classes, or twenty of one class, from filling a page.
+/// Keeps one method of twenty sibling classes from filling a page.
 fn vary(library: &Library, hits: &mut [Hit]) {
-    let (mut names, mut classes) = (FxHashMap::default(), FxHashMap::default());
-    let damp = |hit: &mut Hit, share: &mut f32, step: f32| {
-        hit.score *= *share;
-        *share = (*share * step).max(step.powi(4));
-    };
+    let mut repeats = FxHashMap::default();
     for hit in hits {
-        damp(hit, names.entry(library.bare_name(hit.symbol)).or_insert(1.0), REPEATED_NAME);
-        if let Some(class) = library
-            .symbol(hit.symbol)
-            .parent
-            .filter(|&holder| library.symbol(holder).kind == Kind::Class)
-        {
-            damp(hit, classes.entry(class).or_insert(1.0), REPEATED_CLASS);
-        }
+        let earlier = repeats.entry(library.bare_name(hit.symbol)).or_insert(0);
+        hit.score *= REPEATED_NAME.powi(MAX_REPEATS.min(*earlier));
+        *earlier += 1;
     }
 }
 

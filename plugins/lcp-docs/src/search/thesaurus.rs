@@ -5,19 +5,15 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use text_rank::stem;
 
-/// One group a line. After a colon come words that the others may mean, but not the reverse.
+/// One group a line, whose words all stand for each other.
 const GROUPS: &str = include_str!("thesaurus.txt");
 
 static RELATED: LazyLock<FxHashMap<String, Vec<&str>>> = LazyLock::new(|| {
     let mut related = FxHashMap::<_, Vec<_>>::default();
     for line in GROUPS.lines() {
-        let (mutual, broader) = line.split_once(':').unwrap_or((line, ""));
-        for word in mutual.split_whitespace() {
-            let others = mutual.split_whitespace().chain(broader.split_whitespace());
-            related
-                .entry(stem(word).into())
-                .or_default()
-                .extend(others.filter(|other| *other != word));
+        for word in line.split_whitespace() {
+            let others = line.split_whitespace().filter(|other| *other != word);
+            related.entry(stem(word).into()).or_default().extend(others);
         }
     }
     related

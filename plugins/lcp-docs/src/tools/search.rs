@@ -12,7 +12,7 @@ use crate::search::{Hit, Query, search};
 const MAX_QUERY_BYTES: usize = 2000;
 const KINDS: &str = "function, class, method, attribute, module or constant";
 
-/// Find a Python library's symbols by plain words or by a partial or misspelt name, best first, with import lines. Use it when unsure what to call.
+/// Find a Python library's symbols by plain words, a task's description, or a partial or misspelt name, best first, with import lines. Use it when unsure what to call.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// Words or a name; empty browses
@@ -33,7 +33,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Answer {
     if arguments.query.len() > MAX_QUERY_BYTES {
         return Err(Failure::arguments(
             format!("The query is longer than {MAX_QUERY_BYTES} bytes."),
-            "Search with a few words.",
+            "Describe one task, in a sentence or two.",
         ));
     }
     let (library, mut answer) =
@@ -91,7 +91,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Answer {
     Ok(Answered { reading: reading(&answer), value: answer })
 }
 
-/// A line for each hit. Its import is given where it differs from that of the hit above.
+/// A line for each hit, with how it is used or else its import, unless the hit above has the same.
 fn reading(answer: &Value) -> String {
     let mut lines = Vec::new();
     let mut import = "";
@@ -103,7 +103,10 @@ fn reading(answer: &Value) -> String {
                 .iter()
                 .map(|it| format!(" [{it}]")),
         );
-        if std::mem::replace(&mut import, text("import")) != import {
+        if hit.get("usage").is_some() {
+            line.push_str(&format!(" [use: {}]", text("usage")));
+            import = "";
+        } else if std::mem::replace(&mut import, text("import")) != import {
             line.push_str(&format!(" [{import}]"));
         }
         lines.push(line);
@@ -119,7 +122,11 @@ fn result(library: &Library, hit: &Hit) -> Value {
     if key != id {
         result["resolved_via_alias"] = key.into();
     }
-    if let Some(giver) = route.holder().and_then(|class| library.symbol(class).via) {
+    let way = library.through_instance(&route);
+    if let Some(usage) = library.usage(way.as_ref().unwrap_or(&route)) {
+        let import = way.map(|way| format!("{}; ", library.import_line(&way)));
+        result["usage"] = (import.unwrap_or_default() + &usage).into();
+    } else if let Some(giver) = route.holder().and_then(|class| library.symbol(class).via) {
         result["via"] = library.id(&library.route(giver)).into();
     }
     if let Some(base) = doc_from {

@@ -100,6 +100,7 @@ impl Linker<'_, '_> {
                 .iter()
                 .find_map(|written| Some(written.definition.class.as_ref()?.bases.clone()))
                 .unwrap_or_default(),
+            is_fixture: written.iter().any(|written| written.definition.is_fixture),
             ..Detail::default()
         };
         let form = object.form();

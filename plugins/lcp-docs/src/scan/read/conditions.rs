@@ -67,7 +67,10 @@ impl Reader<'_> {
                 let decisive = chain.op == BoolOp::Or;
                 let truths: Vec<_> =
                     chain.values.iter().map(|value| self.truth_within(value, depth)).collect();
-                if truths.contains(&Some(decisive)) {
+                // `TYPE_CHECKING or …` guards names that are there either way, if only lazily.
+                let is_promised =
+                    decisive && truths.contains(&None) && chain.values.iter().any(is_type_checking);
+                if is_promised || truths.contains(&Some(decisive)) {
                     Some(decisive)
                 } else {
                     (!truths.contains(&None)).then_some(!decisive)

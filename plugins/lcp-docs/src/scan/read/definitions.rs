@@ -34,12 +34,18 @@ impl Reader<'_> {
             self.definition(name, function, &function.decorator_list, &function.body);
         definition.form = Form::Function;
         definition.is_unbound = !place.in_class;
+        let is_renamed = |fixture: &Expr| {
+            fixture.as_call_expr().is_some_and(|call| call.arguments.find_keyword("name").is_some())
+        };
+        definition.is_fixture = !place.in_class
+            && decorator(&function.decorator_list, |name| self.idiom(name) == Some(Idiom::Fixture))
+                .is_some_and(|fixture| !is_renamed(fixture));
         // A library's own decorator on a bare function is often there to document it.
         if !place.in_class
             && !self.setting.is_stub
             && matches!(definition.doc, Doc::Absent)
             && decorator(&function.decorator_list, |name| {
-                self.idiom(name) != Some(Idiom::Transparent)
+                !matches!(self.idiom(name), Some(Idiom::Transparent | Idiom::Fixture))
             })
             .is_some()
         {

@@ -65,6 +65,7 @@ pub(super) fn publish(linker: Linker, depth: Option<Depth>) -> Linked {
     for (((_, module), &symbol), held) in modules.iter().zip(&symbols).zip(held) {
         publisher.fill(symbol, module, held);
     }
+    publisher.add_fixtures();
     let (gaps, lacks_names) = (publisher.gaps.modules(), publisher.gaps.lack_names());
     let questions = depth
         .filter(|&depth| publisher.gaps.need_child(depth))
@@ -232,6 +233,25 @@ impl Publisher<'_, '_> {
             self.builder.hold(holder, symbol, standing);
             if is_public && (standing < Standing::Unlisted || standing == Standing::Doubtful) {
                 self.note_gaps(&module.name, &name, id);
+            }
+        }
+    }
+
+    /// Adds the fixtures of the package that implements the library, since no name leads to them.
+    fn add_fixtures(&mut self) {
+        for module in self.linker.sources.twins() {
+            let bindings = module.source.iter().flat_map(|source| &source.scope.bindings);
+            let fixtures: Vec<_> = bindings
+                .filter(|binding| binding.bound.definition().is_some_and(|it| it.is_fixture))
+                .filter_map(|binding| {
+                    let target = self.linker.attribute(&module, &binding.name)?;
+                    Some((binding.name.clone(), Standing::Offered, target))
+                })
+                .collect();
+            if !fixtures.is_empty() && !self.linker.sources.is_own(&module.name) {
+                let holder = self.module(&module, &module.name, false);
+                self.builder.draft(holder).reach = Reach::Private;
+                self.fill(holder, &module, fixtures);
             }
         }
     }

@@ -121,9 +121,9 @@ impl Publisher<'_, '_> {
     }
 
     fn is_own(&self, id: ObjectId) -> bool {
-        self.linker.objects[id]
-            .written()
-            .any(|written| self.linker.sources.is_own(&written.file.module.name))
+        let sources = &self.linker.sources;
+        let mut modules = self.linker.objects[id].written().map(|it| &it.file.module.name);
+        modules.any(|module| sources.is_own(module) || sources.is_in_twin(module))
     }
 
     /// Makes symbols of a class's own members, and returns the worst gap among them.
