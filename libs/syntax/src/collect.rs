@@ -90,7 +90,8 @@ impl<'a> Collector<'a> {
     fn read(&mut self, tree: &Tree) {
         tree::walk(tree, |node, ancestors| {
             let is_due = node.is_named() && node.start_byte() >= self.done_until;
-            if node.is_error() && !self.symbols.is_unparsed(node.start_byte()) {
+            let is_fault = node.is_error() || node.is_missing();
+            if is_fault && !self.symbols.is_unparsed(node.start_byte()) {
                 self.symbols.unparsed.push(node.byte_range());
             }
             if is_due && node.child_count() > 0 {

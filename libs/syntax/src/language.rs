@@ -47,20 +47,37 @@ impl Language {
         }
     }
 
+    /// Says whether `$total` and `total$` are other names than `total`.
+    pub fn has_dollar_names(self) -> bool {
+        matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx | Self::Java)
+    }
+
     /// Says whether a name could be being defined, from what stands before and after it on its
     /// line. False is certain, so a search for definitions need not parse a file that only uses
     /// the name. Parsing takes about a hundred times as long as reading.
     pub fn may_define(self, before: &str, after: &str) -> bool {
         let (before, after) = (before.trim_end(), after.trim_start());
         let previous_word = &before[before.trim_end_matches(is_name_char).len()..];
-        if after.starts_with('=') {
+        if self == Self::Python && !self.grammar().introducers.contains(&previous_word) {
+            // Only the target of an assignment is left: no attribute, argument or parameter.
+            let is_target = after.starts_with(['=', ':']) && !before.ends_with('(')
+                || after.starts_with([',', ')', ']']) && after.contains('=');
+            is_target && previous_word.is_empty() && !before.ends_with('.')
+        } else if before.trim_start().starts_with("//") {
+            false
+        } else if after.starts_with('=') {
             !after.starts_with("==")
+        } else if previous_word.is_empty() && self == Self::Rust {
+            // After `macro_rules!` or `r#`, a field, or a variant.
+            let starts_item = before.is_empty() || before.ends_with(['{', ',', ']', '/']);
+            before.ends_with(['!', '#'])
+                || after.starts_with(':') && !after.starts_with("::")
+                || starts_item && !after.starts_with(['.', ':', '!', ')', '>'])
         } else if previous_word.is_empty() {
-            let is_scripted = matches!(self, Self::Python | Self::JavaScript);
-            !(before.ends_with(['.', '=', '+', '-', '%', '|', '&', '<', '@', '"', '\'', '`'])
+            !(before.ends_with('.') && !before.ends_with("...")
+                || before.ends_with(['=', '+', '-', '%', '|', '&', '<', '@', '"', '\'', '`'])
                 || before.ends_with("::")
-                || is_scripted && before.ends_with(['(', '[']) && !after.contains('=')
-                || self == Self::Python && !after.contains(['=', ':']))
+                || self == Self::JavaScript && before.ends_with(['(', '[']) && !after.contains('='))
         } else {
             let introducers = self.grammar().introducers;
             introducers.contains(&previous_word)

@@ -8,6 +8,7 @@ use packhost_plugin_api::{Call, Check, Env, Setup};
 use crate::context::Repos;
 use crate::contract::Catalog;
 use crate::error::{Error, Result};
+use crate::find::Recent;
 use crate::flow::Runs;
 use crate::remote::{Chat, Fleet, Secrets};
 use crate::roots::Roots;
@@ -28,6 +29,7 @@ pub struct State {
     /// Only the bundled contracts, all of them.
     pub bundled: Catalog,
     pub repos: Repos,
+    pub searches: Recent,
     pub snapshots: Snapshots,
     repo_roots: Option<Roots>,
     pub flow_roots: Roots,
@@ -54,6 +56,7 @@ impl State {
             secrets,
             env: setup.env.clone(),
             repos: Repos::default(),
+            searches: Recent::default(),
             snapshots: Snapshots::default(),
             repo_roots: folders(REPO_ROOTS).map(|folders| Roots::new(REPO_ROOTS, folders)),
         }

@@ -3,7 +3,7 @@ use tree_sitter::Node;
 use crate::collect::{Collector, Grammar};
 use crate::names::is_name_char;
 use crate::symbols::Kind;
-use crate::tree::{descend, field, fields};
+use crate::tree::{children, descend, field, fields};
 
 /// With macros any line may be valid, and a header may be C++.
 pub static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_c::LANGUAGE.into(), visit, |_| true);
@@ -29,6 +29,8 @@ fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> O
         "preproc_include" => return found.import(node),
         "type_definition" => Kind::Type,
         "field_declaration" => Kind::Field,
+        // `EXPORT int CALL total()` is taken for a variable `int` that lacks its semicolon.
+        "declaration" if children(node).last().is_some_and(Node::is_missing) => return None,
         "declaration" => {
             let mut around = ancestors.iter().rev().take(100).map(Node::kind);
             let holder = around.find(|kind| !kind.starts_with("preproc"))?;

@@ -2,12 +2,12 @@ use tree_sitter::Node;
 
 use crate::collect::{Collector, Grammar};
 use crate::symbols::Kind;
-use crate::tree::{children, descend, field, fields};
+use crate::tree::{children, descend, field, fields, kind_above};
 
 pub static GRAMMAR: Grammar =
     Grammar::new(|| tree_sitter_java::LANGUAGE.into(), visit, may_be_unknown);
 
-fn visit<'t>(found: &mut Collector, node: Node<'t>, _: &[Node<'t>]) -> Option<()> {
+fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
     let kind = match node.kind() {
         "class_declaration" | "record_declaration" => Kind::Class,
         "interface_declaration" | "annotation_type_declaration" => Kind::Interface,
@@ -22,6 +22,7 @@ fn visit<'t>(found: &mut Collector, node: Node<'t>, _: &[Node<'t>]) -> Option<()
                 |one| found.define_as(Kind::Field, field(one, "name")?, (node, node), None);
             return fields(node, "declarator").into_iter().try_for_each(define);
         }
+        "formal_parameter" if kind_above(ancestors, 2) == "record_declaration" => Kind::Field,
         "method_invocation" => return found.call(field(node, "name")?),
         "object_creation_expression" => {
             return found.call(descend(field(node, "type")?, last_part));

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use crate::collect::{Collector, Grammar};
 use crate::symbols::Kind;
-use crate::tree::{children, descend, field, fields, kind_above};
+use crate::tree::{children, descend, field, kind_above};
 
 pub static JAVASCRIPT: Grammar = grammar(|| tree_sitter_javascript::LANGUAGE.into());
 pub static TYPESCRIPT: Grammar = grammar(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into());
@@ -139,13 +139,18 @@ fn variable<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -
                 "internal_module" | "module" | "ambient_declaration"
             );
     let statement = ancestors.last().filter(|statement| statement.named_child_count() == 1);
-    let names = match name.kind() {
-        "object_pattern" | "array_pattern" => children(name),
-        _ => vec![name],
-    };
-    for name in names {
-        let name = fields(name, "value").pop().unwrap_or(name);
-        bind(found, name, *statement.unwrap_or(&node), value, is_global.then_some(Kind::Variable));
+    let (whole, kind) = (*statement.unwrap_or(&node), is_global.then_some(Kind::Variable));
+    let mut targets = vec![name];
+    while let Some(target) = targets.pop() {
+        if target.kind().ends_with("_pattern") && target.child_count() > 0 {
+            // `{ key: name }` and `{ name = default }` bind one of their parts.
+            match field(target, "value").or_else(|| field(target, "left")) {
+                Some(part) => targets.push(part),
+                None => targets.extend(children(target).into_iter().rev()),
+            }
+        } else {
+            bind(found, target, whole, value, kind);
+        }
     }
     Some(())
 }

@@ -31,11 +31,13 @@ fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> O
             if scope == Some("function_definition") {
                 return None;
             }
-            let left = field(node, "left")?;
-            let is_several =
-                matches!(left.kind(), "pattern_list" | "tuple_pattern" | "list_pattern");
-            for name in if is_several { children(left) } else { vec![left] } {
-                found.define_as(Kind::Variable, name, (node, node), None);
+            let mut targets = vec![field(node, "left")?];
+            while let Some(target) = targets.pop() {
+                if target.kind().ends_with("_pattern") || target.kind() == "pattern_list" {
+                    targets.extend(children(target).into_iter().rev());
+                } else {
+                    found.define_as(Kind::Variable, target, (node, node), None);
+                }
             }
         }
         "type_alias_statement" => {

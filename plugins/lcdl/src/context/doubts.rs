@@ -3,6 +3,7 @@
 use packhost_plugin_api::text::listed;
 
 use super::clues::{Prominence, Written};
+use super::files::Sighting;
 use super::rank::Ranking;
 use super::{Query, Repo};
 
@@ -65,10 +66,7 @@ impl Repo {
             Prominence::Lookup | Prominence::Title if written.is_code => self.index.holders(name),
             _ => return false,
         };
-        let holds = |path| {
-            self.source_with(path, name)
-                .is_some_and(|source| source.occurrences(name).next().is_some())
-        };
+        let holds = |path| !matches!(self.sight(path, name), Sighting::Absent);
         (1..=MAX_CHECKED).contains(&holders.len())
             && !holders.iter().any(|(_, document)| holds(&document.path))
     }

@@ -3,13 +3,28 @@
 use std::sync::Arc;
 
 use repo_files::roles::FileType;
-use repo_files::{Redacted, Root, paths};
+use repo_files::{Root, paths};
+use syntax::Language;
 
-use super::Repo;
 use super::index::{self, DocumentId, Excluded, Exclusion};
 use super::segment::{name_term, term_key};
 use super::source::{Parsed, Source};
+use super::{Filter, Repo};
 use crate::error::{Code, Error, Result};
+
+/// How much of the files that are not indexed one search looks through.
+const MAX_UNINDEXED_BYTES: u64 = 16 << 20;
+
+/// Whether a file holds a name.
+pub enum Sighting {
+    /// `withheld` has the lines, counted from 1, that hold it and cannot be shown.
+    Seen {
+        source: Source,
+        withheld: Vec<usize>,
+    },
+    Absent,
+    Unreadable,
+}
 
 impl Repo {
     /// Spells a path from the root, also if it is given in full.
@@ -79,30 +94,68 @@ impl Repo {
 
     /// Reads an indexed file.
     pub fn source(&self, path: &Arc<str>) -> Option<Source> {
-        self.source_with(path, "")
-    }
-
-    /// Reads an indexed file, if it holds a text. Looking first spares the others their redaction.
-    pub fn source_with(&self, path: &Arc<str>, part: &str) -> Option<Source> {
         let mut buffer = Vec::new();
         let raw = index::read(self.handle.as_ref()?, path, &mut buffer).ok()?;
-        memchr::memmem::find(raw.as_bytes(), part.as_bytes())?;
-        Some(Source::new(path.clone(), Redacted::file(path, raw)))
+        Some(Source::new(path.clone(), raw))
+    }
+
+    /// Reads an indexed file, if it holds a name. Looking first spares the others their redaction.
+    pub fn sight(&self, path: &Arc<str>, name: &str) -> Sighting {
+        let mut buffer = Vec::new();
+        let raw = self.handle.as_ref().and_then(|root| index::read(root, path, &mut buffer).ok());
+        let Some(raw) = raw else { return Sighting::Unreadable };
+        if syntax::occurrences(raw, name).next().is_none() {
+            return Sighting::Absent;
+        }
+        let source = Source::new(path.clone(), raw);
+        let mut withheld = Vec::new();
+        if !source.text.withheld().is_empty() {
+            let lines = raw.lines().enumerate().filter(|(row, _)| source.text.is_withheld(*row));
+            withheld
+                .extend(lines.filter(|(_, line)| leads(path, line, name)).map(|(row, _)| row + 1));
+        }
+        match withheld.is_empty() && source.occurrences(name).next().is_none() {
+            true => Sighting::Absent,
+            false => Sighting::Seen { source, withheld },
+        }
     }
 
     pub fn parse(&self, source: &Source) -> Arc<Parsed> {
         self.symbols.parse(source)
     }
 
-    /// Returns the source files that could not be indexed.
-    pub fn unindexed_code(&self) -> Vec<&str> {
+    /// Returns the source files that could not be indexed, but for those seen not to hold a name.
+    pub fn unindexed_holders(&self, name: &str, filter: &Filter) -> Vec<Arc<str>> {
         let is_failure = |reason| {
             matches!(reason, Exclusion::Unreadable | Exclusion::TooLarge | Exclusion::NotUtf8)
         };
+        let (mut room, mut buffer) = (MAX_UNINDEXED_BYTES, Vec::new());
+        let mut may_hold = |path: &str| {
+            let read = self.handle.as_ref().map(|root| root.raw_listed(path, room, &mut buffer));
+            let Some(Ok(bytes)) = read else { return true };
+            room = room.saturating_sub(bytes.len() as u64);
+            // In UTF-16 or a code page, the name may have other bytes.
+            !name.is_ascii()
+                || memchr::memchr(0, bytes).is_some()
+                || memchr::memmem::find(bytes, name.as_bytes()).is_some()
+        };
         let failed = self.index.excluded.iter().filter(|(reason, _)| is_failure(*reason));
         failed
-            .map(|(_, path)| &**path)
-            .filter(|path| FileType::of(path) == FileType::Code)
+            .map(|(_, path)| path)
+            .filter(|path| FileType::of(path) == FileType::Code && filter.admits_path(path))
+            .filter(|path| may_hold(path))
+            .cloned()
             .collect()
     }
+}
+
+/// Says whether a name stands before any value on a line, as in `NAME = "…"` or `def name(key="…")`.
+/// Only then may a withheld line be said to hold it. Otherwise a guess at the secret could be checked.
+fn leads(path: &str, line: &str, name: &str) -> bool {
+    let head = line.find(['=', ':', '"', '\'', '`']).map_or("", |end| &line[..end]);
+    syntax::occurrences(head, name).any(|at| {
+        let after = line[at + name.len()..].trim_start();
+        // In code, a value is quoted.
+        Language::of(path).is_some() || after.starts_with(['=', ':', '('])
+    })
 }

@@ -36,8 +36,12 @@ impl Filter {
 
     pub(super) fn admits(&self, document: &Document) -> bool {
         (self.roles.is_empty() || self.roles.contains(&document.role))
-            && (self.include.is_empty() || self.include.is_match(&*document.path))
-            && (self.exclude.is_empty() || !self.exclude.is_match(&*document.path))
+            && self.admits_path(&document.path)
+    }
+
+    pub(super) fn admits_path(&self, path: &str) -> bool {
+        (self.include.is_empty() || self.include.is_match(path))
+            && (self.exclude.is_empty() || !self.exclude.is_match(path))
     }
 }
 

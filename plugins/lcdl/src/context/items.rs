@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Query;
 use super::budget::{self, Candidate};
 use super::clues::{Prominence, Written};
-use super::excerpts::{Block, Excerpts};
+use super::excerpts::{Block, Excerpts, Need};
 use super::index::{self, Excluded, Exclusion};
 use super::named::Definer;
 use super::names::precedence;
@@ -22,6 +22,8 @@ const MIN_SCORE: f32 = 0.2;
 /// How many files are opened for the definitions of one name, and for names below the first line.
 const MAX_DEFINERS: usize = 3;
 const MAX_LOWER_NAMES: usize = 16;
+/// So many lines at the top of a file may stay before a definition that is looked up.
+const MAX_PREAMBLE_LINES: usize = 20;
 
 #[derive(Debug, Serialize)]
 pub struct Item {
@@ -114,7 +116,15 @@ impl Opened<'_> {
     ) -> Vec<Item> {
         let blocks = excerpts.blocks.iter().zip(chosen).filter(|(_, is_chosen)| **is_chosen);
         let blocks: Vec<&Block> = blocks.map(|(block, _)| block).collect();
-        let mut runs: Vec<_> = blocks.chunk_by(|a, b| a.lines.end == b.lines.start).collect();
+        // A definition that is looked up starts an item, or other code would come before it.
+        let starts_item = |before: &Block, block: &Block| {
+            !excerpts.looked_up.is_empty()
+                && before.need == Need::None
+                && block.need != Need::None
+                && block.lines.start > MAX_PREAMBLE_LINES
+        };
+        let mut runs: Vec<_> =
+            blocks.chunk_by(|a, b| a.lines.end == b.lines.start && !starts_item(a, b)).collect();
         let is_looked_up =
             |block: &&Block| excerpts.looked_up.iter().any(|line| block.lines.contains(line));
         runs.sort_by_key(|run| !run.iter().any(is_looked_up));

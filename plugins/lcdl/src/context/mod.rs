@@ -33,9 +33,11 @@ mod source;
 mod test_files;
 
 pub use clues::mentions;
+pub use files::Sighting;
 pub use filter::Filter;
 pub use form::without_boilerplate;
 pub use imports::Imports;
+pub use index::DocumentId;
 pub use names::{Name, precedence};
 pub use pack::{BUDGETS, ContextPack, DEFAULT_BUDGET, Request};
 pub use query::{MAX_TASK_BYTES, Query};

@@ -1,6 +1,7 @@
 //! Finds the definitions that a task names.
 
 use super::clues::{Prominence, Written};
+use super::files::Sighting;
 use super::index::DocumentId;
 use super::names::{Name, precedence};
 use super::role::subject;
@@ -59,7 +60,9 @@ impl Repo {
         let holders = (most > 0).then(|| self.index.holders(&name.last))?;
         let define = |&(id, document)| {
             let (document, last): (&Document, _) = (document, &name.last);
-            let source = self.source_with(&document.path, last)?;
+            let Sighting::Seen { source, .. } = self.sight(&document.path, last) else {
+                return None;
+            };
             let parsed = source.may_define(last).then(|| self.parse(&source))?;
             let lines: Vec<usize> = parsed.symbols.named(last).map(|one| one.line - 1).collect();
             (!lines.is_empty()).then_some(Definer { id, document, lines })

@@ -36,10 +36,11 @@ impl Name {
             .filter(|part| !matches!(*part, "" | "prototype" | "self" | "this"))
             .rev();
         let (last, owner) = (parts.next().unwrap_or(&written), parts.next());
-        let is_name = |part: &str| {
-            (1..=MAX_NAME_BYTES).contains(&part.len())
-                && part.chars().all(|c| is_name_char(c) || c == '$' || c == '-')
-        };
+        // Outside ASCII, names also have marks, such as accents and the virama, that are no letters.
+        let is_part =
+            |c: char| is_name_char(c) || "$-".contains(c) || !c.is_ascii() && !c.is_whitespace();
+        let is_name =
+            |part: &str| (1..=MAX_NAME_BYTES).contains(&part.len()) && part.chars().all(is_part);
         (is_name(last) && owner.is_none_or(is_name))
             .then(|| Self { last: last.to_owned(), owner: owner.map(str::to_owned) })
     }
@@ -116,12 +117,16 @@ impl Index {
 
 impl Repo {
     /// Returns the admitted files that may hold a name, in the order for a reader.
-    pub fn holders(&self, name: &str, filter: &Filter) -> Vec<&Document> {
-        let mut holders: Vec<_> =
-            self.index.holders(name).into_iter().map(|(_, document)| document).collect();
-        holders.retain(|document| filter.admits(document));
-        holders.sort_unstable_by_key(|document| precedence(document));
-        holders
+    pub fn holders(&self, name: &str, filter: &Filter) -> Vec<DocumentId> {
+        let mut holders = self.index.holders(name);
+        holders.retain(|(_, document)| filter.admits(document));
+        holders.sort_unstable_by_key(|(_, document)| precedence(document));
+        holders.into_iter().map(|(id, _)| id).collect()
+    }
+
+    /// An id holds as long as the [`revision`](Self::revision) does.
+    pub fn document(&self, id: DocumentId) -> &Document {
+        self.index.document(id)
     }
 
     /// Returns up to three names of the repository that are like one which it lacks.

@@ -31,14 +31,23 @@ enum Syntax {
     Settings,
 }
 
-/// Splits a text into lines, each with its line end, and says what each is.
-pub fn lines<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (&'a str, Line<'a>)> + use<'a> {
-    let syntax = match (Role::of(path), stem_and_extension(path).1) {
+fn syntax_of(path: &str) -> Syntax {
+    match (Role::of(path), stem_and_extension(path).1) {
         (_, "py" | "pyi" | "rs" | "go" | "rb") => Syntax::KeywordCode,
         (_, "js" | "ts" | "mjs" | "cjs") | (Role::Source | Role::Test, _) => Syntax::Code,
         (Role::Docs, _) => Syntax::Prose,
         (Role::Config, _) => Syntax::Settings,
-    };
+    }
+}
+
+/// False for prose and settings, which define and call nothing.
+pub fn is_code(path: &str) -> bool {
+    matches!(syntax_of(path), Syntax::Code | Syntax::KeywordCode)
+}
+
+/// Splits a text into lines, each with its line end, and says what each is.
+pub fn lines<'a>(path: &str, text: &'a str) -> impl Iterator<Item = (&'a str, Line<'a>)> + use<'a> {
+    let syntax = syntax_of(path);
     let has_docstrings = matches!(stem_and_extension(path).1, "py" | "pyi" | "ex" | "exs" | "jl");
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
     let lines = ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]));

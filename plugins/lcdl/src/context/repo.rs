@@ -1,6 +1,7 @@
 //! The open repositories, each with an index that is fresh on every use.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use repo_files::{Cancel, File, PathError, Reader, Redacted, Root, Roots, Tree};
@@ -49,6 +50,7 @@ impl Repos {
 pub struct Repo {
     tree: Tree<Sizes>,
     pub(super) index: Index,
+    revision: u64,
     pub(super) symbols: SymbolCache,
     /// The folder, open for the length of a call.
     pub(super) handle: Option<Root>,
@@ -59,6 +61,7 @@ impl Repo {
         Self {
             tree: Tree::new(root, Sizes),
             index: Index::default(),
+            revision: next_revision(),
             symbols: SymbolCache::default(),
             handle: None,
         }
@@ -77,6 +80,7 @@ impl Repo {
         if changed.is_empty() {
             return Ok(());
         }
+        self.revision = next_revision();
         let sizes = self.tree.iter().map(|(_, size)| *size).filter(|size| *size <= MAX_FILE_BYTES);
         if sizes.sum::<u64>() > MAX_INDEXED_GIB << 30 {
             *self = Self::new(self.root());
@@ -93,6 +97,11 @@ impl Repo {
 
     pub fn open(&self) -> Result<Root> {
         Root::open(self.root()).map_err(Error::from)
+    }
+
+    /// Changes whenever a file does. No two repositories have the same.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     pub fn root(&self) -> &Path {
@@ -120,6 +129,11 @@ impl Repo {
         let ranking = self.rank(query, &Filter::only(roles), &[]);
         ranking.files.iter().map(|file| (file.document.path.to_string(), file.score)).collect()
     }
+}
+
+fn next_revision() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 pub fn cancelled() -> Error {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use repo_files::{PLACEHOLDER, Redacted};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use syntax::{Language, Symbols};
+use syntax::{Definition, Language, Symbols};
 
 use super::{outline, sketch};
 
@@ -36,14 +36,15 @@ pub struct Source {
     pub text: Redacted,
     /// Where each line starts, and where the last one ends.
     starts: Vec<usize>,
+    /// For the parser alone, and only if lines are withheld.
+    raw: Option<Box<str>>,
 }
 
 impl Source {
-    pub fn new(path: Arc<str>, text: Redacted) -> Self {
-        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let mut starts: Vec<usize> = std::iter::once(0).chain(ends).chain([text.len()]).collect();
-        starts.dedup();
-        Self { path, text, starts }
+    pub fn new(path: Arc<str>, raw: &str) -> Self {
+        let text = Redacted::file(&path, raw);
+        let raw = (!text.withheld().is_empty()).then(|| raw.into());
+        Self { path, starts: line_starts(&text), text, raw }
     }
 
     pub fn line_count(&self) -> usize {
@@ -79,22 +80,73 @@ impl Source {
         let is_shown = |at: &usize| {
             self.text.withheld().is_empty() || !self.text.is_withheld(self.line_at(*at))
         };
-        syntax::occurrences(&self.text, name).filter(is_shown)
+        let has_dollar_names = Language::of(&self.path).is_some_and(Language::has_dollar_names);
+        let is_whole = move |at: &usize| {
+            !(has_dollar_names
+                && (self.text[..*at].ends_with('$')
+                    || self.text[at + name.len()..].starts_with('$')))
+        };
+        syntax::occurrences(&self.text, name).filter(is_whole).filter(is_shown)
     }
 
     /// False if the file at most uses the name. This is far quicker than parsing.
     pub fn may_define(&self, name: &str) -> bool {
-        let language = Language::of(&self.path);
+        let Some(language) = Language::of(&self.path) else { return outline::is_code(&self.path) };
         self.occurrences(name).any(|at| {
             let (before, after) = self.around(at..at + name.len());
-            language.is_none_or(|language| language.may_define(before, after))
+            language.may_define(before, after)
         })
     }
 
     pub fn sketch(&self) -> Parsed {
-        let symbols = sketch::symbols(&self.text, outline::lines(&self.path, &self.text), true);
+        let lines = outline::lines(&self.path, &self.text);
+        let symbols = sketch::symbols(&self.text, lines, outline::is_code(&self.path));
         Parsed { symbols, precision: Precision::Approximate }
     }
+
+    /// Parses the text with its withheld lines, since those may define a name, open a block or close
+    /// a bracket, and moves the offsets to the text that is shown. Gives up unless every name is
+    /// certainly code and no secret.
+    fn parse_raw(&self, language: Language) -> Option<Symbols> {
+        let raw = self.raw.as_deref()?;
+        let mut symbols = Symbols::parse(language, raw).ok()?;
+        let is_secret = |one: &Definition| {
+            self.text.is_withheld(one.line - 1)
+                && !Redacted::message(one.full_name()).withheld().is_empty()
+        };
+        if !symbols.unparsed.is_empty() || symbols.definitions.iter().any(is_secret) {
+            return None;
+        }
+        let raw_starts = line_starts(raw);
+        let line_at = |offset| raw_starts.partition_point(|start| *start <= offset) - 1;
+        // What lies inside a withheld line goes to its start or its end.
+        let moved = |offset: usize, is_end: bool| {
+            let line = line_at(offset);
+            let column = offset - raw_starts[line];
+            self.starts[line]
+                + match self.text.is_withheld(line) && column > 0 {
+                    true => usize::from(is_end) * PLACEHOLDER.len(),
+                    false => column,
+                }
+        };
+        let shift =
+            |range: &mut Range<usize>| *range = moved(range.start, false)..moved(range.end, true);
+        symbols.calls.retain(|call| !self.text.is_withheld(line_at(call.start)));
+        symbols.calls.iter_mut().chain(&mut symbols.imports).for_each(shift);
+        for one in &mut symbols.definitions {
+            one.offset = moved(one.offset, false);
+            shift(&mut one.bytes);
+            shift(&mut one.head);
+        }
+        Some(symbols)
+    }
+}
+
+fn line_starts(text: &str) -> Vec<usize> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+    let mut starts: Vec<usize> = std::iter::once(0).chain(ends).chain([text.len()]).collect();
+    starts.dedup();
+    starts
 }
 
 /// Symbols by the text that they were parsed from, so they are never stale. When the newer
@@ -115,7 +167,7 @@ struct Generations {
 impl SymbolCache {
     pub fn parse(&self, source: &Source) -> Arc<Parsed> {
         let Some(language) = Language::of(&source.path) else { return Arc::new(source.sketch()) };
-        let key = self.hasher.hash_one((language, &*source.text));
+        let key = self.hasher.hash_one((language, &*source.text, &source.raw));
         let mut kept = self.generations.lock();
         if let Some(parsed) = kept.newer.get(&key) {
             return parsed.clone();
@@ -134,6 +186,9 @@ impl SymbolCache {
 }
 
 fn parse(language: Language, source: &Source) -> Parsed {
+    if let Some(symbols) = source.parse_raw(language) {
+        return Parsed { symbols, precision: Precision::Exact };
+    }
     // What stands for a withheld line is no code. Spaces keep every offset.
     let code = source.text.replace(PLACEHOLDER, &" ".repeat(PLACEHOLDER.len()));
     let Ok(mut symbols) = Symbols::parse(language, &code) else { return source.sketch() };
@@ -145,7 +200,7 @@ fn parse(language: Language, source: &Source) -> Parsed {
     let lines: rustc_hash::FxHashSet<usize> =
         symbols.definitions.iter().map(|one| one.line).collect();
     let is_missed =
-        |one: &syntax::Definition| !lines.contains(&one.line) && symbols.is_unparsed(one.offset);
+        |one: &Definition| !lines.contains(&one.line) && symbols.is_unparsed(one.offset);
     let missed: Vec<_> = sketched.definitions.into_iter().filter(is_missed).collect();
     let calls: Vec<_> =
         sketched.calls.into_iter().filter(|call| symbols.is_unparsed(call.start)).collect();

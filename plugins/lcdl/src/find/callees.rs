@@ -10,14 +10,14 @@ const MAX_NAMES: usize = 40;
 /// A name with more definitions than this is one like `get`, and any of them would be a guess.
 const MAX_PLACES: usize = 3;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Callees {
     calls: Vec<Callee>,
     /// Called too, with many definitions, none that a quick look finds, or past the first names.
     other_calls: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Callee {
     name: String,
     path: String,

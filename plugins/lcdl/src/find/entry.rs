@@ -12,7 +12,7 @@ use crate::context::{Parsed, Precision, Source};
 
 const MAX_SIGNATURE_CHARS: usize = 200;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Entry {
     /// An outline names its file once.
     #[serde(skip_serializing_if = "Option::is_none")]

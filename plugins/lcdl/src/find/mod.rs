@@ -4,6 +4,7 @@
 //! The index says which files to open, and only those are parsed.
 
 mod callees;
+mod census;
 mod entry;
 mod name;
 mod outline;
@@ -12,12 +13,11 @@ mod usages;
 
 use serde::Serialize;
 
+pub use census::Recent;
 pub use name::Search;
 pub use outline::of_file;
 pub use places::for_words;
 pub use usages::Only;
-
-use crate::context::Repo;
 
 /// The part of each list that is asked for.
 #[derive(Clone, Copy)]
@@ -80,12 +80,4 @@ impl Found {
         lines.extend(self.notes.iter().cloned());
         lines.join("\n")
     }
-}
-
-/// Says which files that may hold code were not searched.
-fn unsearched(repo: &Repo) -> Option<String> {
-    let paths = repo.unindexed_code();
-    let listed = packhost_plugin_api::text::listed(&paths, 2);
-    (!paths.is_empty())
-        .then(|| format!("Not searched (too large, unreadable or not UTF-8): {listed}."))
 }

@@ -12,11 +12,13 @@ use rustc_hash::FxHashSet;
 use syntax::{Definition, Kind, Symbols, Usage};
 
 use super::callees::Callees;
+use super::census::{Census, Defined, Look, Question, Recent, Tally};
 use super::entry::{Entry, name_of};
 use super::usages::{Answer, Only, Reference};
-use super::{Found, List, Page, unsearched};
+use super::{Found, List, Page};
 use crate::context::{
-    Document, Filter, Name, Parsed, Precision, Repo, Shape, Source, cancelled, precedence,
+    Document, DocumentId, Filter, Name, Parsed, Precision, Repo, Shape, Sighting, Source,
+    cancelled, precedence,
 };
 use crate::error::Result;
 
@@ -32,31 +34,13 @@ pub struct Search<'a> {
     pub repo: &'a Repo,
     pub name: Name,
     pub filter: Filter,
+    /// The globs that the filter was made from.
+    pub include: Vec<String>,
+    pub recent: &'a Recent,
     pub only: Option<Only>,
     pub with_source: bool,
     pub page: Page,
     pub cancel: Cancel<'a>,
-}
-
-/// What a file has of the name. Its text is not kept, since there may be gigabytes.
-struct Tally<'a> {
-    document: &'a Document,
-    /// Its size if the totals depend on its symbols, and otherwise 0.
-    bytes_to_parse: usize,
-    is_past_limit: bool,
-    definitions: Vec<Defined>,
-    /// How many lines of each [`Look`] refer to the name.
-    references: [usize; 3],
-    is_partial: bool,
-}
-
-/// What a line with the name looks like. It orders the references, which their true usage could do
-/// only if every file were parsed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Look {
-    Call,
-    Code,
-    Comment,
 }
 
 /// The most telling use of the name on one line.
@@ -72,35 +56,28 @@ fn count(uses: &[Use]) -> [usize; 3] {
     counts
 }
 
-struct Defined {
-    is_owned: bool,
-    /// A field, a prototype or a nested helper is less likely to be the one that is meant.
-    is_minor: bool,
-    entry: Entry,
-}
-
 impl Search<'_> {
     pub fn run(&self) -> Result<Found> {
-        let holders = self.repo.holders(&self.name.last, &self.filter);
-        let mut tallies = self.each(holders, |document| self.scan(document))?;
-        let mut parsed_bytes = 0;
-        for tally in &mut tallies {
-            parsed_bytes += tally.bytes_to_parse;
-            tally.is_past_limit = tally.bytes_to_parse > 0 && parsed_bytes > MAX_PARSED_BYTES;
-        }
-        let mut tallies = self.each(tallies, |tally| self.refine(tally))?;
-        let mut answer =
-            Answer { name: self.name.to_string(), only: self.only, ..Answer::default() };
+        let question = Question {
+            revision: self.repo.revision(),
+            name: self.name.clone(),
+            usage: self.usage(),
+            include: self.include.clone(),
+        };
+        let census = self.recent.get_or(question, || self.take_census())?;
+        let tallies = &census.tallies;
+        let mut answer = Answer {
+            name: self.name.to_string(),
+            only: self.only,
+            nearest: census.nearest.clone(),
+            ..Answer::default()
+        };
         let mut notes = Vec::new();
-        if tallies.is_empty() {
-            answer.nearest = Some(self.repo.nearest_names(&self.name.last));
-            notes.extend(
-                (!self.filter.admits_all()).then(|| "Only `include` was searched.".to_owned()),
-            );
+        if tallies.is_empty() && !self.filter.admits_all() {
+            notes.push("Only `include` was searched.".to_owned());
         }
 
-        let mut defined: Vec<_> =
-            tallies.iter_mut().flat_map(|tally| tally.definitions.drain(..)).collect();
+        let mut defined: Vec<_> = tallies.iter().flat_map(|tally| &tally.definitions).collect();
         if defined.iter().any(|one| one.is_owned) {
             defined.retain(|one| one.is_owned);
         } else if let (Some(owner), false) = (&self.name.owner, defined.is_empty()) {
@@ -115,22 +92,43 @@ impl Search<'_> {
         let mut longest = 0;
         if matches!(self.only, None | Some(Only::Definitions)) {
             longest = answer.total_definitions;
-            answer.definitions = self.page.of(defined).map(|one| one.entry).collect();
+            answer.definitions = self.page.of(defined).map(|one| one.entry.clone()).collect();
         }
         if self.only != Some(Only::Definitions) {
             longest = longest.max(answer.total_references);
-            answer.references = self.references_on_page(&tallies)?;
+            answer.references = self.references_on_page(tallies)?;
         }
         if self.with_source {
             notes.extend(self.add_sources(&mut answer.definitions));
         }
-        notes.extend(self.caveats(&answer, &tallies));
+        notes.extend(self.caveats(&answer, &census));
         Ok(Found {
             list: List::Name(answer),
             next_offset: self.page.next(longest),
             notes,
             page: self.page,
         })
+    }
+
+    fn take_census(&self) -> Result<Census> {
+        let name = &self.name.last;
+        let mut tallies = self.each(self.repo.holders(name, &self.filter), |id| self.scan(id))?;
+        let mut parsed_bytes = 0;
+        for tally in &mut tallies {
+            parsed_bytes += tally.bytes_to_parse;
+            tally.is_past_limit = tally.bytes_to_parse > 0 && parsed_bytes > MAX_PARSED_BYTES;
+        }
+        let mut tallies = self.each(tallies, |tally| Some(self.refine(tally)))?;
+        let unreadable = tallies.extract_if(.., |tally| tally.is_unreadable);
+        let mut unsearched: Vec<_> = unreadable.map(|tally| self.path(&tally).clone()).collect();
+        let is_lasting = unsearched.is_empty();
+        unsearched.extend(self.repo.unindexed_holders(name, &self.filter));
+        let nearest = tallies.is_empty().then(|| self.repo.nearest_names(name));
+        Ok(Census { tallies, unsearched, nearest, is_lasting })
+    }
+
+    fn path(&self, tally: &Tally) -> &Arc<str> {
+        &self.repo.document(tally.id).path
     }
 
     /// Does some work for each file, side by side, until the call is cancelled.
@@ -156,33 +154,38 @@ impl Search<'_> {
     }
 
     /// Counts the lines with the name, as if none of them defined it.
-    fn scan<'a>(&self, document: &'a Document) -> Option<Tally<'a>> {
-        let source = self.repo.source_with(&document.path, &self.name.last)?;
-        let uses = self.uses(document, &source, &Symbols::default());
-        let needs_symbols = self.usage().is_some() || source.may_define(&self.name.last);
-        (!uses.is_empty()).then(|| Tally {
-            document,
+    fn scan(&self, id: DocumentId) -> Option<Tally> {
+        let (document, tally) = (self.repo.document(id), Tally { id, ..Tally::default() });
+        let (source, withheld) = match self.repo.sight(&document.path, &self.name.last) {
+            Sighting::Seen { source, withheld } => (source, withheld),
+            Sighting::Absent => return None,
+            Sighting::Unreadable => return Some(Tally { is_unreadable: true, ..tally }),
+        };
+        let needs_symbols =
+            self.usage().is_some() || !withheld.is_empty() || source.may_define(&self.name.last);
+        Some(Tally {
             bytes_to_parse: if needs_symbols { source.text.len() } else { 0 },
-            is_past_limit: false,
-            definitions: Vec::new(),
-            references: count(&uses),
-            is_partial: false,
+            references: count(&self.uses(document, &source, &Symbols::default())),
+            withheld,
+            ..tally
         })
     }
 
     fn open(&self, tally: &Tally) -> Option<(Source, Arc<Parsed>)> {
-        let source = self.repo.source(&tally.document.path)?;
+        let source = self.repo.source(self.path(tally))?;
         let parsed =
             if tally.is_past_limit { Arc::new(source.sketch()) } else { self.repo.parse(&source) };
         Some((source, parsed))
     }
 
     /// Tells the definitions from the references, where that is needed.
-    fn refine<'a>(&self, tally: Tally<'a>) -> Option<Tally<'a>> {
+    fn refine(&self, tally: Tally) -> Tally {
         if tally.bytes_to_parse == 0 {
-            return Some(tally);
+            return tally;
         }
-        let (source, parsed) = self.open(&tally)?;
+        let Some((source, parsed)) = self.open(&tally) else {
+            return Tally { is_unreadable: true, ..tally };
+        };
         let symbols = &parsed.symbols;
         let defined = |one: &Definition| Defined {
             is_owned: self.name.owns(&source.path, symbols, one),
@@ -190,12 +193,15 @@ impl Search<'_> {
                 || one.parent.is_some_and(|parent| symbols.definitions[parent].kind.is_function()),
             entry: Entry::new(&source, &parsed, one),
         };
-        Some(Tally {
+        let mut withheld = tally.withheld.clone();
+        withheld.retain(|line| symbols.named(&self.name.last).all(|one| one.line != *line));
+        Tally {
+            withheld,
             definitions: symbols.named(&self.name.last).map(defined).collect(),
-            references: count(&self.wanted_uses(tally.document, &source, symbols)),
+            references: count(&self.wanted_uses(&tally, &source, symbols)),
             is_partial: source.occurrences(&self.name.last).any(|at| symbols.is_unparsed(at)),
             ..tally
-        })
+        }
     }
 
     /// Returns a use for each line. Definitions are no uses.
@@ -221,8 +227,8 @@ impl Search<'_> {
             .collect()
     }
 
-    fn wanted_uses(&self, document: &Document, source: &Source, symbols: &Symbols) -> Vec<Use> {
-        let mut uses = self.uses(document, source, symbols);
+    fn wanted_uses(&self, tally: &Tally, source: &Source, symbols: &Symbols) -> Vec<Use> {
+        let mut uses = self.uses(self.repo.document(tally.id), source, symbols);
         uses.retain(|one| self.usage().is_none_or(|wanted| wanted == one.usage));
         uses
     }
@@ -233,8 +239,8 @@ impl Search<'_> {
         let mut groups: Vec<_> =
             tallies.iter().flat_map(|tally| looks.map(|look| (tally, look))).collect();
         groups.retain(|(tally, look)| tally.references[*look as usize] > 0);
-        groups.sort_by_key(|(tally, look)| {
-            (*look == Look::Comment, precedence(tally.document).0, *look)
+        groups.sort_by_cached_key(|(tally, look)| {
+            (*look == Look::Comment, precedence(self.repo.document(tally.id)).0, *look)
         });
         let (mut parts, mut rest) = (Vec::new(), self.page);
         for (tally, look) in groups {
@@ -254,7 +260,7 @@ impl Search<'_> {
                 approximate: parsed.precision == Precision::Approximate && usage != Usage::Mention
                     || parsed.symbols.is_unparsed(at),
             };
-            let uses = self.wanted_uses(tally.document, &source, &parsed.symbols);
+            let uses = self.wanted_uses(tally, &source, &parsed.symbols);
             Some(
                 page.of(uses.into_iter().filter(|one| one.look == look))
                     .map(reference)
@@ -299,8 +305,8 @@ impl Search<'_> {
         })
     }
 
-    fn caveats(&self, answer: &Answer, tallies: &[Tally]) -> Vec<String> {
-        let mut notes = Vec::new();
+    fn caveats(&self, answer: &Answer, census: &Census) -> Vec<String> {
+        let (tallies, mut notes) = (&census.tallies, Vec::new());
         if !tallies.is_empty() {
             notes.push("Matched by name, not by type.".to_owned());
         }
@@ -315,7 +321,7 @@ impl Search<'_> {
         let partial: Vec<_> = tallies
             .iter()
             .filter(|tally| tally.is_partial)
-            .map(|tally| &*tally.document.path)
+            .map(|tally| &**self.path(tally))
             .collect();
         if !partial.is_empty() {
             notes.push(format!(
@@ -327,8 +333,18 @@ impl Search<'_> {
         if skipped > 0 {
             notes.push(format!("Totals are approximate: {skipped} files were too many to parse. Narrow with include."));
         }
-        // Beside a definition that was found, this would be noise on every call.
-        notes.extend((answer.total_definitions == 0).then(|| unsearched(self.repo)).flatten());
+        let withheld = tallies.iter().flat_map(|tally| {
+            tally.withheld.iter().map(move |line| format!("{}:{line}", self.path(tally)))
+        });
+        let withheld: Vec<_> = withheld.collect();
+        if !withheld.is_empty() {
+            let places = listed(&withheld, 3);
+            notes.push(format!("Also on lines that may hold a secret, not counted: {places}."));
+        }
+        if !census.unsearched.is_empty() {
+            let paths = listed(&census.unsearched, 2);
+            notes.push(format!("Not searched (too large, unreadable or not UTF-8): {paths}."));
+        }
         notes
     }
 }

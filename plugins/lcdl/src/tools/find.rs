@@ -38,7 +38,8 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Found> {
         offset: args.offset.unwrap_or(0),
         limit: args.limit.unwrap_or(default).min(MAX_LIMIT),
     };
-    let filter = Filter::new(args.include.as_deref().unwrap_or_default(), &[])?;
+    let include = args.include.unwrap_or_default();
+    let filter = Filter::new(&include, &[])?;
     let root = state.repo_path(call, args.repo_path.as_deref().unwrap_or("."))?;
     let cancel = &|| call.is_cancelled();
     // Models fill the arguments that they do not mean with empty strings.
@@ -51,7 +52,9 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Found> {
             })?;
             let (only, with_source, page) = (args.only, args.source.unwrap_or(false), page(10));
             state.repos.with(&root, cancel, |repo| {
-                Search { repo, name, filter, only, with_source, page, cancel }.run()
+                let recent = &state.searches;
+                Search { repo, name, filter, include, recent, only, with_source, page, cancel }
+                    .run()
             })
         }
         [None, Some(path), None] => {

@@ -454,3 +454,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_definition_that_is_looked_up_starts_the_pack() {
+    let above: String = (0..20).map(|n| format!("def use{n}():\n    rebate()\n\n")).collect();
+    let repo = Repo::new(&[("a.py", &format!("{above}@cache\ndef rebate():\n    pass\n"))]);
+    assert_eq!(repo.pack("rebate")["items"][0]["start_line"], 61);
+}

@@ -236,3 +236,83 @@ fn bad_arguments_say_what_to_do() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_search_that_is_repeated_sees_every_edit() {
+    let repo = shop();
+    let total = || find(&repo, json!({"name": "rate"}))["total_references"].take();
+    assert_eq!([total(), total()], [4, 4]);
+    repo.write("more.py", "rate(1)\n");
+    assert_eq!(total(), 5);
+    repo.write("more.py", "rote(1)\n");
+    assert_eq!(total(), 4);
+}
+
+#[test]
+fn a_name_on_a_withheld_line_is_reported_and_its_value_is_not() {
+    let token = ["ghp", &"a1B2c3D4e5F6".repeat(3)].join("_");
+    let code = format!(
+        "class A:\r\n    x = 1\r\ndef login(key='{token}'):\r\n    go(1)\r\nlogin('{token}')\r\nKEY = '{token}'"
+    );
+    let repo = Repo::new(&[("a.py", &code), ("b.py", &format!("{token} = 1\n"))]);
+    let found = find(&repo, json!({"name": "login", "source": true}));
+    assert_eq!(places(&found["definitions"]), ["a.py:3 function"]);
+    assert!(found["notes"].to_string().contains("not counted: a.py:5."), "{found}");
+    assert_eq!(find(&repo, json!({"name": "go"}))["references"][0]["enclosing"], "login");
+    let outline = find(&repo, json!({"path": "a.py"}));
+    assert_eq!(column(&outline["definitions"], "name"), ["A", "A.x", "login", "KEY"]);
+    assert_eq!(outline["definitions"][0]["end_line"], 2);
+    for answer in [found, outline, find(&repo, json!({"path": "b.py"}))] {
+        assert!(!answer.to_string().contains("a1B2"), "{answer}");
+    }
+    assert!(!find(&repo, json!({"name": token})).to_string().contains("a.py"));
+}
+
+#[test]
+fn every_name_of_a_pattern_is_defined() {
+    let repo = Repo::new(&[
+        ("a.py", "a, (b, c), *d = x\n"),
+        ("a.js", "let { a = z, k: [b, c], ...d } = x;\n"),
+    ]);
+    for path in ["a.py", "a.js"] {
+        let outline = find(&repo, json!({"path": path}));
+        assert_eq!(column(&outline["definitions"], "name"), ["a", "b", "c", "d"]);
+    }
+    for name in ["a", "b", "c", "d"] {
+        assert_eq!(find(&repo, json!({"name": name}))["total_definitions"], 2, "{name}");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_indexed_is_named_if_it_has_the_name() {
+    let repo = shop();
+    repo.write("old.c", b"int x = rate(1); /* caf\xe9 */");
+    let notes = |arguments| find(&repo, arguments)["notes"].to_string();
+    assert!(notes(json!({"name": "rate"})).contains("old.c"));
+    assert!(!notes(json!({"name": "total"})).contains("old.c"));
+    assert!(!notes(json!({"name": "rate", "include": ["shop"]})).contains("old.c"));
+}
+
+#[test]
+fn names_end_where_their_language_ends_them() {
+    let repo = Repo::new(&[
+        ("a.ts", "const user$ = 1;\n$user(2);\nuser(`${user}`);\n"),
+        ("b.sh", "echo $user\n"),
+        ("c.md", "Write user(1).\n"),
+        ("d.py", "def नमस्ते(): ...\n"),
+    ]);
+    assert_eq!(
+        places(&find(&repo, json!({"name": "user"}))["references"]),
+        ["a.ts:3 call", "b.sh:1 mention", "c.md:1 mention"]
+    );
+    assert_eq!(places(&find(&repo, json!({"name": "user$"}))["definitions"]), ["a.ts:1 variable"]);
+    assert_eq!(places(&find(&repo, json!({"name": "नमस्ते"}))["definitions"]), ["d.py:1 function"]);
+}
+
+#[test]
+fn a_lost_bracket_makes_an_outline_partial() {
+    let repo = Repo::new(&[("A.java", "record A(int size) {\n  int a() {\n    return 1;\n  }\n")]);
+    let outline = find(&repo, json!({"path": "A.java"}));
+    assert_eq!(outline["precision"], "partial");
+    assert_eq!(column(&outline["definitions"], "name"), ["A", "A.size", "A.a"]);
+}
