@@ -1,15 +1,17 @@
 //! Writes a test command for a shell, and tells whether one that was run covers one that was planned.
 
+use crate::pattern::pattern;
+
 /// Words before the real program, which only choose its environment.
-const LAUNCHERS: [&str; 15] = [
+const LAUNCHERS: [&str; 14] = [
     "env", "time", "timeout", "nice", "uv", "poetry", "pdm", "hatch", "pipenv", "run", "npx",
-    "bundle", "exec", "python", "-m",
+    "bundle", "exec", "python",
 ];
 
 /// Options that change how a run looks, or widen it. Any other might leave tests out, as `-k` does.
 #[rustfmt::skip]
 const HARMLESS: &[&str] = &[
-    "-q", "-qq", "-v", "-vv", "-vvv", "-x", "-s", "-ra", "-rA", "-B", "--quiet", "--verbose", "--silent",
+    "-B", "--quiet", "--verbose", "--silent", "--exitfirst", "--showlocals", "--bail", "--show-output",
     "--no-header", "--no-color", "--disable-warnings", "--cov", "--coverage", "--offline", "--locked",
     "--frozen", "--release", "--workspace", "--all", "--all-features", "--no-fail-fast", "--nocapture",
     "--ci", "--runInBand", "--run", "-race", "-cover", "--batch-mode", "--",
@@ -18,10 +20,14 @@ const HARMLESS: &[&str] = &[
 /// The same, for options with a value.
 #[rustfmt::skip]
 const HARMLESS_WITH_VALUE: &[&str] = &[
-    "--tb", "--color", "--junitxml", "--junit-xml", "--maxfail", "--timeout", "--durations", "-n", "-j",
+    "--tb", "--color", "--junitxml", "--junit-xml", "--maxfail", "--timeout", "--durations", "-j",
     "--jobs", "--reporter", "--test-reporter", "--test-threads", "--cov", "--cov-report", "--target-dir",
     "-count", "-W",
 ];
+
+/// Options whose value picks some of the tests by name.
+const FILTERS: [&str; 6] =
+    ["-k", "-t", "-run", "--grep", "--testNamePattern", "--test-name-pattern"];
 
 /// Options whose value is the folder to run in.
 const FOLDER_OPTIONS: [&str; 6] =
@@ -60,6 +66,10 @@ pub struct Run {
     folder: String,
     /// The tests that it is narrowed to. None means all.
     targets: Vec<String>,
+    /// The names that narrow it further.
+    filters: Vec<String>,
+    /// A pipe or `||` follows, so the exit code is another program's.
+    pub hides_exit_code: bool,
 }
 
 impl Run {
@@ -72,29 +82,41 @@ impl Run {
             _ => words,
         };
         let (mut run, mut words) = (Self::default(), &words[..]);
-        if let [cd, folder, and, rest @ ..] = words
-            && (cd.as_str(), and.as_str()) == ("cd", "&&")
+        // A shell may be made ready first, as in `cd api && . .venv/bin/activate && pytest`.
+        while let [first, argument, ..] = words
+            && matches!(first.as_str(), "cd" | "source" | "." | "export")
+            && let Some(end) = words.iter().position(|word| word == "&&")
         {
-            (run.folder, words) = (folder.clone(), rest);
+            if first == "cd" {
+                run.folder.clone_from(argument);
+            }
+            words = &words[end + 1..];
         }
+        run.hides_exit_code = words.iter().any(|word| word.starts_with('|'));
         let is_redirection =
             |word: &str| word.trim_start_matches(['1', '2', '&']).starts_with(['>', '|']);
         let mut words = words.iter().map(String::as_str).take_while(|word| !is_redirection(word));
+        let is_of_looks = |word| pattern!(r"^-(?:[qvxs]+|r[aAfEsxXpPN]+)$").is_match(word);
         while let Some(word) = words.next() {
             let (option, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
             let mut value = || value.or_else(|| words.next()).unwrap_or_default().to_owned();
             match option {
                 _ if run.program.is_empty() => run.start(word),
-                _ if HARMLESS.contains(&word) => {}
+                _ if HARMLESS.contains(&word) || is_of_looks(word) => {}
                 _ if HARMLESS_WITH_VALUE.contains(&option) => drop(value()),
                 _ if FOLDER_OPTIONS.contains(&option) => run.folder = value(),
-                "-p" if run.program == ["pytest"] => drop(value()),
+                _ if FILTERS.contains(&option) => run.filters.push(value()),
+                // For make and go, `-n` is a dry run.
+                "-p" | "-n" if run.program == ["pytest"] => drop(value()),
                 "--test" | "--tests" | "-Dtest" => {
                     run.targets.extend(value().split(',').map(String::from))
                 }
                 // `npm run test` is `npm test`, and nextest runs what `cargo test` does.
                 "run" => {}
                 "nextest" => run.program.push("test".to_owned()),
+                _ if run.program == ["cargo", "test"] && !word.starts_with('-') => {
+                    run.filters.push(word.to_owned())
+                }
                 _ if word.starts_with('-') || !run.takes(word) => run.program.push(word.to_owned()),
                 _ => run.targets.push(word.to_owned()),
             }
@@ -118,13 +140,14 @@ impl Run {
             "mvnw" => "mvn",
             _ => name,
         };
-        let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
+        let is_setting =
+            word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         if !is_setting && !LAUNCHERS.contains(&name) {
             self.program.push(name.to_owned());
         }
     }
 
-    /// A word that is no path is a subcommand or, as for `cargo test`, a filter.
+    /// A word that is no path is a subcommand.
     fn takes(&self, word: &str) -> bool {
         word.contains(['/', '.']) || self.program == ["pytest"]
     }
@@ -147,6 +170,7 @@ impl Run {
             [self, other].map(|run| if run.targets.is_empty() { &all[..] } else { &run.targets });
         !self.program.is_empty()
             && (&self.program, &self.folder) == (&other.program, &other.folder)
+            && (self.filters.is_empty() || self.filters == other.filters)
             && others.iter().all(|target| own.iter().any(|wider| within(target, wider)))
     }
 }

@@ -98,6 +98,16 @@ impl Snapshot {
         self.files.get(path).map(Arc::as_ref)
     }
 
+    /// Returns the files that were written since an earlier snapshot, and have the same content.
+    pub fn restored_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
+        let restored = self.files.iter().filter(|(path, now)| {
+            earlier
+                .get(path)
+                .is_some_and(|old| old.hash == now.hash && old.changed_at != now.changed_at)
+        });
+        restored.map(|(path, _)| &**path)
+    }
+
     /// Returns the files that were added, changed or removed since an earlier snapshot, in order.
     pub fn changed_since<'a>(&'a self, earlier: &'a Self) -> Vec<&'a str> {
         let hash = |snapshot: &Self, path: &str| snapshot.get(path).map(|file| file.hash);

@@ -19,15 +19,20 @@ const LETTERS: &[(char, &[&str])] = &[
     ('t', &["touch", "touching", "touched", "modify", "modifying", "modified", "change", "changing",
         "changed", "edit", "editing", "edited", "alter", "altering"]),
     ('z', &["nothing", "no"]),
-    ('x', &["except", "but", "outside", "besides", "beyond", "apart", "than"]),
+    ('x', &["except", "but", "outside", "besides", "beyond", "apart", "aside", "than", "excluding", "exception"]),
+    ('i', &["if", "when", "unless", "until", "cannot", "can't", "impossible"]),
     ('o', &["only"]),
     ('l', &["leave", "leaving", "keep"]),
     ('a', &["alone", "untouched", "unchanged"]),
     ('c', &["and", "or", "nor"]),
-    ('_', &["the", "a", "any", "anything", "else", "other", "existing", "in", "inside", "under", "of", "for",
-        "from", "file", "files", "folder", "directory", "code", "do", "must", "should", "may", "be",
-        "stay", "stays", "remain", "remains", "you", "please", "also", ""]),
+    // These speak of a part of what follows: "the other files in shop/" are not all of it.
+    ('e', &["else", "other", "existing", "everything"]),
+    ('_', &["the", "a", "any", "anything", "in", "inside", "under", "of", "for", "from", "file", "files", "folder",
+        "directory", "code", "do", "must", "should", "may", "be", "stay", "stays", "remain", "remains", "you", "please", "also", ""]),
 ];
+
+/// How a rule starts, in those letters.
+const OPENING: &str = r"^_*(?:[nw]_*t|t[_e]*[ozx]|o_*t|t[_cp]*p_*o$|l.*a|[_cp]*p_*(?:n_*t|a)$)";
 
 /// The files that the user has put in or out of bounds.
 #[derive(Default)]
@@ -35,6 +40,8 @@ pub struct Limits {
     /// If there are any, nothing else may change.
     pub only: Vec<String>,
     pub forbidden: Vec<String>,
+    /// How many bans there were before the last clause.
+    settled: usize,
 }
 
 /// The part of a clause that speaks of what may be touched.
@@ -47,21 +54,23 @@ pub struct Restriction {
 
 impl Limits {
     pub fn read(&mut self, words: &[Word], project: &Project) -> Option<Restriction> {
+        // "Do not touch shop/. Except cart.py." takes the ban back.
+        let settled = std::mem::replace(&mut self.settled, self.forbidden.len());
+        let excepts = |word: &Word| word.is_any(&["except", "exception", "apart", "aside"]);
+        if settled < self.settled && words.iter().take(2).any(excepts) {
+            self.forbidden.truncate(settled);
+            return Some(Restriction { words: 0..words.len(), is_understood: false });
+        }
         let letter = |word: &Word| {
             let bare = word.bare();
-            let class = LETTERS.iter().find(|(_, class)| class.contains(&bare.as_str()));
-            class.map_or('.', |(letter, _)| *letter)
+            LETTERS.iter().find(|(_, class)| class.contains(&&*bare)).map_or('.', |class| class.0)
         };
         let mut shape: Vec<char> = words.iter().take(MAX_WORDS).map(letter).collect();
-        if !shape.iter().any(|letter| matches!(letter, 't' | 'a')) {
-            return None;
-        }
-        let paths: Vec<_> = (words.iter().zip(&mut shape))
-            .map(|(word, letter)| {
-                let path = (*letter == '.').then(|| project.path_in(word)).flatten();
-                path.inspect(|_| *letter = 'p')
-            })
-            .collect();
+        shape.iter().find(|letter| matches!(letter, 't' | 'a'))?;
+        let path = |(word, letter): (&Word, &mut char)| {
+            (*letter == '.').then(|| project.path_in(word)).flatten().inspect(|_| *letter = 'p')
+        };
+        let paths: Vec<_> = words.iter().zip(&mut shape).map(path).collect();
         let shape = String::from_iter(shape);
         let follows_pause = |at: usize| at == 0 || words[at - 1].0.ends_with([',', ':']);
         // "Saving must not change a.json" has a subject, and is about what the program does.
@@ -69,12 +78,10 @@ impl Limits {
             let may_start = follows_pause(at)
                 || shape[at..].starts_with('w')
                 || words[at - 1].is_any(&["and", "but"]);
-            may_start
-                && pattern!(r"^_*(?:[nw]_*t|t_*[oz]|o_*t|t[_cp]*p_*o$|l.*a|[_cp]*p_*(?:n_*t|a)$)")
-                    .is_match(&shape[at..])
+            may_start && pattern!(OPENING).is_match(&shape[at..])
         });
         let Some(start) = start else {
-            let is_near = shape.contains('p') && pattern!(r"[nw]_*t|o_*t").is_match(&shape);
+            let is_near = shape.contains('p') && pattern!(r"[nwo][_p]*t|x.*[ta]").is_match(&shape);
             return is_near.then_some(Restriction { words: 0..0, is_understood: false });
         };
         // "Without touching X, add Y" goes on with an order.
@@ -85,29 +92,26 @@ impl Limits {
         let rule = &shape[start..end.min(shape.len())];
         let named = |length: usize| paths[start..start + length].iter().flatten().cloned();
 
-        let only = pattern!(r"^_*(?:(?:[nw]_*t|t_*z)_*x|o_*t|t_*o)_*p[_cp]*$|^_*t[_cp]*p_*o$");
+        let only = pattern!(r"^_*(?:(?:[nw]_*t|t_*z)[_e]*x|o_*t|t_*o)_*p[_cp]*$|^_*t[_cp]*p_*o$");
         let ban = pattern!(r"^_*(?:[nw]_*t_*p[_cp]*|l_*p[_cp]*a|p[_cp]*(?:n_*t|a))$");
-        let is_conditional =
-            words[..start].iter().any(|word| word.is_any(&["if", "when", "unless"]));
-        let is_plain = !is_conditional && end <= shape.len();
+        // "Apart from a.py, …", "all but a.py stays" and "never finish without…" turn a rule round.
+        let (lead, passive) = (&shape[..start], pattern!(r"^_*p"));
+        let lead = lead.strip_suffix('x').filter(|_| !passive.is_match(rule)).unwrap_or(lead);
+        let is_turned = lead.contains(['x', 'i'])
+            || lead.contains('n') && !rule.contains('n')
+            || rule.starts_with('w') && start > 0 && !is_order(words);
+        let is_plain = !is_turned && shape.get(end..).is_some_and(|rest| !rest.starts_with("xtp"));
         if is_plain && only.is_match(rule) {
             self.only.extend(named(rule.len()));
         } else if is_plain && ban.is_match(rule) {
             self.forbidden.extend(named(rule.len()));
         } else {
-            // In "do not touch a.py or the public API" the start is plain, if no exception follows.
-            let listed = pattern!(r"^_*[nw]_*t_*p(?:[_cp]*p)?").find(rule).map(|found| found.end());
-            let is_whole = |length: &usize| {
-                follows_pause(start + length)
-                    || rule[*length..].trim_start_matches('_').starts_with('c')
-            };
-            let has_proviso = rule.contains('x')
-                || words[start..end].iter().any(|word| word.is_any(&["if", "unless", "until"]));
-            let listed = listed.filter(|length| is_plain && !has_proviso && is_whole(length));
-            self.forbidden.extend(named(listed.unwrap_or(0)));
+            // In "do not touch a.py or the public API" the start is plain.
+            let listed = pattern!(r"^(_*[nw]_*t_*p[_cp]*)c[_.e]*$").captures(rule);
+            self.forbidden.extend(named(listed.filter(|_| is_plain).map_or(0, |it| it[1].len())));
             // "Change only a.py so that…" is an order too.
-            let is_negative = pattern!(r"^_*(?:[nwl]|t_*z)").is_match(rule) && !is_conditional;
-            let words = if is_negative { start..end } else { 0..0 };
+            let is_negative = pattern!(r"^_*(?:[nwl]|t[_e]*[zx])").is_match(rule);
+            let words = if is_negative && !is_turned { start..end } else { 0..0 };
             return Some(Restriction { words, is_understood: false });
         }
         Some(Restriction { words: start..end, is_understood: true })

@@ -54,6 +54,10 @@ pub fn decompose(request: &Request, project: &Project) -> Result<Plan> {
     if !request.only.is_empty() {
         task.limits.only = request.only.iter().map(resolved).collect();
     }
+    // In "do not touch shop/; only edit shop/cart.py", the exception is what was meant.
+    let bans = FileRule::new(&[], &task.limits.forbidden);
+    let lifted: Vec<_> = task.limits.only.iter().filter_map(|path| bans.forbidding(path)).collect();
+    task.limits.forbidden.retain(|ban| !lifted.contains(&ban.as_str()));
     task.limits.forbidden.extend(request.forbidden.iter().map(|path| project.relative(path)));
     if task.steps.len() > request.max_units {
         let (count, most) = (task.steps.len(), request.max_units);
@@ -120,7 +124,7 @@ fn scopes(task: &Task, code_of: &[Vec<usize>], project: &Project) -> Vec<Scope> 
 
 /// Makes the unit for one step, without its id and dependencies.
 fn unit(task: &Task, n: usize, code: &[usize], scope: &Scope, project: &Project) -> PatchUnit {
-    let (step, Limits { only, forbidden }) = (&task.steps[n], &task.limits);
+    let (step, Limits { only, forbidden, .. }) = (&task.steps[n], &task.limits);
     let rule = FileRule::new(&[], forbidden);
     let mut allowed_files =
         if only.is_empty() { [&scope.files[..], &scope.tests].concat() } else { only.clone() };

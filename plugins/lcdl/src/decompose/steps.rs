@@ -58,6 +58,7 @@ impl Task {
             let is_heading = !clause.is_in_list && clause.text.trim_end_matches('*').ends_with(':');
             is_report |= !has_order && matches!(clause.opening, Paragraph | ListItem);
             has_order &= clause.opening != Paragraph;
+            section.take_if(|section| *section == Section::Bans && clause.opening == Paragraph);
             if is_heading && clause.opening != Code {
                 section = Section::under(&words(&clause.text), n == 0);
                 is_report |= section.is_none() && clause.opening == Paragraph;
@@ -68,6 +69,7 @@ impl Task {
             match section.filter(|_| is_heading || clause.is_in_list) {
                 _ if clause.opening == Code => task.add_detail(&format!("{}\n", clause.text), Code),
                 Some(Section::Criteria | Section::Bans) if is_heading => {}
+                Some(Section::Criteria) if task.restrict(&mut words(&clause.text), project) => {}
                 Some(Section::Criteria) => task.criteria.push(clause.text),
                 Some(Section::Bans) => {
                     task.restrict(&mut words(&format!("Do not touch {}", clause.text)), project);
@@ -218,7 +220,10 @@ impl Section {
         let has = |words: &[&str]| heading.iter().any(|word| word.is_any(words));
         let is_plan = heading.len() <= 2 && has(&["plan", "tasks", "todo"]);
         if has(&["not", "don't", "never"]) && has(&["touch", "modify", "change", "edit"]) {
-            (heading.len() <= 5).then_some(Self::Bans)
+            // Any further word may turn the list round: "Do not touch anything except:".
+            let plain = "do not don't never touch modify change edit these files to please";
+            let is_plain = |word: &Word| plain.split(' ').any(|own| own == word.bare());
+            heading.iter().all(is_plain).then_some(Self::Bans)
         } else if has(&["acceptance", "criteria", "constraints"]) && !is_order(heading) {
             Some(Self::Criteria)
         } else {

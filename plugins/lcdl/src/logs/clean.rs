@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use crate::pattern::pattern;
 
@@ -14,12 +15,32 @@ pub fn without_terminal_codes(log: &str) -> Cow<'_, str> {
         .replace_all(log, "")
 }
 
+/// Returns the text that `go test -json` wrapped in events, and any other log as it is.
+pub(super) fn without_events(log: &str) -> Cow<'_, str> {
+    if !log.contains(r#""Action":"output""#) {
+        return log.into();
+    }
+    let text = |line: &str| {
+        let event = line.find('{').and_then(|at| serde_json::from_str::<Value>(&line[at..]).ok());
+        match event.filter(|event| event["Action"].is_string()) {
+            Some(event) => event["Output"].as_str().unwrap_or_default().to_owned(),
+            None => format!("{line}\n"),
+        }
+    };
+    log.lines().map(text).collect::<String>().into()
+}
+
 /// Returns each line as its tool printed it.
 pub(super) fn lines(log: &str) -> Vec<&str> {
     let mut lines: Vec<_> = log.lines().map(|line| without_time(last_redraw(line))).collect();
     // A task runner may run inside a container's build, and each adds a label.
     for _ in 0..2 {
         remove_labels(&mut lines);
+    }
+    // Python draws a margin beside the tracebacks of an exception group.
+    let group = lines.iter().position(|line| line.contains("+ Exception Group Traceback"));
+    for line in lines.iter_mut().skip(group.unwrap_or(usize::MAX)) {
+        *line = line.trim_start().strip_prefix("| ").unwrap_or(line);
     }
     lines.into_iter().map(without_level).collect()
 }

@@ -29,6 +29,10 @@ impl Details {
 
 /// Returns the uncaught exception, panic or fatal signal of a log that names no failed test.
 pub(super) fn crash(lines: &[&str]) -> Option<Fault> {
+    // On the JVM the last cause is the first thing that went wrong.
+    let cause = lines.iter().rposition(|line| line.starts_with("Caused by: "));
+    let has_place = |at: &usize| lines[*at..].iter().any(|line| place::own(line).is_some());
+    let lines = &lines[cause.filter(has_place).unwrap_or(0)..];
     let (at, error) = recognised_error(lines)?;
     // A program prints much before it dies, and only Python's frames stand above the error.
     let start = match lines[..at].iter().position(|line| is_python_frame(line)) {
@@ -48,7 +52,7 @@ pub(super) fn crash(lines: &[&str]) -> Option<Fault> {
 
 /// Tries the forms of an error from the most to the least telling. Returns its line and its text.
 fn recognised_error(lines: &[&str]) -> Option<(usize, String)> {
-    let forms = [marked_by_pytest, after_python_frames, rust_panic, tap_field, exception];
+    let forms = [marked_by_pytest, after_python_frames, rust_panic, tap_field, compared, exception];
     forms.into_iter().find_map(|form| form(lines))
 }
 
@@ -95,13 +99,37 @@ fn tap_field(lines: &[&str]) -> Option<(usize, String)> {
     Some((0, field("error:").or_else(|| field("message:")).or_else(compared)?))
 }
 
+/// What doctest, test-unit and jest's diffs say was expected and found. The line above is the same
+/// for every such failure.
+fn compared(lines: &[&str]) -> Option<(usize, String)> {
+    let start = pattern!(r"^Expected:$|^<.*> expected but was$|^\s*- Expected +- \d+$");
+    let at = lines.iter().position(|line| start.is_match(line))?;
+    let below = lines[at + 1..].iter().map(|line| line.trim()).take_while(|line| {
+        !is_quoted_code(line) && !line.starts_with("***") && !line.starts_with("===")
+    });
+    let said: Vec<_> = if lines[at].trim_start().starts_with('-') {
+        let changed = below.skip(1).filter(|line| line.starts_with(['-', '+']));
+        ["expected (-), received (+):"].into_iter().chain(changed).collect()
+    } else {
+        [lines[at]].into_iter().chain(below).collect()
+    };
+    Some((
+        at,
+        said.iter()
+            .take(2 * ERROR_LINES)
+            .flat_map(|line| line.split_whitespace())
+            .collect::<Vec<_>>()
+            .join(" "),
+    ))
+}
+
 fn without_last_char(text: &str) -> &str {
     &text[..text.floor_char_boundary(text.len().saturating_sub(1))]
 }
 
 fn exception(lines: &[&str]) -> Option<(usize, String)> {
     let start = pattern!(concat!(
-        r#"^\s*(?:Exception in thread "[^"]*" |Uncaught |Unhandled exception\. |(?:PHP )?Fatal error: +|\S+\.py [.sFEx]*)?"#,
+        r#"^\s*(?:Exception in thread "[^"]*" |Caused by: |Uncaught |Unhandled exception\. |(?:PHP )?Fatal error: +|\S+\.py [.sFEx]*)?"#,
         r"(?<error>[\w.$:\\]*(?:Error|Exception|Failure)(?: ?\[\w+\])?(?::|$| at )",
         r"|error(?:\[\w+\])?: |panic: |fatal error: |Fatal Python error: |Failure/Error: |\*\* \(\w",
         r"|Segmentation fault|.*ERROR: \w+Sanitizer|\S+:\d+:in .* \([A-Z][\w:]+\)$|.*Assertion .* failed\.$)",

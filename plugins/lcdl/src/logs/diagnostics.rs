@@ -1,4 +1,4 @@
-//! The findings of compilers, type checkers and linters, which come in three layouts.
+//! The findings of compilers, type checkers and linters, which come in a few layouts.
 
 use rustc_hash::FxHashSet;
 
@@ -19,11 +19,15 @@ pub(super) fn find(lines: &[&str]) -> Diagnostics {
     let mut seen = FxHashSet::default();
     let mut file = None;
     for (n, line) in lines.iter().enumerate() {
-        if pattern!(r"^\S.*\.\w+$").is_match(line) {
-            file = Some(*line);
+        if pattern!(r"^\S.*\.\w+:?$").is_match(line) {
+            file = Some(line.trim_end_matches(':'));
         }
         let layouts = || place_first(&lines[n..]).or_else(|| place_below(&lines[n..]));
-        let Some((place, message)) = under_file(file, line).or_else(layouts) else { continue };
+        let Some((place, message)) =
+            annotation(line).or_else(|| under_file(file, line)).or_else(layouts)
+        else {
+            continue;
+        };
         let level = pattern!(
             r"^(?i:(?<error>(?:fatal )?error|e|✖)|(?<warning>warn(?:ing)?|w|⚠)|(?<note>note|help|info|hint))(?:[: ]+|(?<code>\[))"
         );
@@ -57,13 +61,18 @@ fn place_first(lines: &[&str]) -> Option<Diagnostic> {
     }
     let found = place::find(line).filter(|_| !line.contains("File \""))?;
     let before = line[..found.span.start].trim_start();
+    // Perl puts the place in the middle.
+    if before == "syntax error at " {
+        return Some((Some(found.place), format!("syntax error{}", &line[found.span.end..])));
+    }
     let message = line[found.span.end..].trim_start_matches([':', ' ', '-']);
     let has_level = pattern!(r"^(?i:fatal error|error|warning)\b[: \[]").is_match(message);
     // Go, flake8 and Maven name no level. What a test prints is indented, or has no column.
-    let is_plain = found.has_column && indent(line) == 0 && !message.is_empty();
+    let is_marked = pattern!(r"^(?:\[?[A-Z]+\d{3,}\b|syntax error)").is_match(message);
+    let is_plain = (found.has_column || is_marked) && indent(line) == 0 && !message.is_empty();
     let level = match before {
         _ if !has_level && !is_plain => return None,
-        "" | "vet: " => "",
+        "" | "vet: " | "ruby: " => "",
         "e: " | "w: " | "error: " | "ERROR: " => before,
         // A path with spaces in it.
         _ if has_level && pattern!(r"^(?:/|[A-Za-z]:\\)[^:]*$").is_match(before) => {
@@ -94,7 +103,19 @@ fn place_below(lines: &[&str]) -> Option<Diagnostic> {
 
 /// `  3:5  error  message  rule` under a line with the file's path: eslint and stylelint.
 fn under_file(file: Option<&str>, line: &str) -> Option<Diagnostic> {
-    let found = pattern!(r"^\s+(\d+):\d+\s+((?:error|warning|✖|⚠)\s.*)").captures(line)?;
+    let found =
+        pattern!(r"^\s+(\d+):\d+\s+((?:error|warning|✖|⚠|[A-Z]+\d{3,})\s.*)").captures(line)?;
     let message = found[2].split_whitespace().collect::<Vec<_>>().join(" ");
     Some((Some(Place::new(file?, found[1].parse().ok()?)), message))
+}
+
+/// `::error file=src/a.py,line=3::message`, which any tool may write for GitHub Actions.
+fn annotation(line: &str) -> Option<Diagnostic> {
+    let found =
+        pattern!(r"^::(error|warning) .*?\bfile=([^,]+),.*?\bline=(\d+).*?::(.*?)(?:%0A|$)")
+            .captures(line)?;
+    Some((
+        Some(Place::new(&found[2], found[3].parse().ok()?)),
+        format!("{}: {}", &found[1], &found[4]),
+    ))
 }

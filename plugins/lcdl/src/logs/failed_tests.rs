@@ -42,6 +42,9 @@ const NAMING_LINES: &[(Form, &str)] = &[
     (Listed, r"^\S+\.py::(?<name>.+?) (?:FAILED|ERROR)(?: +\[ *\d+%\])?$"),
     (Heading, r"^ERROR: \S+ \(unittest\.loader\._FailedTest"),
     (Heading, r"^(?:FAIL|ERROR): (?<name>\w+) \(\w+\.[\w.]+\)"),
+    // doctest and test-unit
+    (Weak, r#"^File "[^"]+", line \d+, in (?<name>\S+)$"#),
+    (Weak, r"^(?:Failure|Error): (?<name>test\w*)\([\w:]+\)"),
     // go test
     (Heading, r"^\s*--- FAIL: (?<name>\S+)"),
     // jest, vitest, node --test, ava and bun
@@ -159,13 +162,17 @@ pub(super) fn find(lines: &[&str], tally: &Tally) -> Vec<Fault> {
 fn namings(lines: &[&str], tally: &Tally) -> Vec<Naming> {
     // One pass with a cheap pattern spares most lines, and most logs, the whole table.
     let may_name = pattern!(
-        r"FAIL|[Ff]ail|ERROR|Error:$|not ok|[✖✕×✗✘●]|^_+ |\d\) |stdout ----|SIG|TIMEOUT|Timeout|ABORT|abort|SEGF| => |: error: "
+        r"FAIL|[Ff]ail|ERROR|Error:$|not ok|[✖✕×✗✘●]|^_+ |\d\) |stdout ----|SIG|TIMEOUT|Timeout|ABORT|abort|SEGF| => |: error: |^File |^Error: test"
     );
+    let has_plan =
+        lines.iter().any(|line| line.starts_with("1..") || line.starts_with("TAP version"));
     let naming = |(at, line): (usize, &&str)| {
         let (row, found) =
             ROWS.iter().enumerate().find_map(|(row, regex)| Some((row, regex.captures(line)?)))?;
         let text = |group: &str| found.name(group).map(|found| found.as_str().to_owned());
-        let counts = (tally.has_failures || NAMING_LINES[row].0 != Weak)
+        // Without a number, `not ok` is TAP only where the log has a plan.
+        let is_prose = !has_plan && pattern!(r"^\s*not ok(?:$| \D)").is_match(line);
+        let counts = (tally.has_failures || NAMING_LINES[row].0 != Weak && !is_prose)
             && !pattern!(NOT_FAILURES).is_match(line);
         let name = text("name").filter(|name| !name.is_empty());
         counts.then(|| Naming { at, row, name, error: text("error") })

@@ -70,8 +70,14 @@ pub fn read(log: &str) -> Reading {
     if let Some(reading) = reports::read(log) {
         return reading;
     }
-    let log = clean::without_terminal_codes(log);
+    let log = clean::without_events(log);
+    let log = clean::without_terminal_codes(&log);
     let lines = clean::lines(&log);
+    // A report that a CI job printed has the job's prefix on each line.
+    let may_hold_report = log.contains("<testsuite") || log.contains("\"runs\"");
+    if let Some(reading) = may_hold_report.then(|| reports::read(&lines.join("\n"))).flatten() {
+        return reading;
+    }
     let tally = Tally::of(&lines);
     let tests = failed_tests::find(&lines, &tally);
     let diagnostics = diagnostics::find(&lines);
@@ -82,7 +88,7 @@ pub fn read(log: &str) -> Reading {
         Finding::FailedTests(_) => true,
         _ if diagnostics.last_error > tally.last_pass => true,
         Finding::Crash(fault) => tally.last_pass.is_none() && fault.place.is_some(),
-        Finding::MissingProgram(_) => tally.last_pass.is_none(),
+        Finding::Diagnostics(_) | Finding::MissingProgram(_) => tally.last_pass.is_none(),
         _ => false,
     };
     let finding = if !tests.is_empty() {

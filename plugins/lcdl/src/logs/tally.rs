@@ -12,7 +12,7 @@ const WORDS: &[&str] = &[
     "passing", "pending", "problem", "problems", "ran", "rerun", "result", "run", "runs", "skipped",
     "skips", "slow", "source", "spec", "specs", "subtests", "succeeded", "suite", "suites",
     "summary", "test", "tests", "time", "todo", "total", "warning", "warnings", "with", "xfailed",
-    "xpassed", "completed",
+    "xpassed", "completed", "collected", "pendings", "omissions", "notifications",
 ];
 
 #[derive(Default)]
@@ -28,21 +28,33 @@ pub(super) struct Tally {
 impl Tally {
     pub fn of(lines: &[&str]) -> Self {
         let failed = pattern!(concat!(
-            r"^(?:FAIL(?:$|\s+\S+(?:$|\s+[\[(\d]))|FAILED \(|FAILURES!|BUILD FAIL|FAILURE: |Result: FAIL|Bail out!)",
+            r"^(?:FAIL\s+\S+(?:$|\s+[\[(\d])|FAILED \(|FAILURES!|BUILD FAIL|FAILURE: |Result: FAIL|Bail out!)",
             r"|^error: (?:test (?:run )?failed|could not compile)|^g?make(?:\[\d+\])?: \*\*\* ",
             r"|^npm (?:ERR!|error) (?:Test failed|Lifecycle script)|^\*\* TEST FAILED",
+            r"|^!+ (?:KeyboardInterrupt|Interrupted)|^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$",
         ));
         let passed = pattern!(r"^(?:OK(?:$| \()|ok\s+\S|PASS$|BUILD SUCCESS|Result: PASS)");
+        let stopped = pattern!(
+            r"^(?:FAIL|Killed|Terminated|(?:Segmentation fault|Aborted)(?: \(core dumped\))?)$"
+        );
         let empty = pattern!(
-            r"no tests ran|\[no tests? (?:files|to run)\]|^Ran 0 tests|^No tests? (?:files )?found"
+            r"no tests ran|^\d+ tests? collected|\[no tests? (?:files|to run)\]|^Ran 0 tests|^No tests? (?:files )?found"
         );
         let warned = pattern!(r"too many warnings|warnings being treated as errors");
         let mut tally = Self::default();
-        let mut follows_empty_run = false;
+        let (mut follows_empty_run, mut all_skipped, mut last_doubt) = (false, String::new(), None);
         for (n, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_empty()) {
             let count = count(line);
-            let is_empty = empty.is_match(line);
-            tally.has_failures |= count.failed > 0 || failed.is_match(line);
+            let is_empty = empty.is_match(line) || *line == all_skipped;
+            if let Some(ran) = line.strip_prefix("Ran ").and_then(|rest| rest.split(' ').next()) {
+                all_skipped = format!("OK (skipped={ran})");
+            }
+            // A passing test may print a bare `FAIL` or `1 error`, so a later pass outweighs those.
+            if stopped.is_match(line) || pattern!(r"^\d+ errors?$").is_match(line) {
+                last_doubt = Some(n);
+            } else {
+                tally.has_failures |= count.failed > 0 || failed.is_match(line);
+            }
             tally.is_counted |= count.is_of_tests || is_empty;
             tally.objects_to_warnings |= warned.is_match(line);
             // unittest says `OK` after `Ran 0 tests`.
@@ -51,6 +63,7 @@ impl Tally {
             }
             follows_empty_run = is_empty;
         }
+        tally.has_failures |= last_doubt > tally.last_pass;
         tally
     }
 }

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use crate::command::{self, Run};
 use crate::logs::Outcome;
+use crate::pattern::pattern;
 use crate::verify::{PatchSize, Status, Verification, verifier};
 
 /// What the disk says of a unit that was planned in this session.
@@ -11,8 +12,8 @@ pub struct OnDisk {
     /// The verdict on the working tree, unless none of the unit's files has changed.
     pub verdict: Option<Verification>,
     pub last_change: Option<SystemTime>,
-    /// The files are as the unit's last verification saw or made them.
-    pub is_as_verified: bool,
+    /// Whether the files are as the unit's last verification saw or made them, if it had one.
+    pub is_as_verified: Option<bool>,
 }
 
 pub(super) struct Assessment<'a> {
@@ -31,6 +32,8 @@ pub(super) enum Gap {
     /// Nothing tells whether it ran before or after the last change.
     Undated,
     Stale,
+    /// No exit code of its own came with it, and its log does not count passed tests.
+    Unclear,
     OnlyClaimed,
     NotRun,
 }
@@ -46,6 +49,9 @@ impl Gap {
                 format!("the result of {command} is not known to follow the last change")
             }
             Self::Stale => format!("the result of {command} is from before the last change"),
+            Self::Unclear => format!(
+                "{command} has neither its own exit_code (a pipe hides it) nor a log that shows a pass"
+            ),
             Self::OnlyClaimed => format!("{command} is said to pass, with no exit_code or log"),
             Self::NotRun => format!("no result of {command} was given"),
         }
@@ -68,35 +74,55 @@ impl<'a> Assessment<'a> {
         let verified = last_patch.and_then(|n| patch_of(&results[n]));
         let patch = verdict.and_then(patch_of).or(verified);
 
-        let gap = |n: usize, result: &Verification| {
+        let gap = |n: usize, result: &Verification, run: &Run| {
             let follows_patch = last_patch.is_none_or(|last| n > last);
+            let has_exit_code = result.evidence.exit_code.is_some() && !run.hides_exit_code;
+            let is_judged = disk.is_some() || !planned.is_empty();
             match (disk, result.evidence.log_time) {
                 _ if !result.evidence.is_of_command() => Some(Gap::OnlyClaimed),
                 _ if result.read_log().outcome == Outcome::NoTests => Some(Gap::NoTests),
-                // A log on this machine speaks of this tree. Text may come from another checkout.
-                (Some(OnDisk { verdict: None, .. }), Some(_)) => Some(Gap::NotApplied),
+                _ if is_judged
+                    && !has_exit_code
+                    && result.read_log().outcome != Outcome::Passed =>
+                {
+                    Some(Gap::Unclear)
+                }
+                // Only a patch to texts that the caller gave may have been run in another checkout.
+                (Some(OnDisk { verdict: None, .. }), logged)
+                    if logged.is_some()
+                        || verified.is_none_or(|patch| !patch.is_of_given_files) =>
+                {
+                    Some(Gap::NotApplied)
+                }
                 (None | Some(OnDisk { verdict: None, .. }), _) => {
                     (!follows_patch).then_some(Gap::Stale)
                 }
                 (Some(disk), Some(logged)) => {
-                    let is_pending = !disk.is_as_verified
-                        && verified.is_some_and(|patch| !patch.is_of_working_tree);
-                    (Some(logged) < disk.last_change || is_pending && !follows_patch)
-                        .then_some(Gap::Stale)
+                    let has_changed = disk.is_as_verified == Some(false);
+                    let is_pending =
+                        has_changed && verified.is_some_and(|patch| !patch.is_of_working_tree);
+                    // File times move in steps, so a change just after a run can share its time.
+                    let is_older = Some(logged) < disk.last_change
+                        || has_changed && Some(logged) == disk.last_change;
+                    (is_older || is_pending && !follows_patch).then_some(Gap::Stale)
                 }
                 (Some(_), None) if !follows_patch => Some(Gap::Stale),
-                (Some(disk), None) => (!disk.is_as_verified).then_some(Gap::Undated),
+                (Some(disk), None) => (disk.is_as_verified != Some(true)).then_some(Gap::Undated),
             }
         };
         let passes: Vec<_> = (results.iter().enumerate())
             .filter(|(_, result)| has_passed(result) && !is_of_contract(result))
-            .map(|(n, result)| (Run::parse(result.name()), gap(n, result)))
+            .map(|(n, result)| {
+                let run = Run::parse(result.name());
+                (gap(n, result, &run), run, result)
+            })
             .collect();
         let least_gap = |needed: Option<Run>| {
-            let covering = passes
-                .iter()
-                .filter(|(run, _)| needed.as_ref().is_none_or(|needed| run.covers(needed)));
-            covering.map(|(_, gap)| *gap).min().unwrap_or(Some(Gap::NotRun))
+            let covering = passes.iter().filter(|(_, run, result)| match &needed {
+                Some(needed) => run.covers(needed),
+                None => is_test_run(result),
+            });
+            covering.map(|(gap, ..)| *gap).min().unwrap_or(Some(Gap::NotRun))
         };
         let measured = patch.iter().flat_map(|patch| &patch.commands);
         let mut needed: Vec<String> = Vec::new();
@@ -130,6 +156,12 @@ fn has_passed(result: &Verification) -> bool {
         && !result.shows_failure()
 }
 
+/// Where a unit names no command, this tells a check of the code from `ls` or `git status`.
+fn is_test_run(result: &Verification) -> bool {
+    let names = pattern!(r"(?i)test|spec|check|verif|lint|build|jest|mocha|tox|nox");
+    names.is_match(result.name()) || result.read_log().outcome == Outcome::Passed
+}
+
 /// Tells the results of `lcdl_verify` from those of the caller's own checks.
 fn is_of_contract(result: &Verification) -> bool {
     result.evidence.task_id.is_some() || verifier::ALL.contains(&result.verifier_id.as_str())
@@ -154,7 +186,13 @@ fn makes_good(later: &Verification, failure: &Verification) -> bool {
         }
         _ => false,
     };
-    is_same_check && has_passed(later)
+    // What a run showed, only a newer run can take back, wherever it stands in the list.
+    let times = later.evidence.log_time.zip(failure.evidence.log_time);
+    let outweighs = !failure.evidence.is_of_command()
+        || later.evidence.is_of_command()
+            && later.read_log().outcome != Outcome::NoTests
+            && times.is_none_or(|(later, failed)| later >= failed);
+    is_same_check && has_passed(later) && outweighs
 }
 
 /// Says in one line why a result counts as failed.

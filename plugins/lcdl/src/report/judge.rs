@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use packhost_plugin_api::text::{clip, listed};
 use repo_files::paths;
+use repo_files::roles::Role;
 
 use super::UnitStatus::{Failed, Missing, OutOfScope, Proven, Unverified};
 use super::evidence::{self, Assessment, Gap, OnDisk};
 use super::{UnitReport, UnitResult};
+use crate::context::is_runnable_test;
 use crate::json::quote_text;
 use crate::repair::{self, Reduction};
-use crate::unit::{FileRule, PatchUnit, Refusal};
-use crate::verify::verifier;
+use crate::unit::{FileRule, PatchUnit, Refusal, UnitKind};
+use crate::verify::{PatchSize, verifier};
 
 const HOW_TO_GIVE: &str = "add {evidence: {command, exit_code, log_path}} to verification_results";
 
@@ -52,7 +54,7 @@ pub(super) fn judge(
         None => Default::default(),
     };
 
-    let mut failures = Vec::new();
+    let (mut failures, mut again) = (Vec::new(), None);
     for &failed in &evidence.failures {
         let Reduction { failure, repair, .. } = repair::reduce(failed, &[], usize::MAX);
         let cause = evidence::cause(failed).unwrap_or_else(|| failure.kind.name());
@@ -66,6 +68,7 @@ pub(super) fn judge(
         let name = if failed.name().is_empty() { "a check" } else { failed.name() };
         failures.push(format!("{} failed: {}", clip(name, 80), clip(&cause, 200)));
         report.repair = Some(repair);
+        again = Some(&failed.evidence.command).filter(|command| !command.is_empty());
     }
     if result.ok == Some(false) {
         failures.push("its result says ok: false".to_owned());
@@ -79,7 +82,12 @@ pub(super) fn judge(
             .repair
             .as_ref()
             .map_or("Do the unit again, and verify it.", |repair| &repair.prompt_suffix);
-        (Failed, [failures, breaches].concat(), Some(step.to_owned()))
+        // The failure may be mended already, and only a new run can show that.
+        let again = again.map(|command| {
+            let command = repo_files::Redacted::message(command.as_str());
+            format!(" Then run `{}` again, and add its result.", clip(&command, 200))
+        });
+        (Failed, [failures, breaches].concat(), Some(step.to_owned() + &again.unwrap_or_default()))
     } else if !breaches.is_empty() {
         (
             OutOfScope,
@@ -94,12 +102,17 @@ pub(super) fn judge(
             vec!["none of its files has changed since the plan was made".to_owned()],
             Some(step),
         )
+    } else if unit.zip(evidence.patch).is_some_and(changes_only_tests) {
+        let step =
+            "Change the code too. If the task is only about tests, plan it with those as only.";
+        let reason = "it is a unit of code, and only its tests have changed";
+        (Unverified, vec![reason.to_owned()], Some(step.to_owned()))
     } else if let Some(&(_, first)) = gaps.first() {
         let before = match first {
             Gap::NoTests => "Add a test, then run",
             Gap::NotApplied => "Apply the patch, then run",
             Gap::Undated => "Verify the unit, then run",
-            Gap::Stale | Gap::OnlyClaimed | Gap::NotRun => "Run",
+            Gap::Stale | Gap::Unclear | Gap::OnlyClaimed | Gap::NotRun => "Run",
         };
         let commands = listed(gaps.iter().map(|(command, _)| command), 5);
         let reasons = gaps.iter().map(|(command, gap)| gap.describe(command)).collect();
@@ -123,6 +136,14 @@ pub(super) fn judge(
     };
     report.reasons.truncate(20);
     UnitReport { patch_id: result.patch_id.clone(), notes: result.notes.clone(), ..report }
+}
+
+/// Tests that pass on the old code show nothing about a fix, and may have been weakened to pass.
+fn changes_only_tests((unit, patch): (&PatchUnit, &PatchSize)) -> bool {
+    unit.kind == UnitKind::Code
+        && unit.files_are_guessed
+        && unit.allowed_files.iter().any(|path| Role::of(path) == Role::Source)
+        && patch.changed_files.iter().all(|path| is_runnable_test(path))
 }
 
 /// Returns how a unit broke its limits, and the files that it may change but was not expected to.

@@ -32,7 +32,11 @@ pub fn verification(
     }
     let by_exit =
         given["evidence"]["exit_code"].as_i64().map(|code| if code == 0 { "pass" } else { "fail" });
-    if let Some((members, status)) = given.as_object_mut().zip(by_exit.or(status)) {
+    // With neither, the log decides: it fails the result, or has to show that tests passed.
+    let by_log =
+        ["log_path", "stdout", "stderr"].iter().any(|key| !given["evidence"][key].is_null());
+    let status = by_exit.or(status).or(by_log.then_some("pass"));
+    if let Some((members, status)) = given.as_object_mut().zip(status) {
         members.entry("status").or_insert(status.into());
     }
     let mut result = Verification::deserialize(&given).map_err(|cause| {
@@ -42,9 +46,14 @@ pub fn verification(
             cause.to_string()
         ))
     })?;
+    let project = state.repo_path(call, ".").ok();
+    let folders: Vec<_> = repository.map(Path::to_owned).into_iter().chain(project).collect();
+    // Agents write `cd /the/repository && …`, and plans name everything from there.
+    if let Some(root) = folders.first().and_then(|root| root.to_str()).filter(|root| root.len() > 1)
+    {
+        result.evidence.command = result.evidence.command.replace(root, ".");
+    }
     if let Some(log_path) = result.evidence.log_path.clone() {
-        let project = state.repo_path(call, ".").ok();
-        let folders: Vec<_> = repository.map(Path::to_owned).into_iter().chain(project).collect();
         let (root, path) = locate(log_path.trim(), &folders, state)?;
         let mut log = read(&root, &path)?;
         for folder in folders.iter().map(|folder| folder.join("").to_string_lossy().into_owned()) {

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use packhost_plugin_api::Call;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -58,16 +60,24 @@ pub fn run(state: &State, args: Args, call: &Call) -> Result<Value> {
         let unit = by_name.get(&given.patch_id);
         if unit.is_none() && Results::is_unit_id(&given.patch_id) {
             kept.get(&given.patch_id)?;
+            return Err(Error::invalid_arguments(format!(
+                "{} is a unit of another plan. Report on one plan at a time, with its own units.",
+                given.patch_id
+            )));
         }
         let planned = unit.and_then(|unit| kept.planned(&unit.id));
         let root = planned.as_ref().map(|plan| plan.snapshot.root());
+        let from_root = |path: String| {
+            let within = root.and_then(|root| Path::new(&path).strip_prefix(root).ok());
+            within.map_or(path.clone(), |within| within.to_string_lossy().into_owned())
+        };
         let verifications = given.verification_results.into_iter().flatten();
         let verifications =
             verifications.map(|given| evidence::verification(given, None, root, (state, call)));
         results.push(UnitResult {
             patch_id: unit.map_or(given.patch_id, |unit| unit.patch_id.clone()),
             ok: given.ok,
-            changed_files: given.changed_files.unwrap_or_default(),
+            changed_files: given.changed_files.into_iter().flatten().map(from_root).collect(),
             lines_changed: given.lines_changed,
             verification_results: verifications.collect::<Result<_>>()?,
             notes: given.notes,
@@ -105,18 +115,25 @@ fn given_units(given: Value, kept: &Results) -> Result<Vec<PatchUnit>> {
 
 /// Finds the plan that the results speak of, so that leaving it out does not escape its commands.
 fn implied_units(results: &[Given], kept: &Results) -> Result<Option<Vec<PatchUnit>>> {
-    for given in results {
-        let verified = given.verification_results.iter().flatten().filter_map(|result| {
-            let result = kept.resolve(result.clone()).ok()?;
-            Some(result["evidence"]["patch"]["unit_id"].as_str()?.to_owned())
-        });
-        if let Some(plan) =
-            [given.patch_id.clone()].into_iter().chain(verified).find_map(|id| kept.plan_of(&id))
-        {
-            return given_units(items(&plan["units"]).into(), kept).map(Some);
-        }
-    }
-    Ok(None)
+    let given = results.iter().flat_map(|given| given.verification_results.iter().flatten());
+    let patches: Vec<_> = given
+        .filter_map(|result| {
+            Some(kept.resolve(result.clone()).ok()?.pointer("/evidence/patch")?.clone())
+        })
+        .collect();
+    let verified = patches.iter().filter_map(|patch| patch["unit_id"].as_str());
+    let mut ids = results.iter().map(|given| given.patch_id.as_str()).chain(verified);
+    // A bare `p1` means the newest plan's, unless its patch was verified for a unit of the caller's own.
+    let newest = || {
+        kept.newest_plan().filter(|plan| {
+            let is_planned = |given: &Given| {
+                items(&plan["units"]).iter().any(|unit| unit["patch_id"] == *given.patch_id)
+            };
+            patches.is_empty() && results.iter().any(is_planned)
+        })
+    };
+    let plan = ids.find_map(|id| kept.plan_of(id)).or_else(newest);
+    plan.map(|plan| given_units(items(&plan["units"]).into(), kept)).transpose()
 }
 
 /// Looks at the working tree again, since it may have changed after the caller's last verification.
@@ -131,11 +148,12 @@ fn on_disk(
         working_tree::with(state, call, plan, |tree| {
             let judged = tree.verify(unit);
             let files: Vec<_> = judged.changes.iter().map(|change| change.path.clone()).collect();
-            let is_as_verified = verified.is_some_and(|patch| {
+            let is_as_verified = verified.map(|patch| {
                 tree.digest(if patch.is_of_working_tree { &files } else { &patch.changed_files })
                     == patch.digest
             });
-            (judged, tree.last_change(&files), is_as_verified)
+            let once_changed = Results::of(call).files_seen_changed(&unit.id);
+            (judged, tree.last_change(&files, &once_changed), is_as_verified)
         })?;
     working_tree::add_commands(state, call, plan.snapshot.root(), &mut judged)?;
     let verdict = (!judged.changes.is_empty()).then_some(judged.result);

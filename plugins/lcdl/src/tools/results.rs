@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result};
-use crate::json::{items, weigh};
+use crate::json::{items, strings, weigh};
 use crate::snapshot::Snapshot;
 use crate::unit::PatchUnit;
 
@@ -145,6 +145,29 @@ impl Results {
         let kept = self.kept.lock();
         let mut results = kept.entries.iter().rev().map(|entry| &entry.data);
         results.find(|data| data["evidence"]["patch"]["unit_id"] == unit_id).cloned()
+    }
+
+    pub fn newest_plan(&self) -> Option<Arc<Value>> {
+        self.kept
+            .lock()
+            .entries
+            .iter()
+            .rev()
+            .map(|entry| &entry.data)
+            .find(|data| is_plan(data))
+            .cloned()
+    }
+
+    /// Returns the files that any verification or report found changed on disk since a unit's plan.
+    pub fn files_seen_changed(&self, unit_id: &str) -> Vec<String> {
+        let (kept, plan_id) = (self.kept.lock(), unit_id.split('.').next().unwrap_or_default());
+        let results = kept.entries.iter().map(|entry| &*entry.data);
+        let since = results.skip_while(|data| data["id"] != plan_id);
+        let of_change = since.map(|data| {
+            let patch = &data["evidence"]["patch"];
+            if patch["is_of_working_tree"] == true { patch } else { data }
+        });
+        of_change.flat_map(|data| strings(&data["changed_files"])).map(String::from).collect()
     }
 
     fn entry(&self, id: &str) -> Option<Entry> {

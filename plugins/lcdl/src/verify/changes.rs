@@ -4,8 +4,11 @@
 use std::time::Duration;
 
 use packhost_plugin_api::text::listed;
+use repo_files::paths;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use similar::{DiffTag, TextDiff};
+use syntax::SyntaxError;
 
 use super::result::PatchSize;
 use super::{Findings, Violation, rule};
@@ -107,7 +110,7 @@ pub(super) fn check_size(
         lines_changed,
         digest: digest(hashes),
         commands: unit.verification_commands.clone(),
-        is_of_working_tree: false,
+        ..PatchSize::default()
     }
 }
 
@@ -129,11 +132,14 @@ fn changed_lines(before: &str, after: &str) -> usize {
 pub(super) fn check_syntax(changes: &[Change], found: &mut Findings) -> bool {
     let mut has_parsed = false;
     for Change { path, before, after, pointer } in changes {
-        let Some(after) = after.text().filter(|_| syntax::Language::of(path).is_some()) else {
+        let Some(after) = after.text().filter(|_| has_parser(path)) else {
             continue;
         };
         has_parsed = true;
-        let Some(error) = syntax::new_error(path, before.text(), after) else { continue };
+        let error = syntax::new_error(path, before.text(), after);
+        let Some(error) = error.or_else(|| new_data_error(path, before.text(), after)) else {
+            continue;
+        };
         let said = format!("{path}:{}: {}", error.line, error.message);
         // Without the old text, an error may be an old construct that the parser does not know.
         if error.is_certain && !matches!(before, Content::Unknown) {
@@ -146,4 +152,29 @@ pub(super) fn check_syntax(changes: &[Change], found: &mut Findings) -> bool {
         }
     }
     has_parsed
+}
+
+fn has_parser(path: &str) -> bool {
+    syntax::Language::of(path).is_some() || matches!(paths::extension(path), "json" | "toml")
+}
+
+/// The same for JSON and TOML, where the file parsed before.
+fn new_data_error(path: &str, before: Option<&str>, after: &str) -> Option<SyntaxError> {
+    let error_line = |text: &str| {
+        let text = text.trim_start_matches('\u{feff}');
+        match paths::extension(path) {
+            "json" => Some(serde_json::from_str::<IgnoredAny>(text).err()?.line().max(1)),
+            "toml" => {
+                let at = text.parse::<toml::Table>().err()?.span().unwrap_or_default().start;
+                Some(text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1)
+            }
+            _ => None,
+        }
+    };
+    let line = error_line(after).filter(|_| before.and_then(error_line).is_none())?;
+    // Tools' own settings may have comments and trailing commas, and a test's data may be broken on purpose.
+    let may_be_loose = paths::extension(path) == "json"
+        && (path.contains("config") || path.split('/').any(|name| name.starts_with('.')));
+    let is_certain = !may_be_loose && !repo_files::roles::is_test(path);
+    Some(SyntaxError { line, message: "invalid syntax".to_owned(), is_certain })
 }

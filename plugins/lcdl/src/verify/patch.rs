@@ -181,10 +181,14 @@ fn apply(
             let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let [search, replace] = [search, replace].map(|text| with_lf(text).replace('\n', end));
             let miss = || {
-                (
-                    rule::SEARCH_FOUND,
-                    format!("does not occur in {path}{}", nearest_lines(&shown, &search)),
-                )
+                let is_made = !replace.trim().is_empty() && shown.contains(&replace);
+                let hint = if is_made {
+                    ", but its replacement does. If you have made the edit, verify with no output"
+                } else {
+                    ""
+                };
+                let nearest = nearest_lines(&shown, &search);
+                (rule::SEARCH_FOUND, format!("does not occur in {path}{hint}{nearest}"))
             };
             let start = find(&search).ok_or_else(miss)?;
             (LineEnds::Differ, search, replace, start)

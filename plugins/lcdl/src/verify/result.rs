@@ -133,6 +133,9 @@ pub struct PatchSize {
     pub commands: Vec<Vec<String>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_of_working_tree: bool,
+    /// The caller gave the files' texts, which need not be those on this disk.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_given_files: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -1,13 +1,15 @@
 //! Judges what has changed on disk since a unit was planned, for callers who edit with their own tools.
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use packhost_plugin_api::text::listed;
-use repo_files::roles::{FileType, Origin, is_test};
+use repo_files::roles::{FileType, Origin, Role, is_test};
 use repo_files::{Root, paths};
 
 use super::changes::{self, Change, Content};
 use super::{Findings, Merged, Verified, Violation, rule, verifier};
+use crate::logs::{self, Outcome};
 use crate::snapshot::{MAX_FILE_BYTES, Snapshot};
 use crate::unit::{FileRule, PatchUnit, Refusal, UnitKind};
 
@@ -36,7 +38,9 @@ impl WorkingTree<'_> {
             match file_rule.check(path) {
                 Err(_) if others.iter().any(|other| other.check(path).is_ok()) => {}
                 Err(Refusal::NotAllowed | Refusal::Unplanned) if is_run_output(path) => {}
-                Err(Refusal::NotAllowed | Refusal::Unplanned) if is_new && may_be_output(path) => {
+                Err(Refusal::NotAllowed | Refusal::Unplanned)
+                    if is_new && (may_be_output(path) || self.is_saved_run(path)) =>
+                {
                     by_products.push(path);
                 }
                 Err(Refusal::Unplanned)
@@ -79,16 +83,37 @@ impl WorkingTree<'_> {
         changes::digest(files.iter().map(|path| Some(self.now.get(path)?.hash)))
     }
 
-    /// Returns when the last of some files changed. For a removed one, only its folder can tell.
-    pub fn last_change(&self, files: &[String]) -> Option<SystemTime> {
+    /// Returns when the last of some files changed. Undoing is a change too, and may break what was
+    /// tested: so are a file that has its old content again, and one of `once_changed` that was new
+    /// and is gone. For a removed file, only its folder can tell the time.
+    pub fn last_change(&self, files: &[String], once_changed: &[String]) -> Option<SystemTime> {
         let of_folder = |path: &str| {
-            let folder = self.root.path().join(paths::split(path).0);
-            folder.metadata().and_then(|folder| folder.modified()).ok()
+            let folders = Path::new(path).ancestors().skip(1);
+            let mut times =
+                folders.map(|folder| self.root.path().join(folder).metadata()?.modified());
+            times.find_map(Result::ok)
         };
-        let changed_at = |path: &String| {
-            self.now.get(path).map(|file| file.changed_at).or_else(|| of_folder(path))
+        let changed_at =
+            |path: &str| self.now.get(path).map(|file| file.changed_at).or_else(|| of_folder(path));
+        let is_gone = |path: &&String| {
+            self.root.relative(path).is_ok()
+                && [self.planned, self.now].iter().all(|files| files.get(path).is_none())
         };
-        files.iter().filter_map(changed_at).max()
+        let restored = self
+            .now
+            .restored_since(self.planned)
+            .filter(|path| is_code(path) || Role::of(path) == Role::Config);
+        let named = files.iter().chain(once_changed.iter().filter(is_gone)).map(String::as_str);
+        named.chain(restored).filter_map(changed_at).max()
+    }
+
+    /// Recognises a saved test run under any name, by what it says.
+    fn is_saved_run(&self, path: &str) -> bool {
+        let text = || self.root.raw(path, MAX_FILE_BYTES).ok().map(|raw| raw.into_exposed());
+        matches!(paths::extension(path), "" | "txt" | "xml" | "out" | "err")
+            && text().is_some_and(|text| {
+                logs::read(&String::from_utf8_lossy(&text)).outcome != Outcome::Unknown
+            })
     }
 
     fn change(&self, path: &str) -> Change {
@@ -118,9 +143,9 @@ fn is_run_output(path: &str) -> bool {
 /// Reports and lock files are made by test runs too, but a person might have written them.
 fn may_be_output(path: &str) -> bool {
     let name = paths::split(path).1;
-    let words = ["test", "junit", "report", "result", "out", "log", "coverage"];
-    let is_report = matches!(paths::extension(path), "txt" | "xml" | "out")
-        && words.iter().any(|word| name.contains(word));
+    let words = ["test", "junit", "report", "result", "out", "output", "log", "coverage", "pytest"];
+    let is_report = matches!(paths::extension(path), "txt" | "xml" | "out" | "json")
+        && name.split(['.', '-', '_']).any(|part| words.contains(&part.trim_end_matches('s')));
     let is_lock = Origin::of(path, "", 0) == Origin::MachineMade && !is_code(path);
     (is_report || is_lock) && !is_test(path)
 }

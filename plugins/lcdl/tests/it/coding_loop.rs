@@ -274,8 +274,12 @@ fn a_patch_that_was_never_applied_is_not_proven_by_a_log() {
         &job.report(json!([verified, job.ran(COMMAND, "1 passed")]))["next_steps"][0],
         "Apply the patch",
     );
+    let told = json!({"evidence": {"command": COMMAND, "exit_code": 0}});
+    assert_eq!(job.status(json!([verified, told])), "unverified");
     job.repo.write(CART, FIXED);
     assert_eq!(job.status(json!([verified, job.ran(COMMAND, "1 passed")])), "proven");
+    let again = job.verify(patch(&[[CART, "return sum(", "return round(sum("]]));
+    assert_has(&again["errors"][0], "verify with no output");
 }
 
 #[test]
@@ -362,4 +366,71 @@ fn the_reading_forms_say_what_to_do_next_and_do_not_echo_the_task() {
     assert!(
         read("lcdl_create_contract", json!({"task_id": "none"})).starts_with("unknown_contract: ")
     );
+}
+
+#[test]
+fn undoing_part_of_a_change_makes_its_test_run_stale() {
+    for (path, text) in [("pyproject.toml", "[project]\n"), ("shop/digits.py", "DIGITS = 2\n")] {
+        let job = Job::new();
+        let file = job.repo.root.path().join(path);
+        let old = fs::read(&file).ok();
+        job.repo.write(CART, FIXED);
+        job.repo.write(path, text);
+        let (verified, logged) = (job.verify_tree()["id"].take(), job.ran(COMMAND, "1 passed"));
+        // The log's time must follow the edit's and precede the undoing's.
+        repo_files::Stamp::settled(&job.repo.root.path().join("run.log"));
+        old.map_or_else(|| fs::remove_file(&file), |old| fs::write(&file, old)).unwrap();
+        let again = job.verify_tree()["id"].take();
+        assert_eq!(job.status(json!([verified, again, logged])), "unverified", "{path}");
+        assert_eq!(job.status_after_passing(), "proven", "{path}");
+    }
+}
+
+#[test]
+fn changing_only_the_test_proves_no_fix() {
+    let job = Job::new();
+    job.repo.write("tests/test_cart.py", "def test_total():\n    pass\n");
+    assert_eq!(job.status_after_passing(), "unverified");
+}
+
+#[test]
+fn a_bare_patch_id_does_not_escape_its_plan() {
+    let job = Job { unit: json!("p1"), ..Job::new() };
+    assert_eq!(job.status_after_passing(), "unverified");
+    job.repo.write(CART, FIXED);
+    assert_eq!(
+        job.status(json!([job.ran("pytest tests/test_retry.py", "1 passed")])),
+        "unverified"
+    );
+    assert_eq!(job.status_after_passing(), "proven");
+}
+
+#[test]
+fn absolute_paths_and_a_log_of_any_name_fail_no_fix() {
+    let job = Job::new();
+    let root = dunce::canonicalize(job.repo.root.path()).unwrap();
+    job.repo.write(CART, FIXED);
+    job.repo.write("run.txt", "1 passed in 0.1s\n");
+    let command = format!("cd '{}' && {COMMAND} | tee run.txt", root.display());
+    let result = json!({
+        "patch_id": job.unit,
+        "changed_files": [root.join(CART)],
+        "verification_results": [{"evidence": {"command": command, "log_path": "run.txt"}}],
+    });
+    let report = job.repo.harness.data("lcdl_final_report", json!({"results": [result]}));
+    assert_eq!(report["status"], "proven", "{report}");
+}
+
+#[test]
+fn broken_json_and_toml_fail_too() {
+    for (path, text, status) in [
+        ("package.json", "{\n\"a\": 1\n}", "fail"),
+        ("Cargo.toml", "[package]\na = 1\n", "fail"),
+        ("tsconfig.json", "{\n\"a\": 1\n}", "warn"),
+    ] {
+        let input = json!({"unit": {"allowed_files": [path]}, "files": {path: text}});
+        let result = lcdl().verify("code_patch", &input, patch(&[[path, "1", ","]]));
+        assert_eq!(result["status"], status);
+        assert_has(&result, &format!("{path}:2"));
+    }
 }

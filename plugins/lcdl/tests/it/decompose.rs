@@ -404,3 +404,43 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_wording_forbids_the_file_that_it_sets_apart() {
+    let repo = Repo::shop();
+    for limit in [
+        "Do not touch anything else in shop/.",
+        "Don't change the existing code in cart.py.",
+        "Do not touch shop/, only cart.py.",
+        "Do not touch shop/, aside from cart.py.",
+        "Do not touch shop/. Except cart.py.",
+        "Do not touch shop/; only edit shop/cart.py.",
+        "Apart from cart.py, do not touch shop/.",
+        "Everything but cart.py must stay unchanged.",
+        "It cannot be fixed without changing cart.py.",
+        "Cannot edit files in shop/.",
+        "Do not finish without editing cart.py.",
+        "\n\nDon't touch anything except:\n- shop/cart.py",
+    ] {
+        let plan = plan_in(&repo, &format!("Round the total in shop/cart.py. {limit}"));
+        assert_eq!(column(&plan["units"], "kind"), ["code"], "{limit}");
+        let unit = &plan["units"][0];
+        assert!(has(&unit["allowed_files"], "shop/cart.py"), "{limit}: {plan}");
+        assert!(!unit["forbidden_files"].to_string().contains("shop"), "{limit}");
+    }
+    let plan = plan_in(&repo, "Round the total.\n\nConstraints:\n- Do not touch client.py");
+    assert!(has(&plan["units"][0]["forbidden_files"], "shop/client.py"));
+    for limit in [
+        "Edit anything but client.py.",
+        "Do not touch shop/, but edit shop/cart.py.",
+        "\n\nDo not touch:\n- client.py\n\nThese are fine\n- cart.py",
+    ] {
+        let plan = plan_in(&repo, &format!("Round the total in shop/cart.py. {limit}"));
+        for unit in plan["units"].as_array().unwrap() {
+            assert!(has(&unit["allowed_files"], "shop/cart.py"), "{limit}: {plan}");
+        }
+    }
+    let plan = plan_in(&repo, "Round it, but do not touch client.py. Change nothing but cart.py.");
+    assert!(has(&plan["units"][0]["forbidden_files"], "shop/client.py"));
+    assert_eq!(plan["units"][0]["allowed_files"], json!(["shop/cart.py"]));
+}

@@ -56,6 +56,17 @@ const FAILURES: &[(&str, &str, &str, &[&str])] = &[
     ("minitest", TEST, "bins_test.rb:4", &["test_has_room_left", "Expected: 2; Actual: 3"]),
     ("go-test", TEST, "cart_test.go:7", &["TestTotal", "got 6, want 5"]),
     ("go-test-verbose", TEST, "cart_test.go:7", &["TestTotal", "got 6, want 5"]),
+    ("go-json", TEST, "/depot/g/a_test.go:3", &["Make TestA", "nil map"]),
+    ("jest-diff", TEST, "f.test.js:1", &[r#"- "a": 2, + "a": 1"#]),
+    ("doctest", TEST, "/depot/m.py:3", &["Make m.f pass", "Expected: 3 Got: 2"]),
+    ("test-unit", TEST, "tu.rb:4", &["Make test_room pass", "<2> expected but was <3>"]),
+    ("ruff-github", BUILD, "/depot/l.py:1", &["I001"]),
+    ("ruff-grouped", BUILD, "l.py:1", &["I001"]),
+    ("ruff-pylint", BUILD, "l.py:1", &["I001"]),
+    ("bash", BUILD, "b.sh:3", &["unexpected token"]),
+    ("perl-syntax", BUILD, "p.pl:1", &["syntax error, near"]),
+    ("python-group", CRASH, "/depot/eg.py:2", &["ExceptionGroup: x"]),
+    ("java-cause", CRASH, "A.java:3", &["NullPointerException"]),
     ("pytest-conftest", CRASH, "broken/conftest.py:1", &["No module named 'barcode_reader'"]),
     ("pytest-abort", CRASH, "/depot/broken_test.py:4", &["Aborted"]),
     ("python-chained", CRASH, "/depot/stock/bins.py:2", &["KeyError: 'size'"]),
@@ -170,4 +181,12 @@ fn any_mix_of_log_lines_is_reduced_to_a_short_prompt() {
         let prompt = reduced(&text)["repair"]["prompt_suffix"].take();
         prop_assert!((1..=600).contains(&prompt.as_str().unwrap().chars().count()));
     });
+}
+
+#[test]
+fn a_report_that_a_ci_job_printed_is_still_a_report() {
+    let log = log("node-junit");
+    let dressed: String =
+        log.lines().map(|line| format!("2031-05-06T07:08:09Z {line}\n")).collect();
+    assert_eq!(reduced(&dressed), reduced(&log));
 }

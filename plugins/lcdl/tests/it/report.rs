@@ -88,6 +88,9 @@ fn evidence_outweighs_the_claim() {
         "ruff",
         "ruff-sarif",
         "node-crash",
+        "flake8",
+        "go-json",
+        "pytest-quiet",
     ] {
         assert_eq!(status_with(&[&said_to_pass(name)]), "failed", "{name}");
     }
@@ -98,10 +101,11 @@ fn evidence_outweighs_the_claim() {
         "passing-node",
         "passing-vitest",
         "passing-cargo",
+        "passing-noisy",
     ] {
         assert_eq!(status_with(&[&said_to_pass(name)]), "proven", "{name}");
     }
-    for name in ["empty-pytest", "empty-cargo"] {
+    for name in ["empty-pytest", "empty-cargo", "empty-unittest", "empty-collected"] {
         assert_eq!(status_with(&[&said_to_pass(name)]), "unverified", "{name}");
     }
     let verified_as = |id| {
@@ -160,6 +164,10 @@ fn a_command_counts_if_it_runs_at_least_the_planned_tests() {
         (pytest, "pytest tests/test_a.py -k one", false),
         (pytest, "pytest --collect-only", false),
         (pytest, "echo pytest", false),
+        (pytest, "source .venv/bin/activate && python -B -m pytest -xvs -n 2", true),
+        (pytest, "pytest || true", false),
+        (pytest, "pytest | tail", false),
+        ("make test", "make test -n", false),
         ("cargo test --test cart", "cargo nextest run --workspace", true),
         ("cargo test", "cargo test rounds", false),
         ("cargo test", "cargo test --no-run", false),
@@ -193,4 +201,18 @@ fn the_callers_text_stays_text_in_the_markdown() {
     for part in [r"| a\|b |", r"\_\_init\_\_.py", r"\<img\> # Proven", r"Task: \[x\](y)"] {
         assert_has(&markdown, part);
     }
+}
+
+#[test]
+fn only_a_run_that_shows_a_pass_proves_or_takes_back_a_failure() {
+    let status = |evidence| report_on("pytest a.py", evidence)["units"][0]["status"].take();
+    let printed = |log| json!({"evidence": {"command": "pytest a.py", "stdout": log}});
+    assert_eq!(status(json!([printed("1 passed")])), "proven");
+    assert_eq!(status(json!([printed("collecting ...")])), "unverified");
+
+    let failed = |command| json!({"evidence": {"command": command, "exit_code": 1}});
+    let claim = json!({"status": "pass", "command": "pytest"});
+    assert_eq!(status(json!([failed("pytest"), claim, ran("pytest a.py")])), "failed");
+    assert_eq!(status(json!([failed("pytest a.py -k one"), ran("pytest a.py")])), "proven");
+    assert_eq!(status_with(&[&ran("git status")]), "unverified");
 }
