@@ -240,7 +240,7 @@ fn no_answer_holds_a_token() {
     }
     assert!(docs.summary("tea.log_in").starts_with("Harbour"));
     write(&world.project().join("a.py"), format!("from textwrap import {token}"));
-    let checked = docs.0.call("check_python", json!({"path": "a.py"}));
+    let checked = docs.0.call("check_python", json!({"path": ["a.py"]}));
     assert!(checked.first_text().contains("has no") && !checked.first_text().contains(secret));
 }
 
