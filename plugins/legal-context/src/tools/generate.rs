@@ -102,6 +102,7 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
     }
 
     let mut notes = Vec::new();
+    let is_fetched = arguments.terms.is_none() && arguments.terms_base64.is_none();
     let hash = match (arguments.terms, arguments.terms_base64) {
         (Some(TextTerms(terms)), None) | (None, Some(Base64Terms(terms))) => terms.hash,
         (None, None) => {
@@ -139,9 +140,9 @@ fn run(state: &LegalContext, arguments: Arguments, call: &Call) -> Result<Reply>
     // The first block stays the file alone, for `> legal-context.json`. Many clients show a model
     // only the structured result, so that has the warnings too.
     let reply = reply.and_text(format!("Warning: {}", notes.join(" ")));
-    // LCP's test vectors want exactly the file for html and pdf too. Every client shows that one
-    // warning beforehand, in the argument's description.
-    if notes.len() == 1 && !READABLE_FORMATS.contains(&format) {
+    // LCP's test vectors want exactly the file for fetched html and pdf terms. Every client shows
+    // that one warning beforehand, in the argument's description.
+    if is_fetched && notes.len() == 1 && !READABLE_FORMATS.contains(&format) {
         return Ok(reply);
     }
     notes.push("Leave `warnings` out of the file that you publish.".into());

@@ -99,3 +99,10 @@ fn a_format_that_buyers_refuse_leaves_the_result_exactly_the_file() {
     assert_eq!(reply.first_text(), format!("{:#}", reply.value()));
     assert_says(&reply.texts()[1], "buyers halt");
 }
+
+#[test]
+fn inline_terms_in_such_a_format_get_the_warning_in_the_result() {
+    let arguments = json!({"termsUrl": TERMS_URL, "termsFormat": "html", "terms": TERMS});
+    let reply = Shop::open().pack.call(GENERATE, arguments);
+    assert_says(reply.value()["warnings"].to_string(), "buyers halt");
+}
