@@ -192,3 +192,25 @@ fn text_that_would_become_markup_is_refused() {
         project.refuses("lid_update_spec_text", arguments, "edit refused");
     }
 }
+
+#[test]
+fn a_list_that_ends_the_sentence_may_follow_a_blank_line() {
+    let project = Fixture::cart(
+        "### CART-001 [ ]\n\nIt shall:\n\n- add\n- round\n\nSource: the shop.\n\n\
+         **CART-002** `[ ]`\nIt shall show this:\n\n- Tests: none\n",
+    );
+    assert_eq!(
+        project.specs(),
+        ["CART-001 open It shall: - add - round", "CART-002 open It shall show this:"]
+    );
+}
+
+#[test]
+fn a_row_with_more_than_its_id_in_the_cell_is_reported_and_not_its_citation() {
+    let project = Fixture::cart(
+        "| ID | Requirement |\n|-|-|\n| CART-001 | It shall add. |\n| CART-002 (new) | Is fast. |\n",
+    );
+    project.write("tests/a.py", "# @spec CART-002\n");
+    let findings = project.findings("all");
+    assert!(matches!(&findings[..], [only] if only.contains("unreadable")), "{findings:?}");
+}

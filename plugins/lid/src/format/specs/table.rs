@@ -48,14 +48,20 @@ pub(super) fn read(lines: &[Line]) -> Option<Table> {
     let body = &body[..body.iter().take_while(|line| line.text.contains('|')).count()];
     let mut table = Table { lines: 2 + body.len(), ..Table::default() };
     table.unread.extend(unread::explain(header));
-    let mut rows = Vec::new();
+    let (mut rows, mut strays) = (Vec::new(), Vec::new());
     for line in body {
         match Row::read(line, &headers) {
             Some(row) => rows.push(row),
-            None => table.unread.extend(unread::explain(line)),
+            None => match unread::explain(line) {
+                Some(unread) => table.unread.push(unread),
+                None => strays.push(line),
+            },
         }
     }
     let text_column = text_column(&headers, &rows);
+    if text_column.is_some() {
+        table.unread.extend(strays.into_iter().filter_map(|line| stray(line, &headers)));
+    }
     let status_column =
         (0..headers.len()).filter(|&at| Some(at) != text_column).max_by_key(|&at| {
             (rows.iter().filter(|row| row.is_marked_in(at)).count(), is_status_header(headers[at]))
@@ -77,6 +83,15 @@ pub(super) fn read(lines: &[Line]) -> Option<Table> {
         }
     }
     Some(table)
+}
+
+/// Among rows of specs, one that has an ID where they have is meant as a spec, whatever it says.
+fn stray(line: &Line, headers: &[&str]) -> Option<Unread> {
+    let column = headers.iter().position(|header| has_word(header, &["id"])).unwrap_or(0);
+    let cell = *cells(line.text, Some(headers.len())).get(column)?;
+    let id = &cell[id::groups(cell.as_bytes()).next()?.span];
+    (id::is_spec_id(id) && !id::is_standard(id))
+        .then(|| Unread::of(line, id, "which is not alone in its cell"))
 }
 
 fn is_status_header(header: &str) -> bool {

@@ -27,7 +27,7 @@ impl Text {
         let wrapped = wrapped_lines(lines, first, is_bullet);
         let first = first.trim_end();
         let mut text = Self { words: first.into(), span: lines[0].span_of(first), wrapped };
-        for line in &lines[1..=wrapped] {
+        for line in lines[1..=wrapped].iter().filter(|line| !line.is_blank()) {
             let span = line.span_of(line.text.trim());
             match text.words.is_empty() {
                 true => text.span.start = span.start,
@@ -50,7 +50,13 @@ impl Text {
 fn wrapped_lines<'a>(lines: &[Line<'a>], mut text: &'a str, is_bullet: bool) -> usize {
     // In `shall:` and a list, the list is the rest of the sentence. Other bullets are notes.
     let mut takes_list = false;
-    let goes_on = |next: &&Line<'a>| {
+    let goes_on = |&at: &usize| {
+        let next = &lines[at];
+        // Formatters put a blank line before that list.
+        if !is_bullet && next.is_blank() && text.trim_end().ends_with(':') {
+            let item = lines.get(at + 1).and_then(|line| after_bullet(line.text));
+            return item.is_some_and(|body| !opens_as_spec(body) && !is_note(body, ""));
+        }
         let above = std::mem::replace(&mut text, next.text.trim()).trim_end();
         takes_list |= above.ends_with(':');
         if text.is_empty() || ends_paragraph(next) || is_note(text, above) {
@@ -73,7 +79,7 @@ fn wrapped_lines<'a>(lines: &[Line<'a>], mut text: &'a str, is_bullet: bool) -> 
             }
         }
     };
-    lines[1..].iter().take_while(goes_on).count()
+    (1..lines.len()).take_while(goes_on).count()
 }
 
 /// Whether a line starts a table, a quote, a comment or a heading, or is a rule.
