@@ -56,6 +56,11 @@ impl Workspace {
         let Self { tree, forecast, .. } = self;
         Ok(View { project: self.project.insert(project), tree, forecast })
     }
+
+    /// The project as it was last refreshed, unless that failed.
+    pub fn latest(&self) -> Option<View<'_>> {
+        Some(View { project: self.project.as_ref()?, tree: &self.tree, forecast: &self.forecast })
+    }
 }
 
 impl View<'_> {

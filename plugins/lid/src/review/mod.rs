@@ -37,9 +37,14 @@ impl Base {
         let outside =
             "the project is in no git repository. Run the check in a clone, or without it";
         let history = git.history().map_err(refuse)?.ok_or_else(|| refuse(outside.into()))?;
-        let commit = history.merge_base(revision).map_err(refuse)?;
+        // `git status` is the slowest question, and needs no answer of the others.
+        let (commit, committed) = std::thread::scope(|scope| {
+            scope.spawn(|| history.uncommitted());
+            let commit = history.merge_base(revision)?;
+            history.changed_since(&[&commit]).map(|committed| (commit, committed))
+        })
+        .map_err(refuse)?;
         let mut changed = (*history.uncommitted().map_err(refuse)?).clone();
-        let committed = history.changed_since(&[&commit]).map_err(refuse)?;
         changed.extend(committed.iter().flatten().flat_map(|paths| paths.iter().cloned()));
         let files: Vec<_> = changed.iter().map(String::as_str).collect();
         let contents = history.files_at(&commit, &files, &is_searched).map_err(refuse)?;

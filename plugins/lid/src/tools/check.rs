@@ -87,33 +87,27 @@ fn against(
     checks: &[&'static Check],
     revision: &str,
 ) -> Result<(Vec<Finding>, Review)> {
-    // git looks at the files while they are first scanned.
-    let base = std::thread::scope(|scope| {
+    // git compares the files with the base while they are scanned and checked.
+    let (base, project, now) = std::thread::scope(|scope| {
         let base = scope.spawn(|| Base::find(git, revision));
-        open.with(|_| Ok(()))?;
-        Ok::<_, packhost_plugin_api::Error>(
-            base.join().unwrap_or_else(|panic| resume_unwind(panic))?,
-        )
+        let (project, mut now) =
+            open.with(|view| Ok((view.project.clone(), check::run(view, checks))))?;
+        check::add_drift(&mut now, &project, git, checks);
+        let base = base.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+        Ok::<_, packhost_plugin_api::Error>((base, project, now))
     })?;
     // A check that finds nothing now need not look back.
-    let at_fault = |findings: &[Finding]| -> Vec<_> {
-        checks
-            .iter()
-            .copied()
-            .filter(|check| findings.iter().any(|one| one.check == check.id))
-            .collect()
-    };
-    let (project, mut now, earlier, mut then) = open.with(|view| {
-        let now = check::run(view, checks);
+    let mut at_fault = checks.to_vec();
+    at_fault.retain(|check| now.iter().any(|finding| finding.check == check.id));
+    let (earlier, mut then) = open.with_latest(|view| {
         let earlier = std::sync::Arc::new(base.project(view).map_err(|_| {
             let cause = "the index there cannot be read. Check without it, or give another";
             Error::Base(revision.into(), cause.into())
         })?);
-        let then = check::run(view.of(&earlier), &at_fault(&now));
-        Ok((view.project.clone(), now, earlier, then))
+        let then = check::run(view.of(&earlier), &at_fault);
+        Ok((earlier, then))
     })?;
-    check::add_drift(&mut now, &project, git, checks);
-    check::add_drift(&mut then, &earlier, &git.at(&base.commit), &at_fault(&now));
+    check::add_drift(&mut then, &earlier, &git.at(&base.commit), &at_fault);
     let new = new_findings(&base, &project, &now, &then);
     let change = Change::between(&base, &earlier, &project);
     let old_findings = now.len() - new.len();

@@ -106,6 +106,16 @@ impl Open<'_> {
         work(workspace.ok_or(Error::Cancelled)?.refresh(&self.cancel)?)
     }
 
+    /// For a call that has looked already: with no watcher, a refresh walks the whole tree again.
+    fn with_latest<T>(&self, work: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        let workspace = repo_files::lock(&self.kept.workspace, &self.cancel);
+        let mut workspace = workspace.ok_or(Error::Cancelled)?;
+        if let Some(view) = workspace.latest() {
+            return work(view);
+        }
+        work(workspace.refresh(&self.cancel)?)
+    }
+
     fn git(&self) -> Git<'_> {
         Git::new(self.root.path(), &self.kept.git, &self.cancel)
     }
