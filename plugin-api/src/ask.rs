@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::arguments::{self, Unknown};
-use crate::host::{self, Action, Question, UserAnswer, method};
+use crate::protocol::{self, Action, Question, UserAnswer, method};
 use crate::{Call, Error, NoConfig, Result, schema};
 
 /// How a question to the user ended.
@@ -78,7 +78,7 @@ impl Call {
             )));
         }
         self.ask_with_schema(message, form.clone())?.try_map(|content| {
-            arguments::parse(&host::encode(&content), &form, Unknown::Ignore)
+            arguments::parse(&protocol::encode(&content), &form, Unknown::Ignore)
                 .map_err(|problem| Error::new(problem.message("answer from the user", &form)))
         })
     }
@@ -90,9 +90,10 @@ impl Call {
         message: &str,
         schema: Map<String, Value>,
     ) -> Result<Asked<Map<String, Value>>> {
-        let question = host::encode(&Question { message: message.into(), schema });
+        let question = protocol::encode(&Question { message: message.into(), schema });
         let answer = self.host.request(method::ASK, &question);
-        let answer: UserAnswer = answer.and_then(|json| host::decode(&json)).map_err(Error::new)?;
+        let answer: UserAnswer =
+            answer.and_then(|json| protocol::decode(&json)).map_err(Error::new)?;
         Ok(match answer.action {
             Action::Accept => Asked::Accepted(answer.content.unwrap_or_default()),
             Action::Decline => Asked::Declined,

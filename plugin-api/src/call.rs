@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::host::{self, HostLink, ToolCall, method};
+use crate::protocol::{self, HostLink, ToolCall, method};
 use crate::session::SessionStore;
 use crate::sync::lock;
 use crate::{Error, Reply, Result, Session, Setup};
@@ -55,14 +55,14 @@ impl Call {
 
     /// The connection that the call came over.
     pub fn session(&self) -> Session {
-        let id = self.host.request(method::SESSION, "").and_then(|id| host::decode(&id));
+        let id = self.host.request(method::SESSION, "").and_then(|id| protocol::decode(&id));
         Session { id: id.unwrap_or_default(), store: self.sessions.clone() }
     }
 
     /// Whether the operator's `allow`, `deny` and `read_only` leave one of this pack's own tools
     /// listed. Ask before one tool does the work of another.
     pub fn is_listed(&self, tool: &str) -> bool {
-        let tool = host::encode(&host::published_name(tool));
+        let tool = protocol::encode(&protocol::published_name(tool));
         self.host.request(method::IS_LISTED, &tool).as_deref() != Ok("false")
     }
 
@@ -99,20 +99,20 @@ impl Call {
         *last = Some(Instant::now());
         let progress = Progress { done, total, message: message.into() };
         // Nobody may be listening, which is no reason to fail the call.
-        let _ = self.host.request(method::PROGRESS, &host::encode(&progress));
+        let _ = self.host.request(method::PROGRESS, &protocol::encode(&progress));
     }
 
     /// The listed read-only tools of other packs: those that [`call_tool`](Self::call_tool) takes.
     pub fn other_tools(&self) -> Vec<String> {
         let names = self.host.request(method::OTHER_TOOLS, "");
-        names.and_then(|names| host::decode(&names)).unwrap_or_default()
+        names.and_then(|names| protocol::decode(&names)).unwrap_or_default()
     }
 
     /// Calls a listed read-only tool of another pack and waits for it. That tool's own error is
     /// an `Ok` reply with [`is_error`](Reply::is_error).
     pub fn call_tool(&self, name: &str, arguments: &impl Serialize) -> Result<Reply> {
         let arguments = serde_json::value::to_raw_value(arguments)?;
-        let request = host::encode(&ToolCall { name: name.into(), arguments });
+        let request = protocol::encode(&ToolCall { name: name.into(), arguments });
         let answer = self.host.request(method::CALL_TOOL, &request);
         answer.and_then(|reply| Reply::decode(&reply)).map_err(Error::new)
     }

@@ -58,9 +58,11 @@ mod harness;
 #[doc(hidden)]
 pub mod host;
 mod log;
+mod manifest;
 mod needs;
 mod pack;
 mod prompt;
+mod protocol;
 mod reply;
 mod resource;
 mod runtime;
@@ -80,9 +82,7 @@ pub use error::{Error, Fault, FaultKind, Result};
 pub use example::Example;
 pub use gate::Gate;
 pub use harness::{Harness, HarnessBuilder};
-pub use host::manifest::{
-    Annotations, Manifest, PromptArgument, PromptSpec, ResourceSpec, ToolSpec,
-};
+pub use manifest::{Annotations, Manifest, PromptArgument, PromptSpec, ResourceSpec, ToolSpec};
 pub use needs::Needs;
 pub use pack::{Check, Pack};
 pub use prompt::{Message, Prompt};

@@ -9,11 +9,12 @@ use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
-use crate::host::{self, HostLink, LogRecord, method};
+use crate::protocol::{self, HostLink, LogRecord, method};
 
 /// Installs the forwarder, unless an earlier instance of this library did.
 pub(crate) fn forward_to(host: impl HostLink + 'static) {
-    let level = host.request(method::LOG_LEVEL, "").and_then(|json| host::decode::<String>(&json));
+    let level =
+        host.request(method::LOG_LEVEL, "").and_then(|json| protocol::decode::<String>(&json));
     let level = level.ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
     if tracing::subscriber::set_global_default(Forwarder { host, level }).is_ok() {
         // The stock hook prints the message, which may quote arguments. The caller gets that.
@@ -58,7 +59,7 @@ impl<H: HostLink + 'static> Subscriber for Forwarder<H> {
             target: metadata.target().into(),
             message,
         };
-        let _ = self.host.request(method::LOG, &host::encode(&record));
+        let _ = self.host.request(method::LOG, &protocol::encode(&record));
     }
 
     // Spans are not forwarded.

@@ -9,7 +9,7 @@ use crate::arguments::{self, Unknown};
 use crate::tool::AnyTool;
 use crate::{
     ConfigPath, Fault, Gate, Manifest, Needs, Prompt, Reply, Resource, Result, Setup, Skill, Tool,
-    host, schema,
+    protocol, schema,
 };
 
 type Start<S> = dyn Fn(Map<String, Value>, &Setup) -> Result<S> + Send + Sync;
@@ -49,7 +49,7 @@ impl<S: 'static> Pack<S> {
             manifest,
             start: Box::new(move |mut config, setup| {
                 ConfigPath::anchor(&mut config, &schema, &setup.config_dir, &setup.env);
-                let config = arguments::parse(&host::encode(&config), &schema, Unknown::Refuse)
+                let config = arguments::parse(&protocol::encode(&config), &schema, Unknown::Refuse)
                     .map_err(|problem| problem.into_error("config", &schema))?;
                 start(config, setup)
             }),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::{self, Unknown};
 use crate::call::Handler;
-use crate::{Call, Content, Gate, PromptArgument, PromptSpec, Reply, Result, host, schema};
+use crate::{Call, Content, Gate, PromptArgument, PromptSpec, Reply, Result, protocol, schema};
 
 /// Messages that a user starts a chat with, usually through a slash command.
 ///
@@ -46,7 +46,7 @@ impl<S> Prompt<S> {
             required: schema::is_required(&schema, name),
         };
         let spec = PromptSpec {
-            name: host::published_name(name),
+            name: protocol::published_name(name),
             description,
             arguments: schema::properties(&schema).into_iter().flatten().map(argument).collect(),
             ..PromptSpec::default()

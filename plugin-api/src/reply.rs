@@ -4,11 +4,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Content, host};
+use crate::{Content, protocol};
 
 /// The most that one reply may hold, with all its forms and with images in base64. A larger one
 /// becomes an error, since the TypeScript client drops the connection at 10 MiB.
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
+
+/// The error that takes the place of an encoded reply of `bytes`, if that is too large to send.
+pub fn oversized(name: &str, bytes: usize) -> Option<Reply> {
+    (bytes > MAX_REPLY_BYTES).then(|| {
+        Reply::text(format!(
+            "{name} ran, but its result of {bytes} bytes is over the limit of {MAX_REPLY_BYTES} \
+             and was not sent. Anything that it changed stays changed. Ask for less at a time."
+        ))
+        .into_error()
+    })
+}
 
 /// A tool's answer: blocks of text or other [`Content`], and perhaps structured content.
 #[derive(Clone, Debug)]
@@ -219,12 +230,12 @@ impl Reply {
 
     #[doc(hidden)]
     pub fn encode(&self) -> String {
-        host::encode(&self.0)
+        protocol::encode(&self.0)
     }
 
     #[doc(hidden)]
     pub fn decode(json: &str) -> Result<Self, String> {
-        host::decode(json).map(Self)
+        protocol::decode(json).map(Self)
     }
 }
 

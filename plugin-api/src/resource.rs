@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::arguments::{self, Unknown};
 use crate::call::Handler;
-use crate::{Body, Call, Error, Gate, Reply, ResourceSpec, Result, host, schema, uri_template};
+use crate::{Body, Call, Error, Gate, Reply, ResourceSpec, Result, protocol, schema, uri_template};
 
 /// A document that a client can read by its address, and that a user can attach to a chat.
 ///
@@ -40,18 +40,18 @@ impl<S> Resource<S> {
     ) -> Self {
         let (description, schema) = schema::described::<A>();
         let spec = ResourceSpec {
-            name: host::published_name(name),
+            name: protocol::published_name(name),
             uri: uri.into(),
             template: uri.contains('{'),
             description,
             ..ResourceSpec::default()
         };
         let read = move |spec: &ResourceSpec, state: &S, json: &str, call: &Call| {
-            let host::ReadResource { uri } = host::decode(json).map_err(Error::new)?;
+            let protocol::ReadResource { uri } = protocol::decode(json).map_err(Error::new)?;
             let variables = uri_template::variables(&spec.uri, &uri).ok_or_else(|| {
                 Error::arguments(format!("`{uri:.200}` does not have the form {}.", spec.uri))
             })?;
-            let args = arguments::parse(&host::encode(&variables), &schema, Unknown::Ignore)
+            let args = arguments::parse(&protocol::encode(&variables), &schema, Unknown::Ignore)
                 .map_err(|problem| problem.into_error("address", &schema))?;
             let body: Body = function(state, args, call)?.into();
             let contents = body.contents(&uri, spec.mime_type.as_deref());

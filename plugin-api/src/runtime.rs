@@ -5,10 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
-use crate::host::{self, Answer, Endpoint, HostLink, Start, method};
+use crate::protocol::{self, Answer, Endpoint, HostLink, Start, method};
+use crate::reply::oversized;
 use crate::session::SessionStore;
 use crate::tool::Invocation;
 use crate::{Call, Error, Fault, FaultKind, Gate, Pack, Prompt, Reply, Resource, Setup};
+
+/// An instance of a pack that is linked into this program.
+pub fn endpoint<S: Send + Sync + 'static>(pack: Pack<S>) -> Box<dyn Endpoint> {
+    Box::new(Runtime::new(pack))
+}
 
 pub(crate) struct Runtime<S> {
     pack: Pack<S>,
@@ -42,11 +48,11 @@ impl<S: 'static> Runtime<S> {
             return self.get_prompt(prompt, json, host);
         }
         match name {
-            method::MANIFEST => Ok(host::encode(&self.pack.manifest())),
-            method::START => self.start(host::decode(json)?),
-            method::CHECKS => Ok(host::encode(&(self.pack.checks)(&self.started()?.state))),
+            method::MANIFEST => Ok(protocol::encode(&self.pack.manifest())),
+            method::START => self.start(protocol::decode(json)?),
+            method::CHECKS => Ok(protocol::encode(&(self.pack.checks)(&self.started()?.state))),
             method::END_SESSION => {
-                self.started()?.sessions.end(&host::decode::<String>(json)?);
+                self.started()?.sessions.end(&protocol::decode::<String>(json)?);
                 Ok("null".into())
             }
             method::SHUTDOWN => {
@@ -135,7 +141,7 @@ impl<S: 'static> Runtime<S> {
             Ok(None) => method::WOULD_BLOCK.into(),
             Err(error) => error.shaped(name, &error_shape).encode(),
         };
-        Ok(host::oversized(name, reply.len()).map_or(reply, |error| error.encode()))
+        Ok(oversized(name, reply.len()).map_or(reply, |error| error.encode()))
     }
 }
 

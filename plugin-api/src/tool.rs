@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::host::published_name;
+use crate::protocol::published_name;
 use crate::{Call, Example, Gate, IntoReply, Reply, Result, ToolSpec, arguments, executor, schema};
 
 type Run<S, A> = dyn Fn(&S, A, &Call, bool) -> Result<Reply> + Send + Sync;

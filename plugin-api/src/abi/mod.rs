@@ -13,7 +13,7 @@ use abi_stable::std_types::{RResult, RStr, RString};
 
 pub use boundary::{HostObject, ModuleRef, PackObject};
 
-use crate::host::{Answer, Endpoint, HostLink};
+use crate::protocol::{Answer, Endpoint, HostLink};
 
 /// The symbol that `export_pack!` defines.
 pub const ENTRY_SYMBOL: &str = "PACKHOST_PACK_V1";

@@ -8,7 +8,7 @@ use std::thread;
 use serde_json::Value;
 use tracing::dispatcher;
 
-use crate::host::{self, Answer, Endpoint, HostLink, Question, ToolCall, UserAnswer, method};
+use crate::protocol::{self, Answer, Endpoint, HostLink, Question, ToolCall, UserAnswer, method};
 use crate::sync::lock;
 use crate::{Progress, Reply};
 
@@ -41,7 +41,7 @@ impl TestHost {
     }
 
     pub fn encoded_session(&self) -> String {
-        host::encode(&self.session.to_string())
+        protocol::encode(&self.session.to_string())
     }
 
     /// Sends a request from a worker thread, as the real host does. On the test's own thread, a
@@ -62,22 +62,24 @@ impl HostLink for TestHost {
         match name {
             method::CANCELLED => Ok(self.cancelled.load(Ordering::Relaxed).to_string()),
             method::SESSION => Ok(self.encoded_session()),
-            method::IS_LISTED => Ok((!self.denied.contains(&host::decode(json)?)).to_string()),
+            method::IS_LISTED => Ok((!self.denied.contains(&protocol::decode(json)?)).to_string()),
             method::PROGRESS => {
-                lock(&self.progress).push(host::decode(json)?);
+                lock(&self.progress).push(protocol::decode(json)?);
                 Ok("null".into())
             }
             method::ASK => {
-                lock(&self.questions).push(host::decode::<Question>(json)?.message);
+                lock(&self.questions).push(protocol::decode::<Question>(json)?.message);
                 let answer = lock(&self.answers).pop_front();
-                Ok(host::encode(&answer.unwrap_or_else(UserAnswer::unavailable)))
+                Ok(protocol::encode(&answer.unwrap_or_else(UserAnswer::unavailable)))
             }
-            method::OTHER_TOOLS => Ok(host::encode(&self.other_tools.keys().collect::<Vec<_>>())),
+            method::OTHER_TOOLS => {
+                Ok(protocol::encode(&self.other_tools.keys().collect::<Vec<_>>()))
+            }
             method::CALL_TOOL => {
-                let ToolCall { name, arguments } = host::decode(json)?;
-                let tool = self.other_tools.get(&host::published_name(&name));
+                let ToolCall { name, arguments } = protocol::decode(json)?;
+                let tool = self.other_tools.get(&protocol::published_name(&name));
                 let tool = tool.ok_or_else(|| format!("no other pack lists a tool `{name}`"))?;
-                Ok(tool(host::decode(arguments.get())?).encode())
+                Ok(tool(protocol::decode(arguments.get())?).encode())
             }
             _ => Err(format!("the harness does not know the request `{name}`")),
         }

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{Object, list, properties, required};
+use super::keywords::{Object, list, properties, required};
 
 /// Each place where `value`, which is at `path`, does not fit.
 pub fn violations(value: &Value, schema: &Object, path: &str) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Object, list, properties};
+use super::keywords::{Object, list, properties};
 use crate::{Manifest, ToolSpec};
 
 /// Cursor drops a tool when its name and the server's together reach 60.

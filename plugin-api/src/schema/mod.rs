@@ -1,16 +1,17 @@
 //! JSON Schemas in the subset that every client and model API accepts.
 
 pub mod conform;
+mod keywords;
 pub mod lint;
 mod portable;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use keywords::Object;
+pub(crate) use keywords::{is_required, properties};
 use portable::Role;
-
-type Object = Map<String, Value>;
 
 /// The schema of what deserialises into `T`.
 pub(crate) fn for_input<T: JsonSchema>() -> Object {
@@ -40,20 +41,4 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings, role: Role) -> Object {
     settings.inline_subschemas = true;
     settings.meta_schema = None;
     portable::root(settings.into_generator().into_root_schema_for::<T>().to_value(), role)
-}
-
-pub(crate) fn properties(schema: &Object) -> Option<&Object> {
-    schema.get("properties")?.as_object()
-}
-
-pub(crate) fn is_required(schema: &Object, name: &str) -> bool {
-    required(schema).any(|required| required == name)
-}
-
-fn required(schema: &Object) -> impl Iterator<Item = &str> {
-    list(schema, "required").iter().filter_map(Value::as_str)
-}
-
-fn list<'a>(schema: &'a Object, keyword: &str) -> &'a [Value] {
-    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Object, is_required, list, properties, required};
+use super::keywords::{Object, is_required, list, properties, required};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {

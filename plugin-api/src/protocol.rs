@@ -1,21 +1,12 @@
-//! What a host needs and a pack author does not: the requests that cross the boundary as JSON.
+//! The requests that cross the boundary as JSON.
 //!
 //! Readers ignore fields that they do not know, and new fields get defaults. That is how the
 //! protocol grows while the binary interface stays frozen.
-
-pub mod manifest;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-
-pub use crate::arguments::coerce_arguments;
-use crate::runtime::Runtime;
-pub use crate::schema::{conform, lint, portable_input};
-use crate::{Pack, Reply};
-
-pub use crate::reply::MAX_REPLY_BYTES;
 
 /// JSON text, or a sentence that says why the request failed.
 pub type Answer = Result<String, String>;
@@ -30,11 +21,6 @@ pub trait Endpoint: Send + Sync {
 pub trait HostLink: Send + Sync {
     /// Answers a request from [`method`].
     fn request(&self, method: &str, json: &str) -> Answer;
-}
-
-/// An instance of a pack that is linked into this program.
-pub fn endpoint<S: Send + Sync + 'static>(pack: Pack<S>) -> Box<dyn Endpoint> {
-    Box::new(Runtime::new(pack))
 }
 
 /// The names of requests.
@@ -162,17 +148,6 @@ pub enum Action {
     /// Was not asked.
     #[serde(other)]
     Unavailable,
-}
-
-/// The error that takes the place of an encoded reply of `bytes`, if that is too large to send.
-pub fn oversized(name: &str, bytes: usize) -> Option<Reply> {
-    (bytes > MAX_REPLY_BYTES).then(|| {
-        Reply::text(format!(
-            "{name} ran, but its result of {bytes} bytes is over the limit of {MAX_REPLY_BYTES} \
-             and was not sent. Anything that it changed stays changed. Ask for less at a time."
-        ))
-        .into_error()
-    })
 }
 
 /// The spelling under which a tool is listed. Cursor rejects dots, so `a.b` is `a_b`.
