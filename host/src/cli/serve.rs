@@ -99,7 +99,7 @@ pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> R
 impl Source for ConfigSource {
     fn plan(&self) -> Result<Plan> {
         let setup = self.options.load()?;
-        let mounts = match &self.selection {
+        let mut mounts: Vec<_> = match &self.selection {
             Selection::Configured(only) if self.is_first.swap(false, Ordering::Relaxed) => {
                 setup.require_packs()?;
                 setup.mounts(only)?
@@ -120,6 +120,7 @@ impl Source for ConfigSource {
                 vec![mount]
             }
         };
+        mounts.iter_mut().for_each(|mount| mount.runs_from_copy = true);
         Ok(Plan { notices: setup.config.notices().collect(), ..setup.plan(mounts) })
     }
 

@@ -1,7 +1,7 @@
 //! Who is calling, and what a pack can ask of the host while it answers.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use packhost_plugin_api::host::{
 };
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::level_filters::LevelFilter;
@@ -21,6 +21,8 @@ use crate::system::logging;
 
 /// How long a question waits for the user.
 const QUESTION_LIMIT: Duration = Duration::from_secs(600);
+/// If the caller is this far behind, a later report of progress will do as well.
+const MAX_EVENTS: usize = 32;
 const CLOSING: &str = "the host is shutting down";
 
 /// The packs that are serving, as seen from within a call.
@@ -88,6 +90,33 @@ pub enum Event {
     Question(Question, oneshot::Sender<UserAnswer>),
 }
 
+/// The events of one call. Most calls have none, and a channel would allocate for each all the same.
+/// Only the caller holds it strongly, so its open questions close when the caller leaves.
+#[derive(Default)]
+pub struct Events {
+    queue: Mutex<VecDeque<Event>>,
+    arrival: Notify,
+}
+
+impl Events {
+    fn push(&self, event: Event) {
+        let mut queue = self.queue.lock();
+        if queue.len() < MAX_EVENTS || matches!(event, Event::Question(..)) {
+            queue.push_back(event);
+            self.arrival.notify_one();
+        }
+    }
+
+    pub fn take(&self) -> Option<Event> {
+        self.queue.lock().pop_front()
+    }
+
+    /// Ends when there may be one to take.
+    pub async fn arrival(&self) {
+        self.arrival.notified().await;
+    }
+}
+
 /// Who makes a call.
 #[derive(Clone)]
 pub struct Caller {
@@ -103,7 +132,7 @@ pub struct CallContext {
     pub caller: Caller,
     pub pack: String,
     pub cancellation: CancellationToken,
-    events: Option<mpsc::Sender<Event>>,
+    events: Weak<Events>,
     clock: Mutex<Clock>,
 }
 
@@ -120,7 +149,7 @@ impl CallContext {
         pack: &str,
         limit: Duration,
         cancellation: CancellationToken,
-        events: Option<mpsc::Sender<Event>>,
+        events: Weak<Events>,
     ) -> Arc<Self> {
         let now = Instant::now();
         let clock = Mutex::new(Clock { deadline: now + limit, open_questions: 0, stopped_at: now });
@@ -150,8 +179,7 @@ impl CallContext {
             method::CANCELLED => Ok(self.cancellation.is_cancelled().to_string()),
             method::SESSION => Ok(encode(&self.caller.session.id_for(&self.pack))),
             method::PROGRESS => decode(json).map(|progress| {
-                // If the caller is behind, a later report will do as well.
-                let _ = self.events.as_ref().map(|to| to.try_send(Event::Progress(progress)));
+                self.tell(Event::Progress(progress));
                 "null".into()
             }),
             method::OTHER_TOOLS => self.directory().map(|all| encode(&all.other_tools(&self.pack))),
@@ -179,16 +207,18 @@ impl CallContext {
         self.caller.session.directory.upgrade().ok_or_else(|| CLOSING.into())
     }
 
+    fn tell(&self, event: Event) {
+        if let Some(events) = self.events.upgrade() {
+            events.push(event);
+        }
+    }
+
     async fn ask(&self, question: Question) -> UserAnswer {
-        let Some(events) = &self.events else { return UserAnswer::unavailable() };
         let _stopped = StoppedClock::new(&self.clock);
-        let asking = async {
-            let (sender, answer) = oneshot::channel();
-            events.send(Event::Question(question, sender)).await.ok()?;
-            answer.await.ok()
-        };
+        let (sender, answer) = oneshot::channel();
+        self.tell(Event::Question(question, sender));
         tokio::select! {
-            answer = asking => answer.unwrap_or_else(UserAnswer::unavailable),
+            answer = answer => answer.unwrap_or_else(|_| UserAnswer::unavailable()),
             () = tokio::time::sleep(QUESTION_LIMIT) => UserAnswer::cancel(),
             () = self.cancellation.cancelled() => UserAnswer::cancel(),
         }

@@ -10,7 +10,7 @@ use super::pack::{LoadError, LoadedPack, Placement, Unavailable};
 use super::runner::command::Command;
 use super::runner::confinement::Confinement;
 use super::runner::spawn::{self, Launch};
-use super::runner::{InProcess, Isolated, RunError, Runner, library};
+use super::runner::{InProcess, Isolated, RunError, Runner, library, library_copy};
 use crate::config::PackSettings;
 use crate::system::paths;
 use crate::system::stamp::Stamp;
@@ -27,6 +27,8 @@ pub struct Mount {
     child_executable: Option<PathBuf>,
     /// Where its process logs, if not to the host's stderr.
     pub(crate) log: Option<PathBuf>,
+    /// Whether an isolated library runs from a copy, since it may be rebuilt while it serves.
+    pub(crate) runs_from_copy: bool,
 }
 
 impl Mount {
@@ -55,7 +57,14 @@ impl Mount {
     }
 
     fn new(name: &str, settings: PackSettings) -> Self {
-        Self { name: name.into(), settings, linked: None, child_executable: None, log: None }
+        Self {
+            name: name.into(),
+            settings,
+            linked: None,
+            child_executable: None,
+            log: None,
+            runs_from_copy: false,
+        }
     }
 
     /// The state of the library that it would load now.
@@ -81,7 +90,14 @@ impl Mount {
 
     /// Loads the pack and starts it.
     pub(crate) async fn start(self, surroundings: &Surroundings) -> Result<LoadedPack, LoadError> {
-        let mut pack = self.open(surroundings).await?;
+        let mut pack = match self.clone().open(surroundings).await {
+            // A library may need the files beside it, and a cache may forbid running code. The
+            // original is also the file that an error should name.
+            Err(LoadError::Run(_)) if self.runs_from_copy && self.settings.command.is_none() => {
+                Self { runs_from_copy: false, ..self }.open(surroundings).await?
+            }
+            opened => opened?,
+        };
         pack.start(surroundings).await?;
         Ok(pack)
     }
@@ -141,14 +157,26 @@ impl Mount {
         };
         if has_sandbox || self.settings.isolate.unwrap_or_else(|| !library::is_shipped(&path)) {
             let program = self.child_executable.clone().ok_or(LoadError::NoChildExecutable)?;
-            let launch = Launch { confinement: confinement(&path), ..self.launch(program, env) };
-            let runner = Isolated::new(&self.name, Stamp::of(&path), launch);
+            let file = self.copy(&path, surroundings).await.unwrap_or_else(|| path.clone());
+            let launch = Launch { confinement: confinement(&file), ..self.launch(program, env) };
+            let runner = Isolated::new(&self.name, Stamp::of(&file), launch);
             return Ok((Arc::new(runner), Placement::Isolated, Some(path)));
         }
         let file = path.clone();
         let loading = tokio::task::spawn_blocking(move || library::load(&file));
         let pack = loading.await.map_err(|error| RunError::Crashed(error.to_string()))??;
         Ok((Arc::new(InProcess::new(pack.into())), Placement::InProcess, Some(path)))
+    }
+
+    async fn copy(&self, library: &Path, surroundings: &Surroundings) -> Option<PathBuf> {
+        if !self.runs_from_copy {
+            return None;
+        }
+        let (library, name) = (library.to_owned(), self.name.clone());
+        let cache_dir = surroundings.cache_dir.clone();
+        let copying = move || library_copy::of(&library, &name, &cache_dir);
+        let copy = tokio::task::spawn_blocking(copying).await.ok()?;
+        copy.inspect_err(|error| tracing::debug!("{} was not copied: {error}", self.name)).ok()
     }
 
     /// How to run `program` as this pack's process.

@@ -63,6 +63,22 @@ fn every_outcome_is_recorded_without_arguments_or_results() {
 }
 
 #[test]
+fn calls_that_never_reach_their_pack_are_recorded_too() {
+    let sandbox = audited("[packs.drill]");
+    let mut client = sandbox.serve();
+    let refusal = client.request("tools/call", json!({"name": "drill_about", "arguments": [1]}));
+    assert_eq!(refusal["error"]["code"], -32602);
+    let params = json!({"name": "drill_wait", "arguments": files()});
+    let call = json!({"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": params});
+    let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "a"}});
+    client.send_line(format!("{call}\n{cancel}"));
+    client.close();
+    let seen: Vec<_> =
+        records(&sandbox).iter().map(|one| json!([one["tool"], one["outcome"]])).collect();
+    assert_eq!(json!(seen), json!([["drill_about", "bad_arguments"], ["drill_wait", "cancelled"]]));
+}
+
+#[test]
 fn hosts_share_the_file_and_a_summary_counts_them_all() {
     let sandbox = audited("[packs.greeter]");
     std::thread::scope(|scope| {

@@ -163,7 +163,24 @@ fn clients_share_a_pack_but_not_what_each_has_opened() {
         };
         let seen = ["", "", "?session=a", "?session=b", "?session=a"].map(&mut visit);
         assert_eq!(json!(seen), json!([1, 1, 1, 1, 2]));
+        assert_eq!(json!(["?session=", "?session="].map(&mut visit)), json!([1, 1]));
+
+        server.url = format!("{base}?session=a");
+        assert_eq!(server.about(&server.open_session())["calls_in_session"], 1);
     });
+}
+
+#[test]
+fn of_too_many_sessions_the_longest_unused_ends() {
+    let sandbox = Sandbox::with_packs(&["drill"]);
+    let server = Server::start(&sandbox, &[]);
+    let (busy, idle) = (server.open_session(), server.open_session());
+    server.about(&idle);
+    server.about(&busy);
+    (0..1023).for_each(|_| assert_eq!(server.greet(&[]).status(), 200));
+    assert_eq!(server.post(&idle, request("ping", json!({}))).status(), 404);
+    assert_eq!(server.about(&busy)["calls_in_session"], 2);
+    server.process.await_log("forgot a session of 1 calls");
 }
 
 #[test]

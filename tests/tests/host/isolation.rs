@@ -10,7 +10,8 @@ fn isolated(more: &str) -> Sandbox {
 
 #[test]
 fn each_fault_costs_only_that_packs_calls_in_flight() {
-    let mut client = isolated("").serve();
+    let sandbox = isolated("");
+    let mut client = sandbox.serve();
     for (kind, told) in [
         ("segfault", "SIGSEGV"),
         ("abort", "SIGABRT"),
@@ -34,7 +35,8 @@ fn each_fault_costs_only_that_packs_calls_in_flight() {
 
 #[test]
 fn an_endless_loop_is_killed_and_the_pack_restarts() {
-    let mut client = isolated("timeout_s = 2").serve();
+    let sandbox = isolated("timeout_s = 2");
+    let mut client = sandbox.serve();
     let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
     let stuck = client.start_call("probe_fault", json!({"kind": "endless_loop"}));
     client.ok("greeter_hello", json!({"name": "Ada"}));
@@ -86,6 +88,7 @@ fn a_library_from_elsewhere_is_isolated_by_default_so_a_truncated_one_is_survive
     // A restart that fails says so, and a later one can succeed.
     client.error("probe_fault", json!({"kind": "exit"}));
     sandbox.write("whole.so", "junk");
+    std::fs::remove_dir_all(sandbox.home().join(".cache/packhost/_libraries")).unwrap();
     assert_has(
         &client.error("probe_setup", json!({})),
         &["library has changed", "cannot open the library"],

@@ -20,6 +20,14 @@ fn about(client: &mut Client) -> Value {
     client.ok("drill_about", json!({}))
 }
 
+fn copies(sandbox: &Sandbox) -> std::path::PathBuf {
+    sandbox.home().join(".cache/packhost/_libraries")
+}
+
+fn clear_cache(sandbox: &Sandbox) {
+    std::fs::remove_dir_all(copies(sandbox)).unwrap();
+}
+
 #[test]
 fn saving_the_file_adds_filters_and_removes_packs_and_others_keep_their_state() {
     let sandbox = Sandbox::with_config("[packs.drill]\nisolate = true");
@@ -116,14 +124,53 @@ fn a_crash_does_not_let_in_a_build_that_the_settings_rule_out() {
     let mut client = sandbox.serve();
     let pid = about(&mut client)["pid"].as_u64().unwrap();
     rebuild(101);
+    client.await_log("pack drill was not reloaded");
     signal("KILL", pid as u32);
     client.await_log("pack drill is down");
+    let restarted = about(&mut client);
+    assert_eq!(restarted["version"], version(100));
+
+    clear_cache(&sandbox);
+    signal("KILL", restarted["pid"].as_u64().unwrap() as u32);
+    eventually("it is down again", || client.log().matches("pack drill is down").count() == 2);
     assert_has(
         &client.error("drill_about", json!({})),
         &["library has changed", "it is version 71.101.0"],
     );
     rebuild(100);
     assert_eq!(about(&mut client)["version"], version(100));
+}
+
+#[test]
+fn a_library_that_is_overwritten_in_place_does_not_disturb_the_build_that_serves() {
+    let (sandbox, _) = with_own_build("");
+    let (path, next) = (sandbox.root().join("drill.so"), sandbox.root().join("next.so"));
+    let mut client = sandbox.serve();
+    let slow = client.start_call("drill_wait", files());
+    await_file(&sandbox, "begun");
+    std::fs::write(&path, "junk").unwrap();
+    client.await_log(&format!("was not reloaded: cannot open the library ({}", path.display()));
+    assert_eq!(about(&mut client)["version"], version(100));
+
+    let mut builds = Builds::new();
+    for minor in 101..=106 {
+        builds.put(minor, &next);
+        std::fs::copy(&next, &path).unwrap();
+        eventually("the new build serves", || about(&mut client)["version"] == version(minor));
+    }
+    sandbox.write("end", "");
+    assert_eq!(client.finish_call(slow).text(), version(100));
+    assert_eq!(copies(&sandbox).join("drill").read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_crashed_pack_comes_back_after_the_cache_was_cleared() {
+    let (sandbox, _) = with_own_build("");
+    let mut client = sandbox.serve();
+    clear_cache(&sandbox);
+    signal("KILL", about(&mut client)["pid"].as_u64().unwrap() as u32);
+    client.await_log("pack drill is down");
+    assert_eq!(about(&mut client)["calls"], 1);
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! A call before it is made, and while it runs.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::future::BoxFuture;
 use packhost_plugin_api::host::{Question, UserAnswer};
 use packhost_plugin_api::{Progress, PromptSpec, Reply, ResourceSpec, ToolSpec};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::server::call::{Caller, Event};
+use crate::server::call::{Caller, Event, Events};
 use crate::server::registry::Offer;
 
 /// What a client asks for.
@@ -50,14 +50,14 @@ pub struct Invocation {
     pub caller: Caller,
     /// That of the host, or of the call that makes this one.
     pub parent: CancellationToken,
-    pub events: Option<mpsc::Sender<Event>>,
+    pub events: Weak<Events>,
 }
 
 /// A call in flight. Dropping it cancels the call.
 pub struct RunningCall {
     reply: BoxFuture<'static, Result<Reply, CallError>>,
     ended: Option<Result<Reply, CallError>>,
-    events: mpsc::Receiver<Event>,
+    events: Arc<Events>,
 }
 
 pub enum Step {
@@ -70,7 +70,7 @@ pub enum Step {
 impl RunningCall {
     pub(super) fn new(
         reply: BoxFuture<'static, Result<Reply, CallError>>,
-        events: mpsc::Receiver<Event>,
+        events: Arc<Events>,
     ) -> Self {
         Self { reply, ended: None, events }
     }
@@ -78,7 +78,7 @@ impl RunningCall {
     /// What happens next. Progress never comes after `Done`, which is the last step.
     pub async fn next(&mut self) -> Step {
         let event = loop {
-            if let Ok(event) = self.events.try_recv() {
+            if let Some(event) = self.events.take() {
                 break event;
             }
             if let Some(outcome) = self.ended.take() {
@@ -87,7 +87,7 @@ impl RunningCall {
             tokio::select! {
                 biased;
                 outcome = &mut self.reply => self.ended = Some(outcome),
-                Some(event) = self.events.recv() => break event,
+                () = self.events.arrival() => {}
             }
         };
         match event {

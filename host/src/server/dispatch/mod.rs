@@ -6,7 +6,7 @@ mod entry;
 mod invocation;
 mod route;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use entry::Entry;
 use futures::future::BoxFuture;
@@ -15,10 +15,9 @@ pub use invocation::{CallError, RunningCall, Step, Target};
 use packhost_plugin_api::Reply;
 use packhost_plugin_api::host::{Answer, ReadResource, ToolCall, encode, method};
 use route::Route;
-use tokio::sync::mpsc;
 
 use super::audit::Outcome;
-use super::call::{CallContext, Caller, Directory, Session};
+use super::call::{CallContext, Caller, Directory, Events, Session};
 use super::pack::LoadedPack;
 use super::registry::{Registry, Snapshot};
 use super::runner::{Request, RunError};
@@ -27,7 +26,6 @@ use super::runner::{Request, RunError};
 const MAX_QUICK_ARGUMENTS: usize = 16 << 10;
 /// How often a call is looked up again because its pack turned out to have changed.
 const MAX_RETRIES: u32 = 3;
-const EVENT_QUEUE: usize = 32;
 
 pub struct Dispatcher {
     pub registry: Arc<Registry>,
@@ -53,9 +51,10 @@ impl Dispatcher {
             Target::Resource(uri) => encode(&ReadResource { uri: uri.clone() }).into(),
             _ => arguments,
         };
-        let (sender, events) = mpsc::channel(EVENT_QUEUE);
+        let events = Arc::<Events>::default();
         let parent = self.registry.closing.clone();
-        let invocation = Invocation { target, arguments, caller, parent, events: Some(sender) };
+        let invocation =
+            Invocation { target, arguments, caller, parent, events: Arc::downgrade(&events) };
         let dispatcher = self.clone();
         let reply = Box::pin(async move { dispatcher.call(&invocation).await });
         RunningCall::new(reply, events)
@@ -64,7 +63,8 @@ impl Dispatcher {
     /// Records a call that ended before it could be made, such as one with a mistyped flag.
     pub fn record_unmade(&self, target: Target, caller: Caller, outcome: Outcome) {
         let parent = self.registry.closing.clone();
-        let invocation = Invocation { target, arguments: "".into(), caller, parent, events: None };
+        let invocation =
+            Invocation { target, arguments: "".into(), caller, parent, events: Weak::new() };
         let mut entry = Entry::new(&invocation, &self.registry.snapshot());
         let _ = entry.route(&self.registry.snapshot());
         entry.outcome = outcome;
@@ -76,14 +76,15 @@ impl Dispatcher {
         loop {
             let route = self.find(&mut entry).await?;
             let outcome = self.run(&route, invocation).await?;
+            // The rare futures are boxed, so that they do not add to the size of every call's.
             let failure = match outcome {
                 Some(Ok(encoded)) => return Ok(entry.replied(&route, &encoded)),
                 Some(Err(RunError::ManifestChanged)) if retries < MAX_RETRIES => {
-                    self.registry.refresh(&route.pack).await;
+                    Box::pin(self.registry.refresh(&route.pack)).await;
                     None
                 }
                 Some(Err(RunError::LibraryChanged)) if retries < MAX_RETRIES => {
-                    self.replace(&route.pack).await
+                    Box::pin(self.replace(&route.pack)).await
                 }
                 Some(Err(RunError::Refused(reason))) => Some((Outcome::ToolError, reason)),
                 Some(Err(error)) => Some((Outcome::Crash, error.to_string())),
@@ -103,9 +104,8 @@ impl Dispatcher {
 
     /// What is asked for may belong to a pack that is still starting.
     async fn find(&self, entry: &mut Entry<'_>) -> Result<Route, CallError> {
-        let mut snapshots = self.registry.subscribe();
         loop {
-            let snapshot = snapshots.borrow_and_update().clone();
+            let snapshot = self.registry.snapshot();
             match entry.route(&snapshot) {
                 Ok(route) => return Ok(route),
                 Err(_) if snapshot.is_loading && entry.pack.is_none() => {}
@@ -114,8 +114,10 @@ impl Dispatcher {
                     return Err(error);
                 }
             }
+            let (known, mut snapshots) = (Arc::downgrade(&snapshot), self.registry.subscribe());
             drop(snapshot);
-            let changed = entry.invocation.parent.run_until_cancelled(snapshots.changed()).await;
+            let next = snapshots.wait_for(|now| Arc::as_ptr(now) != known.as_ptr());
+            let changed = entry.invocation.parent.run_until_cancelled(next).await;
             changed.and_then(Result::ok).ok_or(CallError::Cancelled)?;
         }
     }
@@ -158,7 +160,7 @@ impl Dispatcher {
 
     /// Has a dead pack's new library go through every check. Says why, if that is no success.
     async fn replace(&self, dead: &LoadedPack) -> Option<(Outcome, String)> {
-        self.registry.reload().await;
+        self.registry.restart(dead).await;
         let is_replaced = |snapshot: &Snapshot| {
             snapshot.pack(&dead.name).is_none_or(|pack| !Arc::ptr_eq(&pack.runner, &dead.runner))
         };
@@ -188,7 +190,7 @@ impl Directory for Dispatcher {
             arguments: call.arguments.get().into(),
             caller,
             parent: from.cancellation.clone(),
-            events: None,
+            events: Weak::new(),
         };
         Box::pin(async move {
             let reply = self.call(&invocation).await;

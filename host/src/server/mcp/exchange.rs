@@ -64,17 +64,20 @@ impl Exchanges {
                 () = context.ct.cancelled() => Step::Done(Err(CallError::Cancelled)),
                 step = call.next() => step,
             };
+            // The rare futures are boxed, so that they do not add to the size of every call's.
             match step {
                 Step::Done(Ok(reply)) => return Ok(Ending::Reply(reply)),
                 Step::Done(Err(error)) => return Err(protocol_error(&target, &error)),
                 // The protocol demands rising values.
                 Step::Progress(progress) if Some(progress.done) > reported => {
                     reported = Some(progress.done);
-                    report(progress, context).await;
+                    Box::pin(report(progress, context)).await;
                 }
                 Step::Progress(_) => {}
                 Step::Question(question, answer) => match elicit_request(question, context) {
-                    Some(request) if !is_stateless(context) => ask(request, answer, context).await,
+                    Some(request) if !is_stateless(context) => {
+                        Box::pin(ask(request, answer, context)).await
+                    }
                     Some(request) if self.parked.lock().len() < MAX_PARKED => {
                         return Ok(self.park(target, call, request, answer));
                     }
@@ -146,7 +149,7 @@ pub fn is_stateless(context: &Context) -> bool {
     context.protocol_version().is_some_and(|revision| revision >= ProtocolVersion::V_2026_07_28)
 }
 
-fn protocol_error(target: &Target, error: &CallError) -> ErrorData {
+pub fn protocol_error(target: &Target, error: &CallError) -> ErrorData {
     match (error, target) {
         (CallError::Cancelled, _) => ErrorData::internal_error(error.to_string(), None),
         (_, Target::Resource(uri)) => {

@@ -21,10 +21,11 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::convert::{self, ResultForm};
-use super::exchange::{Ending, Exchanges, is_stateless};
+use super::exchange::{Ending, Exchanges, is_stateless, protocol_error};
 use super::request::{RawArguments, SessionName, attached};
+use crate::server::audit::Outcome;
 use crate::server::call::{Caller, Session};
-use crate::server::dispatch::{Dispatcher, Target};
+use crate::server::dispatch::{CallError, Dispatcher, Target};
 use crate::server::registry::{Registry, Snapshot};
 
 type Context = RequestContext<RoleServer>;
@@ -117,16 +118,25 @@ impl Handler {
     ) -> Result<Ending, ErrorData> {
         let Server { dispatcher, exchanges, .. } = &self.server;
         if let (Some(state), responses) = retry {
-            return exchanges.resume(target, state, responses, context).await;
+            return Box::pin(exchanges.resume(target, state, responses, context)).await;
         }
+        if context.ct.is_cancelled() {
+            let error = protocol_error(&target, &CallError::Cancelled);
+            dispatcher.record_unmade(target, self.caller(context), Outcome::Cancelled);
+            return Err(error);
+        }
+        let call = dispatcher.start(target.clone(), arguments, self.caller(context));
+        exchanges.follow(target, call, context).await
+    }
+
+    fn caller(&self, context: &Context) -> Caller {
         let session = match attached(context) {
-            Some(SessionName(name)) => self.session.named(name),
-            None => self.session.clone(),
+            // A client with a real session keeps it, whoever else was given the same address.
+            Some(SessionName(name)) if is_stateless(context) => self.session.named(name),
+            _ => self.session.clone(),
         };
         let client = context.client_info().map(|client| client.name);
-        let caller = Caller { session, client, via: Vec::new() };
-        let call = dispatcher.start(target.clone(), arguments, caller);
-        exchanges.follow(target, call, context).await
+        Caller { session, client, via: Vec::new() }
     }
 
     /// Hands `send` a notification for each list that changes from now on.
@@ -265,7 +275,13 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = match attached(&context) {
-            Some(RawArguments(text)) => text.clone(),
+            Some(RawArguments::Object(text)) => text.clone(),
+            Some(RawArguments::Malformed) => {
+                let (target, caller) = (Target::Tool(request.name.into()), self.caller(&context));
+                self.server.dispatcher.record_unmade(target, caller, Outcome::BadArguments);
+                let text = "invalid parameters for tools/call: `arguments` must be a JSON object";
+                return Err(ErrorData::invalid_params(text, None));
+            }
             None => encode(&request.arguments.unwrap_or_default()).into(),
         };
         let meta = self.meta(&context)?;

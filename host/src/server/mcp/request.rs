@@ -13,18 +13,24 @@ pub const MAX_DEPTH: usize = 128;
 /// A tool call's arguments, as the client wrote them. rmcp would parse them into a map, and so hide
 /// a repeated key from a pack that must refuse an ambiguous document.
 #[derive(Clone)]
-pub struct RawArguments(pub Arc<str>);
+pub enum RawArguments {
+    Object(Arc<str>),
+    Malformed,
+}
 
 impl RawArguments {
     /// Some clients send `null` for no arguments, or the whole object as a string.
-    pub fn read(json: Option<&RawValue>) -> Option<Self> {
+    pub fn read(json: Option<&RawValue>) -> Self {
         let text = json.map_or("{}", RawValue::get);
         if text.starts_with('{') {
-            return Some(Self(text.into()));
+            return Self::Object(text.into());
         }
-        let inner = serde_json::from_str::<Option<String>>(text).ok()?.unwrap_or("{}".into());
+        let Ok(inner) = serde_json::from_str::<Option<String>>(text) else {
+            return Self::Malformed;
+        };
+        let inner = inner.unwrap_or("{}".into());
         let is_object = inner.trim_start().starts_with('{') && !is_too_deep(inner.as_bytes());
-        is_object.then(|| Self(inner.into()))
+        if is_object { Self::Object(inner.into()) } else { Self::Malformed }
     }
 }
 

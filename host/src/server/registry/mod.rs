@@ -140,6 +140,12 @@ impl Registry {
         .await;
     }
 
+    /// Loads anew a pack whose process is gone, along with the file that it ran from.
+    pub async fn restart(self: &Arc<Self>, dead: &LoadedPack) {
+        self.change_slot(|slot| slot.serves(dead), Slot::invalidate);
+        self.reload().await;
+    }
+
     /// Reads a running pack's manifest again, and filters it anew.
     pub async fn refresh(&self, pack: &LoadedPack) {
         let mut refreshed = pack.clone();

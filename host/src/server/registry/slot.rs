@@ -110,6 +110,13 @@ impl Slot {
         }
     }
 
+    /// Has the next update load the pack anew, even if its library looks the same.
+    pub fn invalidate(&mut self) {
+        if let Some((build, _)) = &mut self.serving {
+            build.library = None;
+        }
+    }
+
     fn filtered(&self, pack: &LoadedPack) -> Arc<LoadedPack> {
         let settings = pack.settings.with_filters_of(&self.mount.settings);
         Arc::new(LoadedPack { settings, ..pack.clone() })

@@ -7,6 +7,7 @@ mod contract;
 mod in_process;
 pub mod isolated;
 pub mod library;
+pub mod library_copy;
 pub mod spawn;
 
 pub use contract::{Request, RunError, Runner};

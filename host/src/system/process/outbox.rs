@@ -1,7 +1,10 @@
 //! Writes whole messages to a stream, in order, from any thread.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use tokio::io::{AsyncWrite, AsyncWriteExt};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinHandle;
 
 use super::memory;
@@ -13,14 +16,20 @@ const BATCH_BYTES: usize = 64 << 10;
 #[derive(Clone)]
 pub struct Outbox {
     queue: mpsc::UnboundedSender<Vec<u8>>,
-    unwritten: watch::Sender<usize>,
+    unwritten: Arc<Unwritten>,
+}
+
+#[derive(Default)]
+struct Unwritten {
+    bytes: AtomicUsize,
+    shrunk: Notify,
 }
 
 impl Outbox {
     /// Also gives the writing task, which ends once every clone is dropped and all is written.
     pub fn new(mut output: impl AsyncWrite + Send + Unpin + 'static) -> (Self, JoinHandle<()>) {
         let (queue, mut messages) = mpsc::unbounded_channel::<Vec<u8>>();
-        let outbox = Self { queue, unwritten: watch::Sender::new(0) };
+        let outbox = Self { queue, unwritten: Arc::default() };
         let unwritten = outbox.unwritten.clone();
         let writing = tokio::spawn(async move {
             while let Some(mut batch) = messages.recv().await {
@@ -32,7 +41,8 @@ impl Outbox {
                 if output.write_all(&batch).await.is_err() || output.flush().await.is_err() {
                     break;
                 }
-                unwritten.send_modify(|bytes| *bytes -= batch.len());
+                unwritten.bytes.fetch_sub(batch.len(), Ordering::Relaxed);
+                unwritten.shrunk.notify_one();
                 memory::note_activity();
             }
         });
@@ -41,13 +51,15 @@ impl Outbox {
 
     /// Queues a message. If the reader has gone, it is dropped.
     pub fn send(&self, message: Vec<u8>) {
-        self.unwritten.send_modify(|bytes| *bytes += message.len());
+        self.unwritten.bytes.fetch_add(message.len(), Ordering::Relaxed);
         let _ = self.queue.send(message);
     }
 
-    /// Ends when fewer than `limit` bytes wait to be written.
+    /// Ends when fewer than `limit` bytes wait to be written. Only one task may wait.
     pub async fn room(&self, limit: usize) {
-        let _ = self.unwritten.subscribe().wait_for(|bytes| *bytes < limit).await;
+        while self.unwritten.bytes.load(Ordering::Relaxed) >= limit {
+            self.unwritten.shrunk.notified().await;
+        }
     }
 
     /// Ends when the reader has gone.

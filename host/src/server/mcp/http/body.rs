@@ -25,7 +25,7 @@ pub fn split_arguments(body: &[u8]) -> Option<(RawArguments, Bytes)> {
     if method != "tools/call" || is_too_deep(body) {
         return None;
     }
-    let arguments = RawArguments::read(Some(params.arguments))?;
+    let arguments = RawArguments::read(Some(params.arguments));
     // The raw value is a slice of `body`.
     let text = params.arguments.get();
     let start = text.as_ptr().addr() - body.as_ptr().addr();

@@ -2,6 +2,7 @@
 //! listener and the token.
 
 mod body;
+mod sessions;
 mod token;
 
 use std::convert::Infallible;
@@ -21,6 +22,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use packhost_plugin_api::Env;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use sessions::Sessions;
 use token::Token;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
@@ -31,8 +33,6 @@ use crate::system::process::{self, memory};
 
 const PATH: &str = "/mcp";
 const MAX_CONNECTIONS: usize = 512;
-/// How long a session is kept for a client that has no stream open. An editor may rest overnight.
-const SESSION_IDLE: Duration = Duration::from_secs(24 * 3600);
 /// Container runtimes kill ten seconds after SIGTERM.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
 
@@ -107,6 +107,7 @@ async fn accept(listener: TcpListener, endpoint: Arc<Endpoint>) -> Result<()> {
 
 struct Endpoint {
     token: Token,
+    sessions: Sessions,
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
 }
 
@@ -122,12 +123,12 @@ impl Endpoint {
             .with_allowed_hosts(hosts)
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_BYTES);
-        let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(SESSION_IDLE);
+        let sessions = Sessions::new();
         let server = server.clone();
         // rmcp calls this for each session, and for each request of the stateless revision.
         let connect = move || Ok(server.connect("http"));
-        Self { token, mcp: StreamableHttpService::new(connect, Arc::new(sessions), config) }
+        let mcp = StreamableHttpService::new(connect, sessions.manager.clone(), config);
+        Self { token, sessions, mcp }
     }
 
     async fn serve_connection(&self, stream: TcpStream) {
@@ -155,7 +156,10 @@ impl Endpoint {
         }
         let (mut head, incoming) = request.into_parts();
         let mut query = head.uri.query().unwrap_or_default().split('&');
-        if let Some(name) = query.find_map(|pair| pair.strip_prefix("session=")) {
+        // An empty name is a variable that was not set, and must not join all such clients.
+        if let Some(name) = query.find_map(|pair| pair.strip_prefix("session="))
+            && !name.is_empty()
+        {
             head.extensions.insert(SessionName(name.into()));
         }
         memory::note_activity();
@@ -171,7 +175,15 @@ impl Endpoint {
             bytes = rest;
         }
         let is_delete = head.method == Method::DELETE;
+        let session = head.headers.get(sessions::HEADER).cloned();
         let mut reply = self.mcp.handle(Request::from_parts(head, Full::new(bytes))).await;
+        // A header's bytes are part of its connection's buffer, which must not be kept with it.
+        let session = session.as_ref().or(reply.headers().get(sessions::HEADER));
+        match session.and_then(|id| HeaderValue::from_bytes(id.as_bytes()).ok()) {
+            Some(id) if reply.status().is_success() && is_delete => self.sessions.ended(&id),
+            Some(id) if reply.status().is_success() => self.sessions.used(id).await,
+            _ => {}
+        }
         // The Python client reports rmcp's 202 as a failure to end the session.
         if is_delete && reply.status() == StatusCode::ACCEPTED {
             *reply.status_mut() = StatusCode::NO_CONTENT;

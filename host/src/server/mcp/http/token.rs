@@ -39,7 +39,8 @@ impl Token {
     }
 
     pub fn admits(&self, headers: &HeaderMap) -> bool {
-        let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let header =
+            headers.get(AUTHORIZATION).and_then(|value| str::from_utf8(value.as_bytes()).ok());
         header.and_then(|value| value.split_once(' ')).is_some_and(|(scheme, token)| {
             let is_same = digest::of_bytes(token.trim()).as_bytes().ct_eq(self.digest.as_bytes());
             scheme.eq_ignore_ascii_case("bearer") && is_same.into()

@@ -86,7 +86,7 @@ fn parse_plain_call(line: &[u8]) -> Option<ClientJsonRpcMessage> {
     if jsonrpc != "2.0" || method != "tools/call" {
         return None;
     }
-    let arguments = RawArguments::read(params.arguments)?;
+    let arguments = RawArguments::read(params.arguments);
     let mut call = CallToolRequestParams::new(params.name);
     (call.input_responses, call.request_state) = (params.input_responses, params.request_state);
     let mut request = CallToolRequest::new(call);

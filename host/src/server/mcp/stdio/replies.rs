@@ -6,6 +6,9 @@ use serde_json::json;
 
 use crate::system::process::Outbox;
 
+/// Most replies fit, and so are written without growing the buffer.
+const USUAL_LINE: usize = 1000;
+
 pub struct Replies {
     pub outbox: Outbox,
     batches: Vec<Batch>,
@@ -17,7 +20,7 @@ pub struct Replies {
 #[derive(Default)]
 pub struct Batch {
     pub unanswered: Vec<RequestId>,
-    pub replies: Vec<String>,
+    pub replies: Vec<Vec<u8>>,
 }
 
 impl Replies {
@@ -36,25 +39,31 @@ impl Replies {
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        let line = Some(serde_json::to_string(message)?);
-        if let Some(line) = id.into_iter().fold(line, |line, id| self.settle(id, line)) {
+        let mut line = Vec::with_capacity(USUAL_LINE);
+        serde_json::to_writer(&mut line, message)?;
+        let unclaimed = match id {
+            Some(id) => self.settle(id, Some(line)),
+            None => Some(line),
+        };
+        if let Some(line) = unclaimed {
             self.write(line);
         }
         Ok(())
     }
 
     /// The reply to a message that rmcp never sees.
-    pub fn refusal(&self, error: &ErrorData, id: Option<RequestId>) -> String {
+    pub fn refusal(&self, error: &ErrorData, id: Option<RequestId>) -> Vec<u8> {
         tracing::warn!("refused a message: {}", error.message);
         let mut reply = json!({"jsonrpc": "2.0", "error": error});
         if id.is_some() || self.writes_null_id {
             reply["id"] = json!(id);
         }
-        reply.to_string()
+        reply.to_string().into()
     }
 
-    pub fn write(&self, line: String) {
-        self.outbox.send((line + "\n").into());
+    pub fn write(&self, mut line: Vec<u8>) {
+        line.push(b'\n');
+        self.outbox.send(line);
     }
 
     /// Holds back the replies that `batch` waits for, and writes them together.
@@ -62,13 +71,13 @@ impl Replies {
         if !batch.unanswered.is_empty() {
             self.batches.push(batch);
         } else if !batch.replies.is_empty() {
-            self.write(format!("[{}]", batch.replies.join(",")));
+            self.write([b"[", &batch.replies.join(&b',')[..], b"]"].concat());
         }
     }
 
     /// Notes that a request has its reply, or is cancelled and gets none. Gives the reply back
     /// unless a batch takes it.
-    pub fn settle(&mut self, id: &RequestId, reply: Option<String>) -> Option<String> {
+    pub fn settle(&mut self, id: &RequestId, reply: Option<Vec<u8>>) -> Option<Vec<u8>> {
         let Some(at) = self.batches.iter().position(|batch| batch.unanswered.contains(id)) else {
             return reply;
         };

@@ -100,7 +100,7 @@ impl Inbox {
     }
 
     /// Queues a line's messages, or gives the refusal of it.
-    fn accept_whole(&mut self, line: &[u8]) -> Option<String> {
+    fn accept_whole(&mut self, line: &[u8]) -> Option<Vec<u8>> {
         let members = match message::split_batch(line) {
             None if line.is_empty() => return None,
             None => return self.queue(line),
@@ -116,7 +116,7 @@ impl Inbox {
         None
     }
 
-    fn queue(&mut self, json: &[u8]) -> Option<String> {
+    fn queue(&mut self, json: &[u8]) -> Option<Vec<u8>> {
         match message::parse(json) {
             Ok(message) => self.waiting.push_back((message, json.len())),
             Err(error) => return Some(self.replies.refusal(&error, message::find_id(json))),
