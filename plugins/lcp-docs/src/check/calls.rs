@@ -1,12 +1,11 @@
 //! Compares a call's arguments with what it calls.
 
-use packhost_plugin_api::text::nearest;
+use packhost_plugin_api::text::{is_slip, nearest};
 
 use super::uses::Arguments;
 use super::{Fault, FindingKind};
 use crate::library::{Kind, Parameter, ParameterKind, Signature};
 use crate::lookup::Found;
-use crate::text::read_text;
 
 /// `is_unbound` tells whether a method is taken from its class, and so may be given an instance.
 pub fn faults(found: &Found, name: &str, given: &Arguments, is_unbound: bool) -> Vec<Fault> {
@@ -22,14 +21,17 @@ pub fn faults(found: &Found, name: &str, given: &Arguments, is_unbound: bool) ->
     let is_plain = !detail.is_unsure && file.is_some_and(|file| file.ends_with(".py"));
     // A wrapper may accept a keyword under an old name, and a model under its field's own.
     let is_mentioned = |keyword: &str| {
-        let is_in = |text: &str| text_rank::identifiers(text).any(|word| word == keyword);
-        let source = file
-            .zip(detail.location)
-            .and_then(|(file, at)| Some((read_text(file.as_ref()).ok()?, at.lines)));
-        let in_source = source.is_some_and(|(text, (first, last))| {
-            text.lines().take(last as usize).skip(first as usize - 1).any(is_in)
-        });
-        in_source || is_in(&detail.doc) || library.member(found.route.symbol(), keyword).is_some()
+        // The same word in a sentence says nothing.
+        let is_in = |text: &str| {
+            text.match_indices(keyword).any(|(at, _)| {
+                let after = text[at + keyword.len()..].trim_start_matches(' ');
+                !text[..at].ends_with(|it: char| it == '_' || it.is_alphanumeric())
+                    && after.starts_with(['"', '\'', '`', '*', '=', ':', '('])
+            })
+        };
+        found.source().is_some_and(|source| is_in(&source))
+            || is_in(&detail.doc)
+            || library.member(found.route.symbol(), keyword).is_some()
     };
     let parameters = || signatures.iter().flat_map(|signature| &signature.parameters);
     let is_accepted = |keyword: &&String| {
@@ -39,11 +41,18 @@ pub fn faults(found: &Found, name: &str, given: &Arguments, is_unbound: bool) ->
             || !is_plain && is_mentioned(keyword)
     };
     let unknown = |keyword: &String| {
-        let names = parameters().filter(|it| is_keyword(it)).map(|it| it.name.as_str());
+        let names = || parameters().filter(|it| is_keyword(it)).map(|it| it.name.as_str());
+        // A renamed keyword tends to keep its stem: `proxies` became `proxy`, not `cookies`.
+        let stem = keyword.get(..4).unwrap_or(keyword);
+        let near = nearest(keyword, names());
+        let near = near
+            .filter(|near| is_slip(keyword, near))
+            .or_else(|| names().find(|name| name.starts_with(stem)))
+            .or(near);
         Fault {
             kind: FindingKind::UnknownKeyword,
             message: format!("{name} takes no keyword `{keyword}`."),
-            suggestions: Vec::from_iter(nearest(keyword, names).map(str::to_owned)),
+            suggestions: Vec::from_iter(near.map(str::to_owned)),
         }
     };
     let mut faults: Vec<_> =

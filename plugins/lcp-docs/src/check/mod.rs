@@ -32,8 +32,7 @@ const PLATFORM_MODULES: &str = "msvcrt nt winreg winsound _winapi _overlapped _s
 const ABSTRACT_MODULES: &str =
     "_collections_abc abc builtins collections.abc enum types typing typing_extensions";
 /// Standard modules whose names differ between systems. Only a misspelling is certain there.
-const VARYING_MODULES: &str =
-    "asyncio ctypes errno mmap os select signal socket stat subprocess sys time";
+const VARYING_MODULES: &str = "asyncio ctypes errno mmap os select signal socket stat sys time";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -268,7 +267,10 @@ impl Checker<'_> {
             );
         }
 
-        if found.kind == Kind::Class && is_listed(ABSTRACT_MODULES, found.detail.module()) {
+        let home = found.detail.module();
+        let is_abstract = found.kind == Kind::Class && is_listed(ABSTRACT_MODULES, home);
+        // The classes of `typing` that can be called, such as `TypeVar`, have true constructors.
+        if is_abstract && home != "typing" {
             return None;
         }
         let mut owner = None;
@@ -280,6 +282,7 @@ impl Checker<'_> {
             }
         }
         match (&rest[0].action, found.kind) {
+            _ if is_abstract => return None,
             (Action::Name(_), Kind::Module | Kind::Class) => {}
             (Action::Name(_), Kind::Attribute) => {
                 owner = Some(class_of(found, found.detail.annotation.as_deref()?, &cursor)?)
@@ -289,8 +292,12 @@ impl Checker<'_> {
             }
             (Action::Call(_), Kind::Function | Kind::Method) => {
                 let [only] = &found.detail.signatures[..] else { return None };
-                let returns = only.returns.as_deref().filter(|_| !only.is_async)?;
-                (owner, rest) = (Some(class_of(found, returns, &cursor)?), &rest[1..]);
+                if only.is_async != (rest.get(1)?.action == Action::Await) {
+                    return None;
+                }
+                let class = only.returns.as_deref().and_then(|it| class_of(found, it, &cursor));
+                let class = class.or_else(|| cursor.owner.clone().filter(|_| returns_self(found)));
+                (owner, rest) = (Some(class?), &rest[1 + usize::from(only.is_async)..]);
             }
             _ => return None,
         }
@@ -299,14 +306,16 @@ impl Checker<'_> {
         let id = format!("{holder}{}{next}", if holder.ends_with(':') { "" } else { "." });
         // Instances get private and special names in too many ways.
         let is_followed = !next.starts_with('_')
-            || next == "__enter__"
+            || matches!(next.as_str(), "__enter__" | "__aenter__")
             || found.kind == Kind::Module && !next.starts_with("__");
         is_followed.then_some(Cursor { steps: rest, id, owner, ..cursor })
     }
 
     fn missing(&mut self, cursor: &Cursor, step: &Step, miss: &Miss, name: &str) {
+        if is_for_other_systems(&cursor.library, miss, name) {
+            return;
+        }
         let suggestions = suggest(&cursor.library, miss);
-
         let suggestions: Vec<_> = suggestions.iter().map(|id| as_path(id)).collect();
         let is_misspelt = suggestions.iter().any(|it| is_slip(name, last_part(it)));
         if is_misspelt || !is_listed(VARYING_MODULES, &cursor.library.about.name) {
@@ -321,6 +330,21 @@ impl Checker<'_> {
             );
         }
     }
+}
+
+/// Tells whether the module that lacks `name` binds it under a test of the platform.
+fn is_for_other_systems(library: &Loaded, miss: &Miss, name: &str) -> bool {
+    let module = miss.holder.as_ref().filter(|it| library.symbol(it.symbol()).kind == Kind::Module);
+    let source = module.and_then(|module| Found::read(library, module.clone()).source());
+    let uses = source.filter(|it| it.contains(name)).and_then(|it| uses::collect(&it).ok());
+    uses.is_some_and(|uses| uses.by_platform.contains(name))
+}
+
+/// Tells whether a method's source gives back nothing but its instance.
+fn returns_self(found: &Found) -> bool {
+    let source = found.source().filter(|_| !found.detail.is_unsure).unwrap_or_default();
+    let exits = || source.lines().filter(|it| it.contains("return ") || it.contains("yield"));
+    exits().next().is_some() && exits().all(|line| line.trim() == "return self")
 }
 
 /// The id of the one class that an annotation names.

@@ -7,13 +7,17 @@ use ruff_python_ast::{self as ast, ExceptHandler, Expr, Pattern, PySourceType, S
 use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::names::top_level;
+use crate::names::{is_identifier, top_level};
 use crate::scan::{head, string, with_syntax};
 
 const MAX_STEPS: usize = 16;
-/// Words by which a test is taken to ask about versions, platforms or what is installed.
-const GUARD_WORDS: &str = "version platform hasattr getattr os.name type_checking find_spec \
-    available installed support win32 windows linux darwin macos pypy py2 py3 has_ have_ _ge_ _lt_";
+/// Words by which a test is taken to ask about the platform.
+const PLATFORM_WORDS: &str = "platform os.name win32 winapi windows linux darwin macos";
+/// And about versions or what is installed.
+const GUARD_WORDS: &str = "version hasattr getattr type_checking find_spec available installed \
+    support pypy py2 py3 has_ have_ _ge_ _lt_";
+/// The attributes of `self` are variables of their class, under names that start with this.
+const OF_SELF: &str = "self.";
 
 #[derive(Clone, PartialEq)]
 pub struct Chain {
@@ -34,6 +38,7 @@ pub enum Action {
     Call(Arguments),
     /// From a class to an instance, as an annotation says.
     Instance,
+    Await,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -52,6 +57,8 @@ pub struct Uses {
     pub own_attributes: FxHashSet<String>,
     /// The top-level modules that it imports whenever it is loaded, and cannot do without.
     pub required: FxHashSet<String>,
+    /// The top-level names that it binds under a test of the platform.
+    pub by_platform: FxHashSet<String>,
 }
 
 /// A chain that may start with a variable of `scope`.
@@ -76,6 +83,11 @@ struct Collector<'a> {
     scopes: Vec<Scope>,
     scope: usize,
     is_guarded: bool,
+    is_by_platform: bool,
+    /// Under `if TYPE_CHECKING`, whose imports may fail but still say what annotations mean.
+    is_typing_only: bool,
+    /// Whether annotations are never evaluated.
+    has_lazy_annotations: bool,
     written: Vec<Written>,
     /// Variables that are narrowed by a test, or bound from another scope.
     unsure: FxHashSet<String>,
@@ -111,12 +123,22 @@ impl Collector<'_> {
         Step { action, line: (!self.is_guarded).then(|| self.line(node)) }
     }
 
+    fn outwards(&self, scope: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(scope), |&at| self.scopes[at].parent)
+    }
+
+    /// The scope that a variable belongs to, if it is written in `scope`.
+    fn home(&self, name: &str, scope: usize) -> Option<usize> {
+        self.outwards(scope).find(|&at| !name.starts_with(OF_SELF) || self.scopes[at].is_class)
+    }
+
     /// Replaces the variable at the start of a chain until an import is there.
     fn expand(&self, written: &Written) -> Option<Chain> {
         let (mut scope, mut steps) = (written.scope, written.steps.clone());
         for _ in 0..MAX_STEPS {
             let Action::Name(name) = &steps.first()?.action else { return Some(Chain { steps }) };
-            let scopes = std::iter::successors(Some(scope), |&at| self.scopes[at].parent);
+            scope = self.home(name, scope)?;
+            let scopes = self.outwards(scope);
             let mut visible = scopes.filter(|&at| at == scope || !self.scopes[at].is_class);
             let value = visible.find_map(|at| self.scopes[at].bindings.get(name))?.as_ref();
             let value = value.filter(|_| !self.unsure.contains(name))?;
@@ -130,9 +152,17 @@ impl Collector<'_> {
     fn bind(&mut self, name: &str, steps: Option<Vec<Step>>, scope: usize) {
         let silent =
             |steps: Vec<Step>| steps.into_iter().map(|step| Step { line: None, ..step }).collect();
-        let value =
-            steps.filter(|_| !self.is_guarded).map(|steps| Written { scope, steps: silent(steps) });
-        let known = self.scopes[self.scope].bindings.entry(name.into()).or_insert(value.clone());
+        let value = steps
+            .filter(|_| !self.is_guarded || self.is_typing_only)
+            .map(|steps| Written { scope, steps: silent(steps) });
+        let Some(home) = self.home(name, self.scope) else { return };
+        if self.scopes[home].is_class && !name.starts_with(OF_SELF) {
+            // It may be a property, or a default that the instance keeps.
+            self.bind(&format!("{OF_SELF}{name}"), None, 0);
+        } else if home == 0 && self.is_by_platform {
+            self.uses.by_platform.insert(name.into());
+        }
+        let known = self.scopes[home].bindings.entry(name.into()).or_insert(value.clone());
         if *known != value {
             *known = None;
         }
@@ -142,6 +172,11 @@ impl Collector<'_> {
     fn steps(&self, mut expression: &Expr) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
         loop {
+            if let Some(name) = variable(expression) {
+                steps.push(self.step(Action::Name(name), expression));
+                steps.reverse();
+                return Some(steps);
+            }
             match expression {
                 Expr::Attribute(taken) => {
                     steps.push(self.step(Action::Name(taken.attr.to_string()), &taken.attr));
@@ -152,10 +187,9 @@ impl Collector<'_> {
                         .push(self.step(Action::Call(arguments(&call.arguments)), &call.arguments));
                     expression = &call.func;
                 }
-                Expr::Name(name) => {
-                    steps.push(self.step(Action::Name(name.id.to_string()), name));
-                    steps.reverse();
-                    return Some(steps);
+                Expr::Await(awaited) => {
+                    steps.push(Step { action: Action::Await, line: None });
+                    expression = &awaited.value;
                 }
                 _ => return None,
             }
@@ -163,7 +197,16 @@ impl Collector<'_> {
     }
 
     fn instance_of(&self, annotation: &Expr) -> Option<Vec<Step>> {
-        let mut steps = self.steps(annotation)?;
+        let mut steps = match annotation {
+            Expr::Subscript(it) if head(annotation) == "Optional" => self.steps(&it.slice)?,
+            Expr::BinOp(it) if it.right.is_none_literal_expr() => self.steps(&it.left)?,
+            Expr::StringLiteral(_) => {
+                let names = string(annotation)?.trim_end_matches(" | None").split('.');
+                let step = |name: &str| Step { action: Action::Name(name.into()), line: None };
+                names.map(|name| is_identifier(name).then(|| step(name))).collect::<Option<_>>()?
+            }
+            _ => self.steps(annotation)?,
+        };
         steps.push(Step { action: Action::Instance, line: None });
         Some(steps)
     }
@@ -193,10 +236,15 @@ impl Collector<'_> {
         self.scope = outer;
     }
 
-    fn is_guard(&self, test: &Expr) -> bool {
+    fn mentions(&self, test: &Expr, words: &str) -> bool {
         let text = packhost_plugin_api::text::head(&self.source[test.range()], 400).to_lowercase();
+        words.split(' ').any(|word| text.contains(word))
+    }
+
+    fn is_guard(&self, test: &Expr) -> bool {
         let flag = head(test.as_unary_op_expr().map_or(test, |not| &not.operand));
-        GUARD_WORDS.split(' ').any(|word| text.contains(word))
+        self.mentions(test, GUARD_WORDS)
+            || self.mentions(test, PLATFORM_WORDS)
             || test.is_boolean_literal_expr()
             || flag.len() > 1 && !flag.contains(char::is_lowercase)
     }
@@ -212,6 +260,10 @@ impl Collector<'_> {
         let is_conditional = decorators.any(|it| head(&it.expression).starts_with("skip"));
         function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
         function.parameters.iter().filter_map(|it| it.default()).for_each(|it| self.visit_expr(it));
+        if !self.has_lazy_annotations {
+            let annotations = function.parameters.iter().filter_map(|it| it.annotation());
+            annotations.chain(function.returns.as_deref()).for_each(|it| self.visit_expr(it));
+        }
         self.in_scope(false, |this, outer| {
             for parameter in function.parameters.iter() {
                 let annotation = parameter.annotation().filter(|_| !parameter.is_variadic());
@@ -219,6 +271,17 @@ impl Collector<'_> {
             }
             this.guarded(is_conditional, |this| this.visit_body(&function.body));
         });
+    }
+
+    fn assign(&mut self, target: &Expr, steps: Option<Vec<Step>>) {
+        if let Expr::Attribute(taken) = target {
+            self.uses.own_attributes.insert(taken.attr.to_string());
+        }
+        match (variable(target), target) {
+            (Some(name), _) => self.bind(&name, steps, self.scope),
+            (None, Expr::Attribute(taken)) => self.visit_expr(&taken.value),
+            (None, _) => self.visit_expr(target),
+        }
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -239,6 +302,7 @@ impl Collector<'_> {
             }
             Stmt::ImportFrom(import) => {
                 let module = import.module.as_ref().filter(|_| import.level == 0);
+                self.has_lazy_annotations |= module.is_some_and(|it| it.as_str() == "__future__");
                 for alias in &import.names {
                     let name = Some(alias).filter(|alias| alias.name.as_str() != "*");
                     let steps = module.map(|module| self.import(module, name, import));
@@ -252,33 +316,24 @@ impl Collector<'_> {
                 class.bases().iter().for_each(|base| self.visit_expr(base));
                 self.in_scope(true, |this, _| this.visit_body(&class.body));
             }
-            Stmt::Assign(assign)
-                if assign.targets.len() == 1 && assign.targets[0].is_name_expr() =>
-            {
+            Stmt::Assign(assign) if assign.targets.len() == 1 => {
                 self.visit_expr(&assign.value);
-                self.bind(head(&assign.targets[0]), self.steps(&assign.value), self.scope);
+                self.assign(&assign.targets[0], self.steps(&assign.value));
             }
-            Stmt::AnnAssign(assign) if assign.target.is_name_expr() => {
+            Stmt::AnnAssign(assign) => {
                 assign.value.iter().for_each(|value| self.visit_expr(value));
-                self.bind(head(&assign.target), self.instance_of(&assign.annotation), self.scope);
+                self.assign(&assign.target, self.instance_of(&assign.annotation));
             }
             Stmt::With(with) => {
                 for item in &with.items {
                     self.visit_expr(&item.context_expr);
-                    match item.optional_vars.as_deref() {
-                        Some(Expr::Name(name)) if !with.is_async => {
-                            let enter = [
-                                Action::Name("__enter__".into()),
-                                Action::Call(Arguments::default()),
-                            ];
-                            let enter = enter.map(|action| Step { action, line: None });
-                            let steps = self
-                                .steps(&item.context_expr)
-                                .map(|it| [it, enter.into()].concat());
-                            self.bind(&name.id, steps, self.scope);
-                        }
-                        target => target.into_iter().for_each(|target| self.visit_expr(target)),
-                    }
+                    let Some(target) = &item.optional_vars else { continue };
+                    let name = if with.is_async { "__aenter__" } else { "__enter__" };
+                    let enter = [Action::Name(name.into()), Action::Call(Arguments::default())];
+                    let enter = enter.into_iter().chain(with.is_async.then_some(Action::Await));
+                    let enter = enter.map(|action| Step { action, line: None });
+                    let steps = self.steps(&item.context_expr);
+                    self.assign(target, steps.map(|it| it.into_iter().chain(enter).collect()));
                 }
                 let expects_error = |item: &ast::WithItem| {
                     let name = head(&item.context_expr).to_lowercase();
@@ -291,32 +346,41 @@ impl Collector<'_> {
                 });
             }
             Stmt::Try(attempt) => {
+                let imports =
+                    attempt.body.iter().any(|it| it.is_import_stmt() || it.is_import_from_stmt());
                 let catches = |ExceptHandler::ExceptHandler(handler): &ExceptHandler| {
-                    handler.type_.as_ref().is_none_or(|caught| {
-                        let errors = [
-                            "ImportError",
-                            "ModuleNotFoundError",
-                            "AttributeError",
-                            "TypeError",
-                            "Exception",
-                            "BaseException",
-                        ];
-                        text_rank::identifiers(&self.source[caught.range()])
-                            .any(|it| errors.contains(&it))
+                    let Some(caught) = &handler.type_ else { return true };
+                    text_rank::identifiers(&self.source[caught.range()]).any(|it| match it {
+                        "ImportError" | "ModuleNotFoundError" | "AttributeError" | "TypeError" => {
+                            true
+                        }
+                        // `except Exception as error` reports failures; it does not test for a name.
+                        "Exception" | "BaseException" => imports || handler.name.is_none(),
+                        _ => false,
                     })
                 };
                 let is_guard = attempt.handlers.iter().any(catches);
                 self.guarded(is_guard, |this| visitor::walk_stmt(this, statement));
             }
+            Stmt::If(it)
+                if head(&it.test) == "TYPE_CHECKING" && it.elif_else_clauses.is_empty() =>
+            {
+                let before = std::mem::replace(&mut self.is_typing_only, !self.is_guarded);
+                self.guarded(true, |this| this.visit_body(&it.body));
+                self.is_typing_only = before;
+            }
             Stmt::If(branches) => {
-                self.guarded(self.has_guard(branches), |this| visitor::walk_stmt(this, statement))
+                let before = self.is_by_platform;
+                self.is_by_platform |= self.mentions(&branches.test, PLATFORM_WORDS);
+                self.guarded(self.has_guard(branches), |this| visitor::walk_stmt(this, statement));
+                self.is_by_platform = before;
             }
             Stmt::Global(ast::StmtGlobal { names, .. })
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
                 self.unsure.extend(names.iter().map(ToString::to_string));
             }
             Stmt::Match(matched) => {
-                self.unsure.insert(head(&matched.subject).into());
+                self.unsure.extend(variable(&matched.subject));
                 visitor::walk_stmt(self, statement);
             }
             _ => visitor::walk_stmt(self, statement),
@@ -326,10 +390,7 @@ impl Collector<'_> {
     fn expression(&mut self, expression: &Expr) {
         match expression {
             Expr::Name(name) if !name.ctx.is_load() => self.bind(&name.id, None, 0),
-            Expr::Attribute(taken) if !taken.ctx.is_load() => {
-                self.uses.own_attributes.insert(taken.attr.to_string());
-                self.visit_expr(&taken.value);
-            }
+            Expr::Attribute(taken) if !taken.ctx.is_load() => self.assign(expression, None),
             Expr::Attribute(_) | Expr::Call(_) => {
                 let steps = self.steps(expression);
                 self.written.extend(steps.map(|steps| Written { scope: self.scope, steps }));
@@ -357,14 +418,25 @@ impl Collector<'_> {
 
     fn note_reflection(&mut self, call: &ast::ExprCall) {
         match (head(&call.func), &call.arguments.args[..]) {
-            ("isinstance" | "issubclass" | "type", [Expr::Name(name), ..]) => {
-                self.unsure.insert(name.id.to_string());
+            ("isinstance" | "issubclass" | "type", [tested, ..]) => {
+                self.unsure.extend(variable(tested));
             }
             ("hasattr" | "getattr" | "setattr", [_, name, ..]) => {
                 self.uses.own_attributes.extend(string(name).map(str::to_owned));
             }
             _ => {}
         }
+    }
+}
+
+/// The name of `x` or `self.x`.
+fn variable(expression: &Expr) -> Option<String> {
+    match expression {
+        Expr::Name(name) => Some(name.id.to_string()),
+        Expr::Attribute(taken) if taken.value.as_name_expr()?.id == "self" => {
+            Some(format!("{OF_SELF}{}", taken.attr))
+        }
+        _ => None,
     }
 }
 
@@ -400,7 +472,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
         stacker::maybe_grow(128 << 10, 1 << 20, || self.expression(expression));
     }
 
-    /// An annotation may name what exists only for type checkers.
+    /// An annotation that is not evaluated may name what exists only for type checkers.
     fn visit_annotation(&mut self, _: &'a Expr) {}
 
     /// Only a lambda's get here.

@@ -20,10 +20,11 @@ use crate::job::Job;
 use crate::names::special_methods;
 
 const PACKAGE: &str = "_lcp_docs_child";
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("__init__.py", include_str!("__init__.py")),
     ("main.py", include_str!("main.py")),
     ("facts.py", include_str!("facts.py")),
+    ("later.py", include_str!("later.py")),
     ("survey.py", include_str!("survey.py")),
     ("probe.py", include_str!("probe.py")),
 ];

@@ -12,6 +12,7 @@ import sys
 import types
 
 from .facts import describe, explain
+from .later import is_added_to_class, is_added_to_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ BRIEF_DOC = 400
 NO_SUCH_NAME = "no_such_name_3f9a"
 # Stands for what only an instance has.
 ON_INSTANCES = property()
+# Standard classes whose instances are meant to be given any attribute.
+BAGS = {("types", "SimpleNamespace"), ("builtins", "module"), ("logging", "LogRecord")}
 ON_DEMAND = "makes its attributes on demand"
+LATER = "only after other code of the library has run"
 
 
 class Absent(Exception):
@@ -82,7 +86,7 @@ def is_open(owner: type) -> bool:
         is_standard = base.__module__.split(".")[0] in stdlib and base.__module__ != "_thread"
         if "__getattr__" in vars(base) or "__getattribute__" in vars(base) and not is_standard:
             return True
-        if base in (types.SimpleNamespace, types.ModuleType):
+        if (base.__module__, base.__name__) in BAGS:
             return True
     constructors = ("__init__", "__new__", "__post_init__")
     reached = {
@@ -113,6 +117,8 @@ def from_class(owner: type, name: str) -> tuple[Any, bool]:
         return ON_INSTANCES, True
     if is_open(owner):
         raise Unknown(f"an instance of {owner.__name__} {ON_DEMAND}")
+    if is_added_to_class(owner, name):
+        raise Unknown(f"{owner.__name__} may have `{name}` {LATER}")
     raise Absent
 
 
@@ -148,6 +154,8 @@ class Prober:
                 and importlib.util.find_spec(inner)
             ):
                 return self.load(inner)
+            if is_added_to_module(module, name):
+                raise Unknown(f"{module.__name__} may have `{name}` {LATER}") from None
             raise Absent from None
         except ImportError as error:
             # An experimental name says in its error which import switches it on.

@@ -121,9 +121,10 @@ impl Library {
             (Some(Route::at(module)), names[count..].to_vec())
         });
         let mut is_placed = outer.is_some_and(|(_, count)| count > 0);
-        for (module, count) in
-            (stated..=names.len()).filter_map(start).chain(root.map(|root| (root, 0)))
-        {
+        // `datetime:now` names its module, and so is not short for `datetime:datetime#now`.
+        let names_module = id.split_once(':').is_some_and(|(it, _)| self.module(it).is_some());
+        let implied = root.filter(|_| !names_module).map(|root| (root, 0));
+        for (module, count) in (stated..=names.len()).filter_map(start).chain(implied) {
             match self.follow(Route::at(module), &names[count..]) {
                 Ok(route) if !names.is_empty() => return Ok(route),
                 Err((route, rest)) if count > 0 || !is_placed => {

@@ -7,6 +7,7 @@ use crate::library::{
 use crate::names::{is_identifier, is_importable, top_level};
 use crate::scan::{Form, Probe, Seen, from_call_form};
 use crate::shelf::Loaded;
+use crate::text::read_text;
 
 pub struct Found {
     pub loaded: Loaded,
@@ -29,7 +30,16 @@ impl Found {
         self.own.as_ref().unwrap_or(&self.loaded)
     }
 
-    pub(super) fn read(library: &Loaded, route: Route) -> Self {
+    /// The lines that define it, if it has a source.
+    pub fn source(&self) -> Option<String> {
+        let location = self.detail.location?;
+        let text = read_text(self.library().about.files[location.file as usize].as_ref()).ok()?;
+        let (first, last) = location.lines;
+        let lines = text.lines().take(last as usize).skip((first as usize).saturating_sub(1));
+        Some(Vec::from_iter(lines).join("\n"))
+    }
+
+    pub fn read(library: &Loaded, route: Route) -> Self {
         Self::new(library, None, route)
     }
 

@@ -102,9 +102,10 @@ fn read(library: &Loaded, id: &str) -> Read {
             let is_hidden = |&id: &u32| library.symbol(id).reach == Reach::Hidden;
             let module = format!("{}:", library.symbol(route.steps()[0]).name);
             let is_broken = |module: Arc<Probe>| module.status == Status::Broken;
+            let may_fail = || library.detail(route.steps()[0]).is_unsure;
             let is_doubtful = library.detail(route.symbol()).is_unsure
                 || route.steps().iter().any(is_hidden)
-                || library.resolved.probes.get(&module).is_some_and(is_broken);
+                || library.resolved.probes.get(&module).map_or_else(may_fail, is_broken);
             let path = is_doubtful.then(|| path_of(library, &route)).flatten();
             Read::Found(route, path)
         }

@@ -19,6 +19,8 @@ pub struct Outline {
     pub is_dynamic: bool,
     /// Whether importing it does more than define things, as a script does.
     pub acts: bool,
+    /// Whether importing it reads files or variables that this machine may lack.
+    pub reads_outside: bool,
     /// Whether importing it always raises here.
     pub refuses: bool,
     /// Whether it has a way to raise `ImportError` that reading cannot decide.

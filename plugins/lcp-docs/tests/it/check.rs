@@ -12,6 +12,15 @@ class Pot:
     def __init__(self, litres): ...
     def __enter__(self) -> 'Self': ...
     def pour(self) -> Cup: ...
+class Urn:
+    async def __aenter__(self):
+        return self
+    async def fill(self) -> Cup: ...
+import sys
+if sys.platform == 'other':
+    def whistle(): ...
+class tea:
+    def now(self): ...
 class Proxy:
     def __getattr__(self, name): return name
 def brew(leaf, **options): ...
@@ -59,6 +68,42 @@ import tea.pots
         "11 deprecated null",
         "12 unknown_keyword minutes",
         "13 missing_module tea.Pot",
+    ];
+    assert_eq!(findings(code), expected);
+}
+
+#[test]
+fn awaited_results_attributes_of_self_and_optional_values_are_followed() {
+    let code = "import tea
+from typing import Optional
+class Shop:
+    def __init__(self):
+        self.pot = tea.Pot(1)
+        self.other = tea.Pot(1)
+    async def serve(self, a: Optional[tea.Cup], b: 'tea.Cup', c: tea.Cup | None, d: tea.Cupp):
+        self.pot.poor()
+        self.other, _ = a.sap(), b.sap()
+        self.other.anything, c.sap(), tea.whistle()
+        async with tea.Urn() as urn:
+            urn.fill().close()
+            (await urn.fill()).sap()
+        try:
+            tea.brow()
+        except Exception as error:
+            print(error, tea.now)
+if TYPE_CHECKING:
+    from tea import Cup, OnlyInStubs
+def wash(cup: 'Cup'): cup.sap()
+";
+    let expected = [
+        "7 missing_name tea.Cup",
+        "8 missing_name tea.Pot.pour",
+        "9 missing_name tea.Cup.sip",
+        "10 missing_name tea.Cup.sip",
+        "13 missing_name tea.Cup.sip",
+        "15 missing_name tea.brew",
+        "17 missing_name tea.tea.now",
+        "20 missing_name tea.Cup.sip",
     ];
     assert_eq!(findings(code), expected);
 }

@@ -270,8 +270,22 @@ fn an_import_line_that_needs_another_has_it_and_one_that_fails_says_so() {
     }
     assert!(docs.search("tea", "tidy").is_empty());
     assert_says(&docs.get("tea.old.tidy")["import_error"], "tea.gone");
-    assert_says(&docs.miss("tea.plots.paint")["reason"], "FileNotFoundError");
     assert_says(&docs.get("tea.plots.draw")["import_error"], "FileNotFoundError");
+    assert_says(&docs.miss("tea.plots.paint")["reason"], "FileNotFoundError");
+}
+
+#[test]
+fn a_name_that_other_code_adds_later_is_not_called_absent() {
+    let world = World::with(&[
+        ("tea/__init__.py", ""),
+        ("tea/pots.py", "class Pot: ...\ndef start():\n    global fire\n    fire = 1"),
+        ("tea/extra.py", "from . import pots as p\np.lid = 1\np.Pot.spout = 1\nother.cosy = 1"),
+    ]);
+    let docs = world.docs();
+    for id in ["tea.pots.lid", "tea.pots.Pot.spout", "tea.pots.fire"] {
+        assert_eq!(docs.miss(id)["status"], "unknown", "{id}");
+    }
+    assert_eq!(docs.miss("tea.pots.cosy")["status"], "absent");
 }
 
 #[test]

@@ -33,6 +33,21 @@ pub fn head(expression: &Expr) -> &str {
     }
 }
 
+/// Tells whether a chain such as `open(path).read()` needs a file, a variable or a C library.
+pub fn reads_outside(expression: &Expr) -> bool {
+    const READERS: &str =
+        "open listdir scandir stat read_text read_bytes environ CDLL WinDLL LoadLibrary";
+    let chain = std::iter::successors(Some(expression), |outer| match outer {
+        Expr::Call(call) if call.func.is_name_expr() => call.arguments.args.first(),
+        Expr::Call(call) => Some(&*call.func),
+        Expr::Attribute(taken) => Some(&*taken.value),
+        Expr::Subscript(item) => Some(&*item.value),
+        _ => None,
+    });
+    let mut uses = chain.filter(|it| it.is_call_expr() || it.is_subscript_expr());
+    uses.any(|it| READERS.split(' ').any(|reader| reader == head(it)))
+}
+
 /// The `x` of `f(g(x, ...), ...)`.
 pub fn innermost_argument(mut expression: &Expr) -> Option<Dotted> {
     while let Expr::Call(call) = expression {

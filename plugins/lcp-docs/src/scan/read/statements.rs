@@ -3,7 +3,7 @@
 use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtIf, StmtImportFrom, StmtTry};
 
 use super::conditions::is_type_checking;
-use super::expressions::{docstring, head};
+use super::expressions::{docstring, head, reads_outside};
 use super::{Place, Reader};
 use crate::names::top_level;
 use crate::scan::outline::{Binding, Bound, Doc, Listed, Scope, Star};
@@ -40,6 +40,8 @@ impl Reader<'_> {
                 }
                 Stmt::ImportFrom(import) => self.import_from(import, scope, place),
                 Stmt::Assign(assign) => {
+                    self.outline.reads_outside |=
+                        !place.is_uncertain && reads_outside(&assign.value);
                     for target in &assign.targets {
                         self.assign(
                             statement,

@@ -115,7 +115,8 @@ impl Publisher<'_, '_> {
             key: format!("{name}:"),
             doc: docs.chain(seen.and_then(|seen| seen.doc.clone())).next().unwrap_or_default(),
             has_gap: self.is_filled_on_import(module),
-            is_unsure: is_broken,
+            is_unsure: is_broken
+                || outline.is_some_and(|it| it.reads_outside) && !module.may_be_script(),
             requires: Vec::from_iter(lacks),
             location: file
                 .zip(outline)
