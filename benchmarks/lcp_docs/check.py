@@ -1,22 +1,33 @@
-"""Measures check_python's false findings on working code, and its catch of planted mistakes.
+"""Measures check_python: false findings, planted mistakes caught, and time beside pyright and ty.
 
-python3 -m benchmarks.lcp_docs.check [--python INTERPRETER] [PACKAGE ...]
+python3 -m benchmarks.lcp_docs.check [--python INTERPRETER] [--only PART] [PACKAGE ...]
 """
 
 from __future__ import annotations
 
 import argparse
-import ast
 import random
-from collections.abc import Iterator
+import re
+import shutil
+import statistics
+import subprocess
+import time
 from pathlib import Path
 
-from benchmarks.lcp_docs.libraries import python, serve
-from benchmarks.support import Json, Server
+from benchmarks.lcp_docs.libraries import installed, python, serve
+from benchmarks.lcp_docs.mistakes import places
+from benchmarks.support import Json, Server, print_table, scratch
 
 PACKAGES = ["aiohttp", "boto3", "botocore", "fastapi", "flask", "httpx", "jinja2", "joblib"]
 PACKAGES += ["networkx", "redis", "requests", "rich", "starlette", "typer", "werkzeug"]
-PLANTED = 200
+PLANTED_OF_A_KIND = 50
+CHECKERS = ["pyright==1.1.414", "ty==1.5.0"]
+# Few enough for pyright to take under a minute.
+COMPARED = ["fastapi", "flask", "httpx", "requests"]
+ONE_FILE = "flask/app.py"
+# Their rules for the mistakes that check_python looks for. Missing modules count for nobody.
+PYRIGHT_RULES = r"\((reportAttributeAccessIssue|reportCallIssue)\)"
+TY_RULES = r"\[(unresolved-attribute|unknown-argument|missing-argument)\]"
 
 
 def findings(server: Server, arguments: Json) -> list[Json]:
@@ -26,31 +37,73 @@ def findings(server: Server, arguments: Json) -> list[Json]:
     return list(answer["findings"])
 
 
-def last_letters(source: str, own: str) -> Iterator[tuple[int, int]]:
-    """Where the names of other libraries' modules end, and the keywords passed to those."""
-    tree = ast.parse(source)
-    imports = (it for node in tree.body if isinstance(node, ast.Import) for it in node.names)
-    modules = {it.asname or it.name for it in imports if it.name.split(".")[0] != own}
+def suspect(found: list[Json]) -> list[Json]:
+    return [
+        it for it in found if it["kind"] != "deprecated" and "not installed" not in it["message"]
+    ]
 
-    def is_theirs(node: ast.AST) -> bool:
-        return isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in modules
 
-    for statement in ast.walk(tree):
-        if not isinstance(statement, (ast.Assign, ast.Expr, ast.Return)) or not statement.value:
-            continue
-        for node in ast.walk(statement.value):
-            if isinstance(node, ast.Attribute) and is_theirs(node):
-                yield node.end_lineno or 0, node.end_col_offset or 0
-            elif isinstance(node, ast.Call) and is_theirs(node.func):
-                yield from (
-                    (it.lineno, it.col_offset + len(it.arg)) for it in node.keywords if it.arg
-                )
+def false_findings(server: Server, files: list[Path], site: Path) -> None:
+    found = findings(server, {"path": list(map(str, files)), "project_root": str(site.parent)})
+    for finding in suspect(found):
+        print(f"{finding['path']}:{finding['line']}: {finding['message']}")
+    print(f"{len(suspect(found))} suspect findings of {len(found)} in {len(files)} files\n")
+
+
+def planted_mistakes(server: Server, files: list[Path], site: Path, interpreter: Path) -> None:
+    everywhere, chooser, rows = places(files, site, interpreter), random.Random(1), []
+    for kind in sorted({it.kind for it in everywhere}):
+        pool = [it for it in everywhere if it.kind == kind]
+        chosen, caught = chooser.sample(pool, min(len(pool), PLANTED_OF_A_KIND)), 0
+        for place in chosen:
+            if any("q`" in it["message"] for it in findings(server, {"code": place.planted()})):
+                caught += 1
+            else:
+                print(f"missed: {kind}, {place.path}, {place.file.relative_to(site)}:{place.line}")
+        rows.append((kind, len(chosen), caught))
+    total = ("all", sum(row[1] for row in rows), sum(row[2] for row in rows))
+    print_table(["Mistake", "Planted", "Caught"], [*rows, total])
+
+
+def versus(server: Server, site: Path, interpreter: Path) -> None:
+    """Each checks a copy of some packages as a project. pyright needs Node."""
+    tools = installed("python-checkers", CHECKERS).parent
+    script = next(tools.parent.glob("lib/*/site-packages/pyright/dist/index.js"))
+    others: dict[str, tuple[list[str | Path], str]] = {
+        "pyright": (["node", script, "--pythonpath", interpreter], PYRIGHT_RULES),
+        "ty": (
+            [tools / "ty", "check", "--output-format=concise", "--python", interpreter],
+            TY_RULES,
+        ),
+    }
+    with scratch() as project:
+        for name in COMPARED:
+            shutil.copytree(site / name, Path(project, name))
+
+        def run(checker: str, paths: list[str]) -> tuple[float, int]:
+            if checker not in others:
+                found = findings(server, {"path": paths, "project_root": project})
+                return server.seconds * 1000, len(suspect(found))
+            (command, rules), start = others[checker], time.perf_counter()
+            done = subprocess.run([*command, *paths], cwd=project, capture_output=True, text=True)
+            if done.returncode > 1:
+                raise RuntimeError(f"{checker}: {done.stderr}")
+            return (time.perf_counter() - start) * 1000, len(re.findall(rules, done.stdout))
+
+        rows = []
+        for checker in ["check_python", *others]:
+            whole = run(checker, COMPARED)
+            warm = statistics.median(run(checker, [ONE_FILE])[0] for _ in range(3))
+            rows.append((checker, *whole, warm))
+        count = len(list(Path(project).rglob("*.py")))
+    print_table(["Checker", f"{count} files, cold ms", "False findings", "One file, warm ms"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", default=PACKAGES)
     parser.add_argument("--python", type=Path)
+    parser.add_argument("--only", choices=["versus", "false", "planted"], action="append")
     options = parser.parse_args()
     interpreter = options.python or python(popular=True)
     site = next(interpreter.parents[1].glob("lib/*/site-packages"))
@@ -58,28 +111,14 @@ def main() -> None:
     files = [file for file in files if "tests" not in file.parts]
     flags = ["--no-cache", "--scan-timeout", "600", "--max-response-bytes", "10000000"]
     with serve(*flags, interpreter=interpreter) as server:
-        found = findings(server, {"path": list(map(str, files)), "project_root": str(site.parent)})
-        suspect = [
-            it
-            for it in found
-            if it["kind"] != "deprecated" and "not installed" not in it["message"]
-        ]
-        for finding in suspect:
-            print(f"{finding['path']}:{finding['line']}: {finding['message']}")
-        print(f"{len(suspect)} suspect findings of {len(found)} in {len(files)} files", flush=True)
-
-        chooser, caught, planted = random.Random(1), 0, 0
-        for file in chooser.sample(files, len(files)):
-            source = file.read_text(errors="replace")
-            places = list(last_letters(source, file.relative_to(site).parts[0]))
-            if places and planted < PLANTED:
-                line, column = chooser.choice(places)
-                lines = source.encode().split(b"\n")
-                lines[line - 1] = lines[line - 1][:column] + b"q" + lines[line - 1][column:]
-                after = findings(server, {"code": b"\n".join(lines).decode()})
-                caught += any("q`" in it["message"] for it in after)
-                planted += 1
-        print(f"{caught} of {planted} planted mistakes are caught")
+        # The comparison comes first, while the server is cold.
+        parts = {
+            "versus": lambda: versus(server, site, interpreter),
+            "false": lambda: false_findings(server, files, site),
+            "planted": lambda: planted_mistakes(server, files, site, interpreter),
+        }
+        for name in options.only or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

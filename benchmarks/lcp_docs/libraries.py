@@ -59,8 +59,13 @@ POPULAR = LIBRARIES | {
 
 def python(popular: bool = False) -> Path:
     """The interpreter of an environment with the libraries, made on first use."""
-    venv = DOWNLOADS / ("lcp-docs-popular" if popular else "lcp-docs")
-    wanted = list(POPULAR.values()) if popular else [*LIBRARIES.values(), BASELINE]
+    if popular:
+        return installed("lcp-docs-popular", list(POPULAR.values()))
+    return installed("lcp-docs", [*LIBRARIES.values(), BASELINE])
+
+
+def installed(name: str, wanted: list[str]) -> Path:
+    venv = DOWNLOADS / name
     record = venv / "installed.txt"
     if not record.exists() or record.read_text().split() != wanted:
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
