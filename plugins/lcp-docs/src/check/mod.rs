@@ -332,12 +332,12 @@ impl Checker<'_> {
     }
 }
 
-/// Tells whether the module that lacks `name` binds it under a test of the platform.
+/// Tells whether the module that lacks `name` would bind it on another machine.
 fn is_for_other_systems(library: &Loaded, miss: &Miss, name: &str) -> bool {
     let module = miss.holder.as_ref().filter(|it| library.symbol(it.symbol()).kind == Kind::Module);
     let source = module.and_then(|module| Found::read(library, module.clone()).source());
     let uses = source.filter(|it| it.contains(name)).and_then(|it| uses::collect(&it).ok());
-    uses.is_some_and(|uses| uses.by_platform.contains(name))
+    uses.is_some_and(|uses| uses.by_machine.contains(name))
 }
 
 /// Tells whether a method's source gives back nothing but its instance.

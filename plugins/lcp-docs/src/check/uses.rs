@@ -57,8 +57,8 @@ pub struct Uses {
     pub own_attributes: FxHashSet<String>,
     /// The top-level modules that it imports whenever it is loaded, and cannot do without.
     pub required: FxHashSet<String>,
-    /// The top-level names that it binds under a test of the platform.
-    pub by_platform: FxHashSet<String>,
+    /// The top-level names that it binds only on some platforms, or if an import works.
+    pub by_machine: FxHashSet<String>,
 }
 
 /// A chain that may start with a variable of `scope`.
@@ -83,7 +83,7 @@ struct Collector<'a> {
     scopes: Vec<Scope>,
     scope: usize,
     is_guarded: bool,
-    is_by_platform: bool,
+    is_by_machine: bool,
     /// Under `if TYPE_CHECKING`, whose imports may fail but still say what annotations mean.
     is_typing_only: bool,
     /// Whether annotations are never evaluated.
@@ -159,8 +159,8 @@ impl Collector<'_> {
         if self.scopes[home].is_class && !name.starts_with(OF_SELF) {
             // It may be a property, or a default that the instance keeps.
             self.bind(&format!("{OF_SELF}{name}"), None, 0);
-        } else if home == 0 && self.is_by_platform {
-            self.uses.by_platform.insert(name.into());
+        } else if home == 0 && self.is_by_machine {
+            self.uses.by_machine.insert(name.into());
         }
         let known = self.scopes[home].bindings.entry(name.into()).or_insert(value.clone());
         if *known != value {
@@ -360,7 +360,10 @@ impl Collector<'_> {
                     })
                 };
                 let is_guard = attempt.handlers.iter().any(catches);
+                let before = self.is_by_machine;
+                self.is_by_machine |= is_guard && imports;
                 self.guarded(is_guard, |this| visitor::walk_stmt(this, statement));
+                self.is_by_machine = before;
             }
             Stmt::If(it)
                 if head(&it.test) == "TYPE_CHECKING" && it.elif_else_clauses.is_empty() =>
@@ -370,10 +373,10 @@ impl Collector<'_> {
                 self.is_typing_only = before;
             }
             Stmt::If(branches) => {
-                let before = self.is_by_platform;
-                self.is_by_platform |= self.mentions(&branches.test, PLATFORM_WORDS);
+                let before = self.is_by_machine;
+                self.is_by_machine |= self.mentions(&branches.test, PLATFORM_WORDS);
                 self.guarded(self.has_guard(branches), |this| visitor::walk_stmt(this, statement));
-                self.is_by_platform = before;
+                self.is_by_machine = before;
             }
             Stmt::Global(ast::StmtGlobal { names, .. })
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {

@@ -21,6 +21,10 @@ if sys.platform == 'other':
     def whistle(): ...
 class tea:
     def now(self): ...
+try:
+    import milk
+except ImportError:
+    pass
 class Proxy:
     def __getattr__(self, name): return name
 def brew(leaf, **options): ...
@@ -83,7 +87,7 @@ class Shop:
     async def serve(self, a: Optional[tea.Cup], b: 'tea.Cup', c: tea.Cup | None, d: tea.Cupp):
         self.pot.poor()
         self.other, _ = a.sap(), b.sap()
-        self.other.anything, c.sap(), tea.whistle()
+        self.other.anything, c.sap(), tea.whistle(), tea.milk
         async with tea.Urn() as urn:
             urn.fill().close()
             (await urn.fill()).sap()
