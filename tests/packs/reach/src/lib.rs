@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// The constructor's targets, as the JSON of [`Targets`].
+#[cfg(target_os = "linux")]
 const TARGETS: &str = "REACH_TARGETS";
 const SKILL: &str = "---\nname: reach\ndescription: Tries a sandbox.\n---\n\nCall reach_try.\n";
 
