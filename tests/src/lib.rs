@@ -39,15 +39,6 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// A path in the shared reference material, or `None`, saying so, where that is absent.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = checkout().join("../shared").join(path);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
-}
-
 /// Waits until `condition` holds.
 #[track_caller]
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {

@@ -1,10 +1,13 @@
 //! The legal-context library in the real host. Its rules are tested in its own crate.
 
-use packhost_tests::{Client, Sandbox, assert_has, json};
+use packhost_tests::{Client, Sandbox, Value, assert_has, json};
 
 const REFERENCE: &str =
     "lcp:sha256:0x2cf24dba5fb0a30e26e83b2ac5b9e29e1b161e5c1fa7425e73043362938b9824";
-const AWKWARD: &str = r#""z":12345678901234567891,"2":[10.50,-0,1e400,1E5],"1":1000000000000000000000,"__proto__":{"$serde_json::private::Number":"\ud83c"},"z":1"#;
+const AMOUNTS: &str =
+    r#""z":12345678901234567891,"2":[10.50,0.10],"1":1000000000000000000000,"__proto__":{}"#;
+/// Structured content is parsed on its way out, so only the text block keeps these as they are.
+const SPELLINGS: &str = r#""a":[-0,1e400,1E5],"b":1,"b":2"#;
 
 fn sandbox() -> Sandbox {
     Sandbox::with_packs(&["legal-context"])
@@ -29,17 +32,31 @@ fn a_seller_hashes_places_and_reads_back() {
 fn digits_and_order_survive_from_the_request_line_to_the_response_line() {
     let sandbox = sandbox();
     let mut client = sandbox.serve();
-    let stringified = json!(format!("{{\n{AWKWARD}\n}}")).to_string();
-    for document in [format!("{{{AWKWARD}}}"), stringified] {
+    let members = format!("{AMOUNTS},{SPELLINGS}");
+    let stringified = json!(format!("{{\n{members}\n}}")).to_string();
+    for document in [format!("{{{members}}}"), stringified] {
         let arguments =
             format!(r#"{{"protocol":"a2a","reference":"{REFERENCE}","document":{document}}}"#);
         client.send_line(format!(
             r#"{{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{{"name":"lcp_place_reference","arguments":{arguments}}}}}"#
         ));
-        assert_has(&client.next_line(), &[&format!(r#""document":{{{AWKWARD},"metadata""#)]);
+        let response = client.next_line();
+        assert_has(&response, &[&format!(r#""document":{{{AMOUNTS},"a""#)]);
+        let response: Value = serde_json::from_str(&response).unwrap();
+        let text = response["result"]["content"][0]["text"].as_str().unwrap();
+        assert_has(&text.split_whitespace().collect::<String>(), &[&members]);
         let printed = sandbox.run(&["call", "lcp_place_reference", &arguments]).ok();
         assert_has(&printed, &["12345678901234567891", "10.50", "-0,", "1e400", "1E5"]);
     }
+}
+
+#[test]
+fn a_result_with_a_lone_surrogate_is_an_error_and_not_altered() {
+    let mut client = sandbox().serve();
+    client.send_line(format!(
+        r#"{{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{{"name":"lcp_place_reference","arguments":{{"protocol":"a2a","reference":"{REFERENCE}","document":{{"a":"\ud83c"}}}}}}}}"#
+    ));
+    assert_has(client.finish_call(7).text(), &["cannot be sent", "hex escape"]);
 }
 
 #[test]

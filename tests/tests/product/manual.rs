@@ -52,8 +52,11 @@ fn every_plugins_toml_example_is_valid() {
         sandbox.write("example.toml", example.lines().map(line).collect::<String>());
         let listing = sandbox.run(&["list", "--json", "--config", "example.toml"]).json();
         // `acme` stands for somebody else's pack, which is not installed.
-        let is_fine =
-            |pack: &packhost_tests::Value| pack["absent"].is_null() || pack["name"] == "acme";
+        let is_fine = |pack: &packhost_tests::Value| {
+            let is_valid =
+                pack["absent"].as_str().is_none_or(|reason| reason.starts_with("disabled"));
+            is_valid || pack["name"] == "acme"
+        };
         assert!(listing["packs"].as_array().unwrap().iter().all(is_fine), "{listing}");
     }
 }
