@@ -73,16 +73,19 @@ def is_indexed(path: Path) -> bool:
 
 
 def assemble(repos: Path, root: Path, count: int) -> int:
-    """Link the packages' text files into one repository, again and again. Gives its bytes."""
+    """Copy the packages' text files into one repository, again and again. Gives its bytes.
+
+    Hard links would be quicker to make, but every call checks such files by their stamps.
+    """
     files = [path for path in sorted(repos.rglob("*")) if is_indexed(path)]
     files = [path for path in files if b"\0" not in path.read_bytes()]
     copies = ((copy, path) for copy in itertools.count() for path in files)
     size = 0
     for copy, path in itertools.islice(copies, count):
-        link = root / f"copy{copy}" / path.relative_to(repos)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.hardlink_to(path)
-        size += path.stat().st_size
+        file = root / f"copy{copy}" / path.relative_to(repos)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        size += file.write_bytes(path.read_bytes())
+    os.sync()
     return size
 
 
