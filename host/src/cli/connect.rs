@@ -8,6 +8,8 @@ use clap::Args;
 
 use super::exit::usage;
 use super::setup::Options;
+use crate::Surroundings;
+use crate::config::Config;
 use crate::manager::clients::Client;
 use crate::manager::connect::{self, Location, Request};
 
@@ -43,7 +45,15 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
         return Ok(writeln!(out, "{}", connect::disconnect(&location, &surroundings)?.join("\n"))?);
     }
 
-    let setup = options.setup()?;
+    // A client without projects of its own gets the one that this command was run in.
+    let fixed_project =
+        project.filter(|_| is_users && (options.project.is_some() || !arguments.user));
+    let mut setup = options.setup()?;
+    // An entry for all projects takes no packs, variables or skills from the one at hand.
+    if is_users && fixed_project.is_none() && setup.config.project.is_some() {
+        let anywhere = Surroundings { project: None, ..surroundings.clone() };
+        setup.config = Config::load(options.config.as_deref(), &anywhere)?;
+    }
     // A project's packs may all be waiting for trust.
     if setup.config.project.is_none() {
         setup.require_packs()?;
@@ -54,9 +64,7 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
         config: &setup.config,
         surroundings: &setup.surroundings,
         only: &arguments.packs,
-        // A client without projects of its own gets the one that this command was run in.
-        fixed_project: project
-            .filter(|_| is_users && (options.project.is_some() || !arguments.user)),
+        fixed_project,
         has_skills: !arguments.no_skills,
     };
     let text = match arguments.print {

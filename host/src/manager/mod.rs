@@ -7,3 +7,4 @@ pub mod import;
 pub mod inspect;
 pub mod install;
 pub mod scaffold;
+mod secrets;

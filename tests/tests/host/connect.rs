@@ -279,6 +279,15 @@ fn install_and_doctor_say_when_to_connect_again() {
 }
 
 #[test]
+fn a_project_has_no_say_in_the_users_entry_and_skills() {
+    let sandbox = users_packs("[packs.reach]\n[packs.greeter]\n");
+    sandbox.run(&["connect", "codex", "--user", "--project", "."]).ok();
+    sandbox.write(".packhost/plugins.toml", "[packs.reach]\nenabled = false\n");
+    assert_has(&sandbox.run(&["connect", "codex", "--user"]).ok(), &["no longer has `--project`"]);
+    assert_has(&sandbox.read("../home/.agents/skills/reach/SKILL.md"), &["reach_try"]);
+}
+
+#[test]
 fn skills_are_installed_updated_and_removed_but_only_ours() {
     const SKILL: &str = ".agents/skills/reach/SKILL.md";
     let sandbox = users_packs("[packs.reach]\n");

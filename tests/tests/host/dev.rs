@@ -1,4 +1,4 @@
-//! `packhost dev`, with a stand-in for cargo that copies a prepared library. `.ci/checks/ship`
+//! `packhost dev`, with a stand-in for cargo that copies a prepared library. `.ci/slow/ship`
 //! runs it with the real one.
 
 use std::os::unix::fs::PermissionsExt;

@@ -1,4 +1,4 @@
-//! Installing built libraries. `.ci/checks/ship` covers the flows that compile.
+//! Installing built libraries. `.ci/slow/ship` covers the flows that compile.
 
 use std::fs;
 use std::process::Stdio;

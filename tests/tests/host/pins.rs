@@ -1,5 +1,5 @@
 //! Pinned installs, from a repository and its releases on a loopback HTTPS server. The test packs
-//! stand in for the versions of one pack. `.ci/checks/ship` covers the pins that are compiled.
+//! stand in for the versions of one pack. `.ci/slow/ship` covers the pins that are compiled.
 
 use std::collections::HashMap;
 use std::env::consts::{ARCH, DLL_SUFFIX, OS};
@@ -135,6 +135,7 @@ fn an_address_needs_https_and_its_checksum() {
         (&[&url, "--sha256", &wrong], "its SHA-256 is"),
         (&[&plain, "--sha256", &sha256], "must start with https://"),
         (&[&url.replace("v0.1.0", "v0"), "--sha256", &sha256], "HTTP 404"),
+        (&[&format!("{url}?private_token=abc"), "--sha256", &sha256], "may hold a secret"),
         (&[local.to_str().unwrap()], "a teammate could not get this pack"),
     ] {
         assert_has(&user.run(&[&["install", "--shared"], args].concat()).failed(1), &[told]);
@@ -150,6 +151,30 @@ fn an_address_needs_https_and_its_checksum() {
     let (url, sha256) = forge.release("v1.2.3", "probe");
     user.run(&["update", "greeter", "--from", &url, "--sha256", &sha256]).ok();
     assert_eq!(user.serve().tools()[0], "probe_echo");
+    let from_disk = user.run(&["update", "greeter", "--from", local.to_str().unwrap()]);
+    assert_has(&from_disk.failed(1), &["a teammate could not get this pack"]);
+}
+
+#[test]
+fn rollback_takes_only_the_pinned_bytes_and_keeps_a_relative_path() {
+    let forge = Forge::start();
+    let (user, (url, sha256)) = (forge.user(), forge.release("v0.1.0", "greeter"));
+    let relative = format!("../tools/greeter{DLL_SUFFIX}");
+    user.write(&relative[3..], std::fs::read(library("greeter")).unwrap());
+    user.write(PROJECT_FILE, format!("[packs.greeter]\npath = {relative:?}\n"));
+    user.run(&["trust", "--yes"]).ok();
+    user.run(&["install", &url, "--sha256", &sha256, "--shared"]).ok();
+    let listing = user.run(&["list", "--json"]).json();
+    let stored = listing["packs"][0]["library"].as_str().unwrap();
+    let (url, sha256) = forge.release("v1.2.3", "probe");
+    user.run(&["update", "greeter", "--from", &url, "--sha256", &sha256]).ok();
+
+    std::fs::remove_file(stored).unwrap();
+    std::fs::copy(library("probe"), stored).unwrap();
+    user.run(&["rollback", "greeter"]).ok();
+    assert_eq!(user.serve().tools(), ["greeter_hello"]);
+    user.run(&["rollback", "greeter"]).ok();
+    assert_has(&user.read(PROJECT_FILE), &[&format!("path = {relative:?}")]);
 }
 
 #[test]

@@ -86,7 +86,9 @@ impl Checker<'_> {
 
     /// The problem, with the command that mends it.
     fn mend(&self, problem: &str) -> String {
-        let user = if self.location.root.is_none() { " --user" } else { "" };
+        // For a client without project files, `--user` would drop the entry's project.
+        let has_project_file = self.location.client.project_file("".as_ref()).is_some();
+        let user = if self.location.root.is_none() && has_project_file { " --user" } else { "" };
         printable(&format!(
             "{problem}; run `packhost connect {}{user}` again",
             self.location.client

@@ -118,7 +118,9 @@ pub fn kept_config(request: &Request, old: Option<&Server>) -> Option<PathBuf> {
 fn dropped(old: &Server, new: &Entry) -> Option<String> {
     let options = old.words.iter().filter(|word| word.starts_with("--"));
     let gone = options.filter_map(|word| word.split('=').next()).filter(|option| {
-        !option.ends_with("project") && !new.args.iter().any(|kept| kept == option)
+        // `--project` and `--find-project` stand in for each other.
+        let names_project = |option: &str| option.starts_with("--") && option.ends_with("project");
+        !new.args.iter().any(|kept| kept == option || names_project(kept) && names_project(option))
     });
     let show = |option: &str| match old.option(option) {
         Some(value) if matches!(option, "--config" | "--packs") => format!("`{option} {value}`"),

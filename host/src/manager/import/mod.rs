@@ -1,6 +1,5 @@
 //! Copies a client's stdio servers into plugins.toml. It starts none of them.
 
-mod secrets;
 mod table;
 
 use anyhow::{Result, bail, ensure};

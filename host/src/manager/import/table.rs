@@ -5,9 +5,9 @@ use packhost_plugin_api::Env;
 use serde_json::Value;
 use toml_edit::Array;
 
-use super::secrets;
 use crate::config::edit::ConfigEditor;
 use crate::manager::clients::Server;
+use crate::manager::secrets;
 use crate::system::surroundings::is_reference;
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use super::source::{Candidate, Source};
 use super::store::Store;
 use crate::config::edit::{ConfigEditor, Target};
 use crate::config::{Config, TABLE, check_pack_name, pack_key, pin};
-use crate::manager::inspect;
+use crate::manager::{inspect, secrets};
 use crate::system::paths;
 use crate::system::text_file::printable;
 use crate::{PackSettings, SandboxSettings, Surroundings};
@@ -48,10 +48,7 @@ struct Verified {
 impl Installer<'_> {
     /// Installs every pack of the source, or only `name`. Gives lines for the user.
     pub async fn install(&self, source: &Source, name: Option<&str>) -> Result<Vec<String>> {
-        ensure!(
-            source.is_remote() || !self.target.is_shared(),
-            "a teammate could not get this pack; give its git URL, or its HTTPS address with --sha256"
-        );
+        self.check_shareable(source)?;
         // A broken file should show before a long build, not after.
         ConfigEditor::open(&self.target, self.surroundings)?;
         let mut candidates = source.fetch(&self.surroundings.env)?;
@@ -59,6 +56,28 @@ impl Installer<'_> {
             candidates = vec![Candidate::choose(&candidates, &pack_key(name))?];
         }
         self.apply(candidates, Occasion::Install).await
+    }
+
+    /// Refuses a source that must not go into a file that is committed.
+    pub(super) fn check_shareable(&self, source: &Source) -> Result<()> {
+        if !self.target.is_shared() {
+            return Ok(());
+        }
+        let url = match source {
+            Source::Download(download) => Some(&download.url),
+            Source::Git { url, .. } => Some(url),
+            Source::Folder(_) | Source::Library { .. } => None,
+        };
+        ensure!(
+            source.is_remote(),
+            "a teammate could not get this pack; give its git URL, or its HTTPS address with --sha256"
+        );
+        let query = url.and_then(|url| Some(url.split_once('?')?.1));
+        ensure!(
+            !query.is_some_and(secrets::holds_secret),
+            "the address's query may hold a secret, which would be committed; give an address without one"
+        );
+        Ok(())
     }
 
     /// Installs all candidates, or none if one is refused.

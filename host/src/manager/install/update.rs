@@ -7,8 +7,9 @@ use super::installer::{Installer, Occasion};
 use super::keys::LibraryKeys;
 use super::source::{Candidate, Reference, Source};
 use super::store::Store;
-use super::{git, release, sync};
+use super::{download, git, release, sync};
 use crate::PackSettings;
+use crate::config::pin::Pin;
 use crate::system::paths;
 
 /// Where to move a pin.
@@ -60,7 +61,10 @@ fn next(
     installer: &Installer,
 ) -> Result<Result<Source, String>> {
     let (url, rev) = match (goal, &settings.source, &settings.rev) {
-        (Goal::Source(source), ..) => return Ok(Ok(source.clone())),
+        (Goal::Source(source), ..) => {
+            installer.check_shareable(source)?;
+            return Ok(Ok(source.clone()));
+        }
         (_, Some(url), Some(rev)) => (url, rev),
         (Goal::Newest, Some(_), None) => {
             return Ok(Err("an address names one build; pass --from URL and --sha256 HEX".into()));
@@ -118,10 +122,23 @@ pub async fn rollback(pack: &str, installer: &Installer<'_>) -> Result<Vec<Strin
         format!("no earlier build of {pack} is known on this machine; use `packhost update {pack} --tag TAG`")
     })?;
     let earlier = match keys.pin() {
-        Some(pin) => Candidate::of_file(&paths::stored_library(pack, &pin.id())?)
+        Some(pin) => stored(pack, &pin)
             .or_else(|_| sync::fetch(pack, &pin, installer, &mut Default::default()))?,
         None => Candidate::of_file(&keys.path.clone().unwrap_or_default())?,
     };
+    // The history holds whole paths, and in a committed file one would lead to this clone.
+    let folder = file.parent().filter(|_| installer.target.is_shared());
+    let relative = keys.path.as_deref().and_then(|path| path.strip_prefix(folder?).ok());
+    let keys = LibraryKeys { path: relative.map(Into::into).or(keys.path.clone()), ..keys };
     let candidate = Candidate { name: Some(pack.into()), keys, ..earlier };
     installer.apply(vec![candidate], Occasion::Rollback).await
+}
+
+/// The pinned build from this machine's store, unless it has been altered there.
+fn stored(pack: &str, pin: &Pin) -> Result<Candidate> {
+    let candidate = Candidate::of_file(&paths::stored_library(pack, &pin.id())?)?;
+    if !matches!(pin, Pin::Build { .. }) {
+        download::check(&candidate.bytes, &pin.id())?;
+    }
+    Ok(candidate)
 }

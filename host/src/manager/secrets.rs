@@ -1,5 +1,5 @@
-//! Tells what in a client's entry may be a secret. A false alarm only costs the user a line to
-//! write, so these rules err on that side.
+//! Tells what in a client's entry or an address may be a secret. A false alarm only costs the
+//! user a line to write, so these rules err on that side.
 
 use url::Url;
 
@@ -26,7 +26,8 @@ pub fn find_in(words: &[String]) -> Option<usize> {
     })
 }
 
-fn holds_secret(word: &str) -> bool {
+/// Whether one word, such as an argument or a query, may hold a secret.
+pub fn holds_secret(word: &str) -> bool {
     // Such as `--api-key=…`, `?token=…`, `Authorization: …` and `{"password": …}`.
     let mut names = word.split_inclusive(['=', ':']).filter(|part| part.ends_with(['=', ':']));
     let is_named =
