@@ -21,7 +21,9 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_unspaced(letter: char) -> bool {
-    letter >= '\u{2e80}' && letter.is_alphanumeric()
+    // The large blocks hold only letters, and looking a character up is slow.
+    matches!(letter, '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}')
+        || letter >= '\u{2e80}' && letter.is_alphanumeric()
 }
 
 const IDENTIFIER_BYTE: [bool; 128] = {

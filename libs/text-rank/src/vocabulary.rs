@@ -42,7 +42,10 @@ pub fn is_stop_word(word: &str) -> bool {
 pub fn whole_term(identifier: &str) -> Option<String> {
     let whole = fold(identifier);
     let is_term = !whole.is_empty() && !is_stop_word(&whole);
-    (is_term && identifier.len() <= MAX_IDENTIFIER_BYTES).then(|| stem(&whole).into_owned())
+    // Every English suffix ends in an ASCII letter, so numbers and other scripts are their own stems.
+    let may_have_suffix = whole.ends_with(|letter: char| letter.is_ascii_alphabetic());
+    (is_term && identifier.len() <= MAX_IDENTIFIER_BYTES)
+        .then(|| if may_have_suffix { stem(&whole).into_owned() } else { whole })
 }
 
 /// The terms seen so far. Each distinct identifier is split and stemmed once, after which it
