@@ -38,6 +38,20 @@ impl JsonSchema for Earlier {
     }
 }
 
+/// The schema of an [`Earlier`] that may also be a list of them.
+pub struct OneOrList;
+
+impl JsonSchema for OneOrList {
+    fn schema_name() -> Cow<'static, str> {
+        "OneOrList".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let list = json_schema!({"type": "array", "items": Earlier::json_schema(generator)});
+        json_schema!({"anyOf": [{"type": "string"}, {"type": "object"}, list]})
+    }
+}
+
 /// Takes the field `key` of an earlier result if it has one, else all of it.
 pub fn field_or_all(mut value: Value, key: &str) -> Value {
     value.get_mut(key).map(Value::take).unwrap_or(value)

@@ -26,7 +26,7 @@ pub struct Args {
     #[schemars(with = "Vec<Object>")]
     results: Vec<Given>,
     /// The plan's id, or its units.
-    #[schemars(with = "Option<Value>")]
+    #[schemars(with = "Option<super::arguments::OneOrList>")]
     units: Option<Earlier>,
     task: Option<String>,
     /// Never cut the answer.

@@ -33,7 +33,7 @@ pub struct RunArgs {
     run_id: Option<String>,
     step: Option<usize>,
     /// Also takes raw text.
-    #[schemars(with = "Option<Value>")]
+    #[schemars(with = "Option<super::arguments::Earlier>")]
     reply: Option<Value>,
     /// Instead of reply: why the step cannot be done.
     fail: Option<String>,
