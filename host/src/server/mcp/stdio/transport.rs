@@ -26,7 +26,7 @@ use crate::system::process::Outbox;
 const PLACES: usize = 1024;
 const PLACE_BYTES: usize = 64 << 10;
 /// Enough for a client that writes thousands of requests before it reads any reply.
-const MAX_UNREAD_BYTES: usize = 64 << 20;
+const MAX_UNREAD_BYTES: usize = 32 << 20;
 
 pub struct Lines<R> {
     input: LineReader<R>,
