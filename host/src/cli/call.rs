@@ -33,6 +33,9 @@ const INTERRUPTED: u8 = 130;
 pub struct Arguments {
     #[arg(long, help = JSON_HELP)]
     json: bool,
+    /// The form of the result. It goes before TOOL [default: text on a terminal, else json]
+    #[arg(long, value_name = "FORM", ignore_case = true, conflicts_with = "json")]
+    results: Option<ResultForm>,
     /// The tool, then its arguments as JSON or as flags; see `packhost call TOOL --help`
     #[arg(required = true, trailing_var_arg = true, value_name = "TOOL")]
     words: Vec<String>,
@@ -48,7 +51,10 @@ pub async fn run(arguments: Arguments, mut options: Options, stdio: &Stdio) -> R
         setup.surroundings.project = std::env::current_dir().ok();
     }
     let registry = Registry::new(setup.plan(setup.mounts(&[])?))?;
-    let outcome = call(&Dispatcher::new(registry.clone()), &words, arguments.json, stdio).await;
+    let usual = if stdio.output.is_terminal() { ResultForm::Text } else { ResultForm::Json };
+    let form = arguments.results.unwrap_or(usual);
+    let outcome =
+        call(&Dispatcher::new(registry.clone()), &words, arguments.json, form, stdio).await;
     registry.shutdown(SHUTDOWN_GRACE).await;
     outcome
 }
@@ -57,6 +63,7 @@ async fn call(
     dispatcher: &Arc<Dispatcher>,
     words: &[String],
     json: bool,
+    form: ResultForm,
     stdio: &Stdio,
 ) -> Result<ExitCode> {
     let (name, words) = words.split_first().context("name a tool").map_err(usage)?;
@@ -82,7 +89,7 @@ async fn call(
     tokio::select! {
         biased;
         () = process::stop_signal()? => Ok(ExitCode::from(INTERRUPTED)),
-        reply = await_reply(running, stdio) => print(reply?, json || typed.json, stdio),
+        reply = await_reply(running, stdio) => print(reply?, json || typed.json, form, stdio),
     }
 }
 
@@ -107,7 +114,7 @@ async fn await_reply(mut call: RunningCall, stdio: &Stdio) -> Result<Reply> {
     }
 }
 
-fn print(reply: Reply, json: bool, stdio: &Stdio) -> Result<ExitCode> {
+fn print(reply: Reply, json: bool, form: ResultForm, stdio: &Stdio) -> Result<ExitCode> {
     let passed = !reply.is_error() && !reply.is_failing();
     let is_result = json || !reply.is_error();
     let (mut out, mut err) = (&stdio.output, std::io::stderr());
@@ -118,8 +125,7 @@ fn print(reply: Reply, json: bool, stdio: &Stdio) -> Result<ExitCode> {
             0 => None,
             count => Some(format!("[{count} block(s) that are not text; --json prints them]")),
         };
-        // A person gets the reading form, and a pipe the JSON.
-        let reply = if out.is_terminal() { reply.into_reading_form() } else { reply };
+        let reply = if form == ResultForm::Text { reply.into_reading_form() } else { reply };
         reply.into_texts().into_iter().chain(left_out).collect()
     };
     for (index, block) in blocks.into_iter().enumerate() {

@@ -84,6 +84,13 @@ fn text_results_have_no_json_beside_them() {
 }
 
 #[test]
+fn a_pipe_gets_json_unless_the_call_asks_for_text() {
+    let sandbox = Sandbox::with_packs(&["drill"]);
+    assert!(sandbox.run(&["call", "drill_about"]).json().is_object());
+    assert_eq!(sandbox.run(&["call", "--results", "text", "drill_about"]).ok(), "drill 71.100.0\n");
+}
+
+#[test]
 fn a_tools_own_time_limit_applies_unless_the_operator_sets_one() {
     let sandbox = Sandbox::with_packs(&["drill"]);
     assert_has(&sandbox.serve().error("drill_hasty", files()), &["after 0.1 s"]);

@@ -61,8 +61,20 @@ fn every_plugins_toml_example_is_valid() {
     }
 }
 
+/// The manual shows what a terminal shows, but a test's output goes into a pipe.
+fn as_on_a_terminal(command: &str) -> String {
+    match command.split_once("packhost call ") {
+        Some((before, call))
+            if ![" > ", " | ", "--json", "--results"].iter().any(|s| call.contains(s)) =>
+        {
+            format!("{before}packhost call --results text {call}")
+        }
+        _ => command.into(),
+    }
+}
+
 /// In a `console` block, each `$` command must succeed and print the lines that follow it; `…`
-/// stands for anything. The blocks of one page share a folder, which holds `examples/`.
+/// stands for anything. The blocks of one page share a directory, which holds `examples/`.
 #[test]
 fn every_console_example_runs() {
     let mut commands = 0;
@@ -76,8 +88,10 @@ fn every_console_example_runs() {
         for block in blocks(&page, "console") {
             for step in format!("\n{}", block.replace("\\\n", "")).split("\n$ ").skip(1) {
                 let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
-                let output = Output::of(&mut sandbox.program("sh", &["-c", command]));
-                let shown = |part: &str| output.stdout.contains(part.trim());
+                let output =
+                    Output::of(&mut sandbox.program("sh", &["-c", &as_on_a_terminal(command)]));
+                let printed = format!("{}{}", output.stdout, output.stderr);
+                let shown = |part: &str| printed.contains(part.trim());
                 let passed = output.code == 0
                     && expected.lines().flat_map(|line| line.split('…')).all(shown);
                 assert!(passed, "{}: {command}\n{output:?}", path.display());
