@@ -100,8 +100,9 @@ impl<S: 'static> Pack<S> {
         self
     }
 
-    /// Tells the model how the tools fit together. All packs share 2,048 characters, so stay
-    /// under 500.
+    /// Tells the model how the tools fit together. Open with one short sentence that says what the
+    /// pack is for, since some clients show no more. All packs share 2,048 characters, so stay
+    /// under 400.
     pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
         self.manifest.instructions = instructions.into();
         self

@@ -41,8 +41,7 @@ impl Unavailable {
     pub fn check(gate: &Gate, env: &Env, config: &Map<String, Value>) -> Result<(), Self> {
         let Some(needs) = gate.unmet(env, config) else { return Ok(()) };
         Err(Self::Off(format!(
-            "needs {needs}, in the pack's table in plugins.toml; a variable goes under `env` there, \
-             or in the client's entry"
+            "needs {needs} (in the pack's table in plugins.toml; variables go under `env`)"
         )))
     }
 }

@@ -57,7 +57,7 @@ impl TextFile {
 
     pub fn unparsable(&self, problem: &str) -> anyhow::Error {
         anyhow::anyhow!(
-            "{} is left as it is ({problem}); mend it, then try again",
+            "{} is left as it is ({problem}); fix it, then try again",
             self.path.display()
         )
     }

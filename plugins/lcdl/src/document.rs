@@ -104,9 +104,9 @@ impl Problems {
             message += &format!(" [{file}{place}] {}.", text.trim_end_matches('.'));
         }
         message += if count > self.0.len() {
-            " Mend these to see the rest."
+            " Fix these to see the rest."
         } else {
-            " Mend that and call again."
+            " Fix that and call again."
         };
         Err(Error { code, message, details: Some(json!({"problems": self.0}).into()) })
     }

@@ -37,11 +37,12 @@ use packhost_plugin_api::{NoConfig, Pack, Skill, export_pack};
 
 pub use state::State;
 
-const INSTRUCTIONS: &str = "Finds code (lcdl_find), plans a change and proves it. For a coding task: \
-    lcdl_build_context_pack, then lcdl_decompose, then edit, then lcdl_verify (task_id code_patch). \
-    Run the test commands that it names, with output saved to a file. If one fails, call \
-    lcdl_reduce_failure. End with lcdl_final_report. Never copy a result or a log: pass its id or \
-    log_path. ok means the tool ran: the verdict is in data.";
+const INSTRUCTIONS: &str = "Find code, plan a change and prove it with tests (lcdl_*). For a name \
+    or a file's outline, call lcdl_find. For a coding task: lcdl_build_context_pack, \
+    lcdl_decompose, edit, then lcdl_verify (task_id code_patch). Run the tests that it names, \
+    saving their output to a file. If one fails, call lcdl_reduce_failure. End with \
+    lcdl_final_report. Never copy a result or a log: pass its id or log_path. ok means only that \
+    the tool ran; the verdict is in data.";
 
 pub fn pack() -> Pack<Arc<State>> {
     let pack = Pack::new("lcdl", env!("CARGO_PKG_VERSION"), |_: NoConfig, setup| {

@@ -87,9 +87,8 @@ impl State {
         let broken = listings
             .iter()
             .filter_map(|found| self.catalog.get(&found.task_id, Some(&found.version)).err());
-        checks.extend(
-            broken.map(|error| Check::fault(error.message, "Mend or remove the contract.")),
-        );
+        checks
+            .extend(broken.map(|error| Check::fault(error.message, "Fix or remove the contract.")));
         checks.extend(self.catalog.unknown_task_packs().map(|name| {
             Check::fault(
                 format!("{TASK_PACKS} names {name}"),

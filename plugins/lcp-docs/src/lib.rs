@@ -40,10 +40,11 @@ use crate::resolver::Resolver;
 use crate::shelf::Shelf;
 use crate::tools::Context;
 
-const INSTRUCTIONS: &str = "Before writing Python against a library, even a familiar one, check its \
-    installed API: search(query, library) in plain words or by name, then get_symbol(ids) for exact \
-    signatures. Copy each import line as given. A name that is `absent` does not exist; one that \
-    is `unknown` may. After writing code, run check_python on it.";
+const INSTRUCTIONS: &str = "Look up installed Python APIs before use (search, get_symbol, \
+    check_python). Do so even for a familiar library, as its version may differ. Call search with \
+    plain words or a name, then get_symbol for exact signatures. Copy each import line as given. A \
+    name that is `absent` does not exist; one that is `unknown` may. After writing code, run \
+    check_python on it.";
 
 /// A scan makes millions of small, short-lived allocations. The system's allocator spends a
 /// quarter of the time on them, and keeps their memory afterwards.
@@ -97,7 +98,7 @@ fn start(config: Config, setup: &Setup) -> Result<State> {
 fn error_shape(fault: &Fault) -> Reply {
     let failure = match fault.kind {
         FaultKind::Arguments => {
-            Failure::arguments(&fault.message, "Mend the arguments and call again.")
+            Failure::arguments(&fault.message, "Fix the arguments and call again.")
         }
         _ => Failure::new(
             "internal_error",

@@ -25,11 +25,11 @@ use repo_files::Redacted;
 pub use tools::State;
 use tools::{inspect, read, write};
 
-const INSTRUCTIONS: &str = "Traces requirements (specs) to tests and code. Only for Linked-Intent \
-    Development (LID) projects, whose code cites specs as `@spec ID`; elsewhere ignore these tools. \
-    Call lid_init only if the user asks. In such a project: lid_discover, then lid_context before \
-    changing code; update specs, tests and code; set the status; lid_check with base HEAD. A \
-    segment is one feature area. Writes take dry_run for a diff. Lists take limit and offset.";
+const INSTRUCTIONS: &str = "Trace requirements to their tests and code (lid_*). Use these only \
+    where code cites requirements (specs) as `@spec ID`, and lid_init only if the user asks. Call \
+    lid_discover, then lid_context before changing code. Update the spec, its tests and code, and \
+    its status. End with lid_check, base HEAD. A segment is one feature area. Writes take dry_run \
+    to show a diff. Lists take limit and offset.";
 
 pub fn pack() -> Pack<State> {
     let start = |_: NoConfig, setup: &Setup| Ok(State::new(&setup.cache_dir));
@@ -54,7 +54,9 @@ pub fn pack() -> Pack<State> {
         .tool(Tool::new("lid_list_decisions", read::list_decisions).read_only())
         .tool(
             Tool::new("lid_get_decision", read::read_file)
-                .description("Read a decision doc. Use it with a path from lid_list_decisions.")
+                .description(
+                    "Read the record of a design decision, by its path from lid_list_decisions.",
+                )
                 .read_only(),
         )
         .tool(Tool::new("lid_add_segment", write::add_segment).writes())

@@ -66,7 +66,10 @@ fn instructions_share_their_budget() {
     let info = Sandbox::with_config(&config).serve().info.take();
     let text = info["instructions"].as_str().unwrap();
     assert!((2000..=2048).contains(&text.chars().count()), "{}", text.len());
-    assert!(text.ends_with("…\n\nPinned."), "{text}");
+    let opening =
+        "Probes the host.\nTools named twin_*: Probes the host.\nPinned.\n\nprobe: Probes";
+    assert!(text.starts_with(opening), "{text}");
+    assert_eq!(text.matches("Probes the host. …").count(), 2, "not cut between sentences: {text}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Reduces a failed verification to its kind and the least that would mend it.
+//! Reduces a failed verification to its kind and the least that would fix it.
 
 mod from_log;
 mod orders;

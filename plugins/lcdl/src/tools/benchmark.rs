@@ -9,7 +9,8 @@ use crate::benchmark::{Case, DEFAULT_SUITE, Suite};
 use crate::error::{Code, Error, Result};
 use crate::state::State;
 
-/// For contract authors: run recorded replies through the verify and repair loop. Calls no model.
+/// Test task contracts by replaying recorded model answers through verification and repair. Only
+/// for authors of contracts. Calls no model.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// dry_run (default) only checks the cases.

@@ -6,8 +6,8 @@ use crate::context::{BUDGETS, ContextPack, DEFAULT_BUDGET, Filter, MAX_TASK_BYTE
 use crate::error::{Error, Result};
 use crate::state::State;
 
-/// Find the lines of a repository that a task needs: ranked excerpts of code, tests, docs and
-/// config within a budget. Use it first. For one name or file, use lcdl_find.
+/// Find the code for a bug report or feature request: ranked excerpts of source, tests, docs and
+/// config, within a size budget. Use it first. For one name or file, use lcdl_find.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// In plain words, summary first. Add any error or stack trace.
@@ -16,7 +16,7 @@ pub struct Args {
     repo_path: Option<String>,
     /// UTF-8 bytes of content. Default 24000.
     budget_chars: Option<usize>,
-    /// Globs.
+    /// Globs, such as src/**.
     include: Option<Vec<String>>,
     exclude: Option<Vec<String>>,
     /// Packed first.

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::envelope::fitted;
 use crate::{error::Result, state::State};
 
-/// Look up a task's contract: its instructions, and the input and output that lcdl_verify expects.
-/// Without task_id, lists the tasks. Creates nothing.
+/// Look up the contract of a kind of task: its instructions, and the input and output that
+/// lcdl_verify expects. Without task_id, lists the tasks. Creates nothing.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// Such as code_patch.

@@ -11,8 +11,8 @@ use crate::decompose::{DEFAULT_MAX_UNITS, MAX_UNITS, PackSummary, Project, Reque
 use crate::error::{Error, Result};
 use crate::state::State;
 
-/// Plan a task as small units, each with an id, its files and its test commands. Call it before
-/// you edit: it notes the files' state, so that your change can be checked.
+/// Plan a coding task as small steps (units), each with an id, its files and its test commands.
+/// Call it before you edit: it records the files' state, so that your change can be checked.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// In plain words. Optional with steps.

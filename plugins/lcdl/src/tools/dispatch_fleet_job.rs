@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::remote::{Fleet, Job, Submission};
 use crate::state::State;
 
-/// Run a command on a Forge Fleet host, or with job_id look at an earlier job. Each call with argv
-/// starts a new job, so never repeat one to wait.
+/// Run a command on a remote job server (Forge Fleet), or with job_id look at an earlier job. Each
+/// call with argv starts a new job, so never repeat one to wait.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The whole command line, such as ["docker", "run", "--rm", "alpine", "true"].

@@ -17,8 +17,8 @@ use crate::state::State;
 use crate::unit::PatchUnit;
 use crate::verify::{PatchSize, Verification};
 
-/// Finish a task. A unit is proven only if its change is in scope and its own test commands passed
-/// after it. Otherwise this says what to do next.
+/// Check that a coding task is done, before you say so. A step (unit) is proven only if its change
+/// is in scope and its test commands passed after it. Otherwise this says what to do next.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// {patch_id: the unit's id, verification_results: oldest first, each an id from lcdl_verify or

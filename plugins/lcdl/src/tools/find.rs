@@ -11,8 +11,8 @@ use crate::state::State;
 /// A larger `limit` counts as this, and `next_offset` leads on.
 const MAX_LIMIT: usize = 2_000;
 
-/// Where a name is defined and used, a file's outline, or the best places for some words. Short
-/// answers. Give one of name, path and query.
+/// Search the project's code: where a name is defined and used, a file's outline, or the best
+/// places for some words. Use it in place of reading whole files. Give one of name, path and query.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// An identifier or Class.method. Matched by name, not by type.
@@ -23,7 +23,7 @@ pub struct Args {
     only: Option<Only>,
     /// With name: add each definition's code, and where what it calls is defined.
     source: Option<bool>,
-    /// Globs.
+    /// Globs, such as src/**.
     include: Option<Vec<String>>,
     limit: Option<usize>,
     offset: Option<usize>,

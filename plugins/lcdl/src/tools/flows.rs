@@ -17,8 +17,9 @@ use crate::state::State;
 /// Outputs and what a run waits for are meant for the next call, so they are never cut.
 const CUTTABLE: [&str; 4] = ["inputs", "events", "warnings", "steps"];
 
-/// Run a .lmeta flow of verified tasks and tools. If its status is waiting, do what it asks and
-/// call again with run_id, step and reply. If running or interrupted, call again with only run_id.
+/// Run a workflow (a .lmeta file) of checked tasks and tool calls. If its status is waiting, do
+/// what it asks and call again with run_id, step and reply. If running or interrupted, call again
+/// with only run_id.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunArgs {
     /// Under an allowed folder.
@@ -105,7 +106,8 @@ pub fn run(state: &Arc<State>, args: RunArgs, call: &Call) -> Result<Value> {
     Ok(record)
 }
 
-/// See where a flow's run stands, or without run_id list the newest runs.
+/// See the progress of a workflow that lcdl_run_flow started. Without run_id, lists the newest
+/// runs.
 #[derive(Deserialize, JsonSchema)]
 pub struct StatusArgs {
     run_id: Option<String>,

@@ -7,7 +7,8 @@ use super::arguments::{Earlier, Object, field_or_all};
 use super::envelope::fitted;
 use crate::{error::Result, graph::Graph, state::State};
 
-/// Check a plan or another graph of tasks, and see what is ready, blocked or can run in parallel.
+/// See which steps of a plan are ready, blocked or can run in parallel. Also validates any graph of
+/// tasks (a decision pack).
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The plan's id from lcdl_decompose, or a decision pack.

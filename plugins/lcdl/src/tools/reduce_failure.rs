@@ -10,8 +10,8 @@ use crate::error::{Error, Result};
 use crate::repair::reduce;
 use crate::state::State;
 
-/// After a failed check, build or test run: get the first error, its place, the smallest repair,
-/// and whether to retry.
+/// Summarise a failed test run, build log or check: the first error, its file and line, the
+/// smallest repair, and whether to retry. Use it in place of reading a long log.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     /// The id from lcdl_verify, or {evidence: {log_path}} with any tool's saved output.

@@ -13,8 +13,9 @@ use crate::state::State;
 use crate::unit::PatchUnit;
 use crate::verify::verify_in;
 
-/// Check an output against its contract. To check your change to code: task_id code_patch, input
-/// {unit: its id}. With no output, it checks what changed on disk since the plan.
+/// Check a code change for scope and syntax, or a model's answer against its task's rules. For
+/// code, give task_id code_patch and input {unit: the step's id}; with no output, it checks what
+/// changed on disk since lcdl_decompose.
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
     task_id: String,

@@ -87,7 +87,7 @@ pub fn verify_in<'a>(
         found.violations.iter().map(|v| v.pointer.clone()).collect();
     merged.add(verifier::SCHEMA, found, all_fits);
 
-    // These run on a misshapen output too, so that one repair can mend everything. What the
+    // These run on a misshapen output too, so that one repair can fix everything. What the
     // schema already reported is not said twice, and a partial check is not called a pass.
     let judged = output.as_deref().filter(|_| input_fits);
     let mut run = |id, is_whole: bool, check: &mut dyn FnMut(&mut Findings)| {

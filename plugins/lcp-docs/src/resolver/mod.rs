@@ -83,7 +83,7 @@ impl Resolved {
         let document = manifest::read_file(path).map_err(|fault| {
             Failure::unresolved(
                 format!("The manifest {} cannot be read: {fault}.", path.display()),
-                "Mend the file, or the server's --manifest setting.",
+                "Fix the file, or the server's --manifest setting.",
             )
         })?;
         Ok(Self::from_manifest(document, Source::Manifest, &stamps))

@@ -7,7 +7,8 @@ use super::{Answer, Answered, Context, remarks, rows};
 use crate::answer::take_rows;
 use crate::library::{Kind, Reach};
 
-/// List a Python library's modules with their symbol counts. Use it to get your bearings before browsing a module with search.
+/// List the modules of an installed Python library, with how much each holds. Use it to choose a
+/// module to browse with search.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// Needed unless just one is loaded

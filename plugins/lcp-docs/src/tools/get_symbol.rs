@@ -19,7 +19,8 @@ const ID_FORMS: &str =
     "An id is `module:name`, `module:Class#member` or a dotted path; search gives them.";
 const ASK_AGAIN: &str = "Ask again for the ids that were not returned.";
 
-/// Get exact signatures, docs, members and import lines of installed Python symbols, or learn that they do not exist. Use it before calling them; ask for several at once.
+/// Get the exact signatures, docs and import lines of installed Python functions and classes, or
+/// learn that they do not exist. Use it before calling them; ask for several at once.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// From search, or dotted paths such as requests.Session.get

@@ -8,7 +8,8 @@ use crate::library::Kind;
 use crate::names::same_version;
 use crate::resolver::{Request, Source};
 
-/// Load the API docs of a Python library as the project has it installed. Use it before writing code against any library, familiar or not.
+/// Load the API docs of a Python library, in the version that the project has installed. Use it
+/// before writing code against any library, familiar or not.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// Import or distribution name

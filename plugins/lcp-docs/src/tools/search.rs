@@ -12,7 +12,8 @@ use crate::search::{Hit, Query, search};
 const MAX_QUERY_BYTES: usize = 2000;
 const KINDS: &str = "function, class, method, attribute, module or constant";
 
-/// Find a Python library's symbols by plain words, a task's description, or a partial or misspelt name, best first, with import lines. Use it when unsure what to call.
+/// Search the API docs of an installed Python library by plain words or a partial or misspelt name.
+/// Returns functions and classes, best first, with import lines. Use it when unsure what to call.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// Words or a name; empty browses

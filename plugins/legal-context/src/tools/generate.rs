@@ -14,8 +14,8 @@ use crate::reference::AtrHash;
 use crate::spec::{FORMATS, READABLE_FORMATS};
 use crate::verify::served_otherwise;
 
-/// Build the file for a seller to serve at /.well-known/legal-context.json. Use it whenever the
-/// terms change. It publishes nothing.
+/// Build the file that announces a seller's legal terms, to serve at
+/// /.well-known/legal-context.json. Use it whenever the terms change. It publishes nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Arguments {

@@ -7,8 +7,8 @@ use super::terms::{Base64Terms, Hashed, TextTerms};
 use crate::LegalContext;
 use crate::reference::{Reference, ReferenceType};
 
-/// Hash a terms file's exact bytes. Use it to get the atrHash and the reference to place. Give
-/// one argument.
+/// Compute the SHA-256 hash (atrHash) that identifies a seller's legal terms, and the reference to
+/// put in offers. Give one argument.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Arguments {

@@ -7,8 +7,8 @@ use super::{AnyObject, mirrored};
 use crate::discovery::{Finding, Lint, lint_text};
 use crate::{LegalContext, spec};
 
-/// Check a legal-context.json offline: its level, faults and near misses. Use it before publishing
-/// one. Give one argument.
+/// Check a seller's legal-context.json for mistakes, offline. Use it before publishing one. Give
+/// one argument.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     /// The file's text.

@@ -65,8 +65,8 @@ enum Ruling<T> {
 pub fn place_tool() -> Tool<LegalContext, PlaceArguments> {
     Tool::new("lcp_place_reference", place)
         .description(format!(
-            "Put a terms reference into an offer and return it. Use it as a seller, before signing: \
-             it names the terms that legally govern the sale. Nothing is sent. Protocols: {}.",
+            "Add a reference to a seller's legal terms to a payment offer, and return the offer. \
+             Use it before signing: those terms will govern the sale. Nothing is sent. Protocols: {}.",
             protocols()
         ))
         .title("Place an LCP reference")
@@ -78,8 +78,8 @@ pub fn place_tool() -> Tool<LegalContext, PlaceArguments> {
 pub fn extract_tool() -> Tool<LegalContext, ExtractArguments> {
     Tool::new("lcp_extract_reference", extract)
         .description(format!(
-            "Read the terms reference in an offer or receipt, offline. Use it to see which terms \
-             are named; it verifies nothing. Protocols: {}.",
+            "Read which legal terms a payment offer or receipt refers to, offline. \
+             It verifies nothing. Protocols: {}.",
             protocols()
         ))
         .title("Extract an LCP reference")

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::LegalContext;
 
-/// Get the steps and sample calls for adding LCP to a seller or a buyer. Use it when starting an
-/// integration.
+/// Get the steps and sample calls for adding checks of legal terms (Legal Context Protocol) to a
+/// seller or a buyer.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
     target: Target,

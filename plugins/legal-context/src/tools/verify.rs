@@ -32,8 +32,9 @@ const CHECKED_NAMES: &[&str] = &[
     "checkout",
 ];
 
-/// Check a seller's terms against their hash. Use it before every payment, which may bind you to
-/// them legally, and pay only if wouldHalt is false. Give serviceUrl, and the offer if you have one.
+/// Check a seller's legal terms against their hash before you pay. Use it before every payment,
+/// which may bind you to them, and pay only if wouldHalt is false. Give serviceUrl, and the offer
+/// if you have one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Arguments {

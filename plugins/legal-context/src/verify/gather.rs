@@ -90,7 +90,7 @@ impl<'a> Gatherer<'a> {
         let file = Discovery::read(&response.body).map_err(|faults| {
             Halt::new(
                 "discovery-invalid",
-                format!("The discovery file is not valid. {faults} Ask the seller to mend it."),
+                format!("The discovery file is not valid. {faults} Ask the seller to fix it."),
             )
         })?;
         self.cache.offer(url, &file, &response, now);

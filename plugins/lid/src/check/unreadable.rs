@@ -37,9 +37,7 @@ pub(super) fn all(view: View, report: &mut Report) {
         if let Some(fault) = scan.fault.as_ref().filter(|_| !seen.contains(&**path)) {
             let severity = if Kind::of(path).is_claim() { Warning } else { Info };
             let message = format!("{path} was not searched for citations: {fault}");
-            report
-                .add(severity, path, 1, message)
-                .remedy("Mend that, or list the file in .ignore.");
+            report.add(severity, path, 1, message).remedy("Fix that, or list the file in .ignore.");
         }
     }
     for folder in view.tree.unreadable_folders() {
@@ -59,7 +57,7 @@ pub(super) fn all(view: View, report: &mut Report) {
 fn problems(report: &mut Report, severity: Severity, path: &str, problems: &[Problem]) {
     for Problem { value, line } in problems {
         let finding = report.add(severity, path, *line, format!("not understood: {value}"));
-        finding.remedy("Mend it. Until then it is left out or misread.");
+        finding.remedy("Fix it. Until then it is left out or misread.");
     }
 }
 

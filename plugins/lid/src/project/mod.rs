@@ -46,7 +46,7 @@ impl Project {
     /// change, and for an edit before it is written. What still holds of `earlier` is shared.
     pub fn new(root: Root, mut files: Files, earlier: Option<&Self>) -> Result<Self> {
         let broken = |cause: String| {
-            Error::NotAProject(format!("{}{cause}. Mend it and call again", root.show(INDEX)))
+            Error::NotAProject(format!("{}{cause}. Fix it and call again", root.show(INDEX)))
         };
         let index = match files.get(INDEX).map(|scan| (scan.index.clone(), &scan.fault)) {
             Some((Some(index), _)) => index,

@@ -18,7 +18,8 @@ use crate::report::{Outcome, Review, markdown, sarif, text};
 use crate::review::change::Change;
 use crate::review::{Base, new_findings};
 
-/// Find broken links, untested specs, dead citations and drift, gravest first. Use it after changes and in CI.
+/// Check that requirements, tests and code agree: finds untested specs, citations of undefined IDs,
+/// broken links and unreviewed changes, worst first. Use it after changes and in CI.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunChecks {
     /// Default: all.

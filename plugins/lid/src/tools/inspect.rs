@@ -11,7 +11,8 @@ use crate::format::specs::Status;
 use crate::mermaid::Diagram;
 use crate::page::Window;
 
-/// Open the Linked-Intent Development (LID) project at or above `path`. Other lid tools then need no project_root.
+/// Open the project at or above `path` whose code cites requirements as `@spec ID` (Linked-Intent
+/// Development). Call it first; other lid tools then need no project_root.
 #[derive(Deserialize, JsonSchema)]
 pub struct Discover {
     path: String,
@@ -33,7 +34,8 @@ pub fn discover(state: &State, args: Discover, call: &Call) -> Result<Reply> {
     Ok(open.reply(Answer::new(&result, reading::discovery(&result))))
 }
 
-/// Statuses of segments (feature areas) and counts of specs (requirements). Use it to see where a project stands.
+/// Count a project's requirements (specs) and feature areas (segments) by status. Use it to see
+/// where the project stands.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetStatus {
     /// Also draw the graph, with coverage.

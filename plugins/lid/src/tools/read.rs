@@ -84,7 +84,8 @@ fn decision_row(project: &Project, doc: &Doc) -> Value {
     json!({"path": project.root.show(&doc.path), "title": title})
 }
 
-/// List segments (feature areas) with their links, next steps and drift. Use it to choose what to work on.
+/// List feature areas (segments) with their dependencies, next steps and known gaps. Use it to
+/// choose what to work on.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListSegments {
     project_root: Option<String>,
@@ -101,7 +102,8 @@ pub fn list_segments(state: &State, args: ListSegments, call: &Call) -> Result<R
     })
 }
 
-/// One segment with its specs and documents. Use it before working on the segment.
+/// Get one feature area (segment) with its requirements and documents. Use it before working on
+/// that area.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetSegment {
     segment_id: String,
@@ -144,7 +146,7 @@ pub fn get_segment(state: &State, args: GetSegment, call: &Call) -> Result<Reply
     })
 }
 
-/// List specs with status and text. Use it to review requirements.
+/// List requirements (specs) with their status and text. Use it to review them.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListSpecs {
     /// A segment, or the start of a spec ID.
@@ -170,7 +172,7 @@ pub fn list_specs(state: &State, args: ListSpecs, call: &Call) -> Result<Reply> 
     })
 }
 
-/// List the lines that cite a spec. Use it to find its code and tests.
+/// List the lines that cite a requirement (spec). Use it to find its code and tests.
 #[derive(Deserialize, JsonSchema)]
 pub struct FindReferences {
     spec_id: String,
@@ -191,7 +193,8 @@ pub fn find_references(state: &State, args: FindReferences, call: &Call) -> Resu
     })
 }
 
-/// Find a substring in segment IDs, spec IDs and spec text. Use it when you lack an ID.
+/// Search requirements (specs) and feature areas for a substring of their ID or text. Use it when
+/// you lack an ID.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
     query: String,
@@ -235,7 +238,8 @@ pub fn search(state: &State, args: Search, call: &Call) -> Result<Reply> {
     })
 }
 
-/// For a spec or a source file: the specs, the design behind them, and excerpts of citing code and tests. Use it before changing either.
+/// Get the requirements (specs) behind a source file or spec ID, with their design and excerpts of
+/// the code and tests that cite them. Use it before changing either.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetContext {
     spec_id: Option<String>,
@@ -280,7 +284,7 @@ pub fn context(state: &State, args: GetContext, call: &Call) -> Result<Reply> {
     })
 }
 
-/// Read a file of the LID project, paged by lines. Use it for design docs.
+/// Read a design doc or another file of a project with traced requirements, paged by lines.
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadFile {
     path: String,
@@ -310,7 +314,7 @@ pub fn read_file(state: &State, args: ReadFile, call: &Call) -> Result<Reply> {
     Ok(open.reply(notes.into_iter().map(Some).fold(Answer::text(shown), Answer::note)))
 }
 
-/// List decision docs. Use it to learn why things are as they are.
+/// List the project's records of design decisions. Use it to learn why things are as they are.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListDecisions {
     /// project or node.

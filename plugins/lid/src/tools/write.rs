@@ -153,7 +153,8 @@ fn shorten(line: &str) -> Cow<'_, str> {
     }
 }
 
-/// Start a LID project at `path`, or write the index for existing specs. Use it only when the user asks.
+/// Set up requirements tracing (Linked-Intent Development) at `path`, or index existing specs. Use
+/// it only when the user asks.
 #[derive(Deserialize, JsonSchema)]
 pub struct Init {
     path: String,
@@ -216,7 +217,7 @@ pub fn init(state: &State, args: Init, call: &Call) -> Result<Reply> {
     Ok(open.reply(answer.note(Some(standing)).note(recovery)))
 }
 
-/// Add a segment with its overview, design and spec files. Use it for a new feature area.
+/// Add a feature area (segment), with files for its overview, design and requirements.
 #[derive(Deserialize, JsonSchema)]
 pub struct AddSegment {
     segment_id: String,
@@ -241,7 +242,8 @@ pub fn add_segment(state: &State, args: AddSegment, call: &Call) -> Result<Reply
     })
 }
 
-/// Change a segment's fields; "" or [] removes one. Use it after work or an audit.
+/// Change the status, dependencies or notes of a feature area (segment); "" or [] removes a field.
+/// Use it after work or an audit.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateSegment {
     segment_id: String,
@@ -277,7 +279,8 @@ pub fn update_segment(state: &State, args: UpdateSegment, call: &Call) -> Result
     })
 }
 
-/// Add an open spec ("When X, the system shall Y"). Use it before tests and code.
+/// Add a requirement (spec), worded as "When X, the system shall Y". Use it before writing its
+/// tests and code.
 #[derive(Deserialize, JsonSchema)]
 pub struct AddSpec {
     segment_id: String,
@@ -314,7 +317,7 @@ fn past_lines(open: &Open, segment_id: &str) -> Result<String> {
     Ok(history.past_lines(&specs::files_of(&project, segment_id)).unwrap_or_default())
 }
 
-/// Set a spec to open, implemented or deferred. Use it when its state changes.
+/// Mark a requirement (spec) as open, implemented or deferred.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateSpecStatus {
     spec_id: String,
@@ -330,7 +333,7 @@ pub fn update_spec_status(state: &State, args: UpdateSpecStatus, call: &Call) ->
     })
 }
 
-/// Reword a spec, keeping its ID. Use it when a requirement changes.
+/// Reword a requirement (spec), keeping its ID.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateSpecText {
     spec_id: String,
@@ -346,7 +349,8 @@ pub fn update_spec_text(state: &State, args: UpdateSpecText, call: &Call) -> Res
     })
 }
 
-/// Rename a spec ID or a whole prefix in specs, docs and citations, all or nothing. Use it in place of search and replace.
+/// Rename a requirement's ID, or a whole prefix, in specs, docs and code comments, all or nothing.
+/// Use it in place of search and replace.
 #[derive(Deserialize, JsonSchema)]
 pub struct RenameSpec {
     from: String,
@@ -370,7 +374,7 @@ pub fn rename_spec(state: &State, args: RenameSpec, call: &Call) -> Result<Reply
     })
 }
 
-/// Append Markdown to a segment's design doc. Use it to record design.
+/// Append Markdown to the design doc of a feature area (segment).
 #[derive(Deserialize, JsonSchema)]
 pub struct AppendToDesign {
     segment_id: String,

@@ -96,7 +96,7 @@ async fn accept(listener: TcpListener, endpoint: Arc<Endpoint>) -> Result<()> {
                     drop(place);
                 });
             }
-            // Most likely it is out of descriptors, which a closing connection will mend.
+            // Most likely it is out of descriptors, which a closing connection will fix.
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
                 tokio::time::sleep(Duration::from_secs(1)).await;

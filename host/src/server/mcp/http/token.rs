@@ -29,7 +29,7 @@ impl Token {
         }
         let file = paths::data_dir()?.join("http-token");
         let token = read_or_create(&file)
-            .with_context(|| format!("set {VARIABLE}, or mend {}", file.display()))?;
+            .with_context(|| format!("set {VARIABLE}, or fix {}", file.display()))?;
         Ok(Self { digest: digest::of_bytes(token), file: Some(file) })
     }
 

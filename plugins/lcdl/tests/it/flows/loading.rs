@@ -181,7 +181,7 @@ fn a_list_of_problems_stays_readable() {
     let error = Site::of(json!([give(input)])).pack().start().refusal(RUN, main(), "invalid_flow");
     assert!(error.to_string().len() < 25_000);
     assert_has(&error["message"], "has 500 problems");
-    assert_has(&error["message"], "Mend these to see the rest");
+    assert_has(&error["message"], "Fix these to see the rest");
 }
 
 #[test]
