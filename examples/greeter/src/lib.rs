@@ -26,6 +26,7 @@ pub fn pack() -> Pack<State> {
     let ada =
         Example::new("Greet Ada", json!({"name": "Ada"})).gives(json!({"text": "Hello, Ada!"}));
     Pack::new("greeter", env!("CARGO_PKG_VERSION"), start)
+        .instructions("Greet people by name (greeter_hello).")
         .tool(Tool::new("greeter_hello", hello).read_only().output::<Greeting>().example(ada))
         .tool(Tool::new("greeter_sign", sign).read_only().gate(Gate::set(SIGNATURE)))
 }

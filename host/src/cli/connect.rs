@@ -38,7 +38,7 @@ pub async fn run(arguments: &Arguments, options: &Options, out: &mut impl Write)
     let (client, surroundings) = (arguments.client, options.surroundings()?);
     let project = surroundings.project.as_deref();
     let is_users = arguments.user || client.project_file(Path::new("")).is_none();
-    let advice = "this folder is no project; go to one, or pass --project DIR or --user";
+    let advice = "this directory is not a project; go to one, or pass --project DIR or --user";
     let root = if is_users { None } else { Some(project.context(advice).map_err(usage)?) };
     let location = Location::of(client, root, &surroundings.env)?;
     if arguments.remove {

@@ -19,7 +19,7 @@ use crate::{PackSettings, Surroundings};
 pub enum Command {
     /// Write a new pack's crate
     New {
-        /// The folder to create; its last part is the pack's name
+        /// The directory to create; its last part is the pack's name
         name: PathBuf,
     },
     /// Get a pack, check that it loads, and enable it
@@ -84,7 +84,7 @@ struct BuildArguments {
 
 #[derive(Args)]
 pub struct InstallArguments {
-    /// A crate's or workspace's folder, a git URL, or a built library's file or HTTPS address
+    /// A crate's or workspace's directory, a git URL, or a built library's file or HTTPS address
     #[arg(required_unless_present = "command")]
     source: Option<PathBuf>,
     #[command(flatten)]
@@ -137,7 +137,8 @@ pub async fn run(command: Command, options: &Options, out: &mut impl Write) -> R
         Command::New { name: folder } => {
             let (name, folder) = (scaffold::create(&folder)?, folder.display());
             vec![format!(
-                "created the pack {name}. Run `cargo test` in {folder}, then `packhost install {folder}`"
+                "created the pack {name}. Its tools are in {folder}/src/lib.rs.\n\
+                 `packhost dev {folder}` serves it while you edit, and `packhost install {folder}` keeps it."
             )]
         }
         Command::Install(arguments) => run_install(arguments, &files).await?,

@@ -25,7 +25,7 @@ pub struct Options {
     /// Where relative paths in calls start [default: the working directory]
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<String>,
-    /// Take the nearest folder upwards that holds FILE for the project; a relative --config starts there
+    /// Take the nearest directory upwards that holds FILE for the project; a relative --config starts there
     #[arg(long, global = true, value_name = "FILE")]
     find_project: Option<PathBuf>,
 }

@@ -33,7 +33,7 @@ impl Target {
                 Ok(Self::Named(file))
             }
             None if shared => {
-                let advice = "this folder is no project; go to one, or pass --project DIR";
+                let advice = "this directory is not a project; go to one, or pass --project DIR";
                 Ok(Self::Project(project::root_to_write(
                     surroundings.project.as_ref().context(advice)?,
                 )))

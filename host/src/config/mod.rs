@@ -38,7 +38,7 @@ use crate::system::surroundings::Surroundings;
 pub const VARIABLE: &str = "PACKHOST_CONFIG";
 
 pub const NO_PACKS: &str = "no pack is configured; run `packhost install SOURCE`, where SOURCE is \
-    packhost's git URL for the standard packs, or a pack's folder, URL or library";
+    packhost's git URL for the standard packs, or a pack's directory, URL or library";
 
 #[derive(Default)]
 pub struct Config {

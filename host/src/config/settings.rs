@@ -83,7 +83,7 @@ settings! {
         if |command| command.iter().all(|words| is_command(words));
     /// The command's working directory; by default its file's folder, or for a project's file the
     /// project.
-    cwd: Option<PathBuf> = None, "a folder's path, in quotes";
+    cwd: Option<PathBuf> = None, "a directory's path, in quotes";
     /// How many seconds an unused command keeps running; 0 keeps it for good.
     idle_s: f64 = 300.0, "from 0 to 86400, in seconds",
         if |seconds| (0.0..=MAX_SECONDS).contains(seconds);

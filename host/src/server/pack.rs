@@ -70,7 +70,7 @@ pub enum LoadError {
         limit = START_LIMIT.as_secs()
     )]
     Stuck(&'static str),
-    #[error("the project, config or cache folder's name is not UTF-8; rename it")]
+    #[error("the project, config or cache directory's name is not UTF-8; rename it")]
     NotUtf8,
     #[error("only the packhost executable can isolate it; name one with `Mount::isolated_by`")]
     NoChildExecutable,

@@ -64,7 +64,7 @@ fn checkout() -> Option<PathBuf> {
 }
 
 fn user_dirs() -> Result<impl BaseStrategy> {
-    etcetera::choose_base_strategy().context("cannot find the home folder; set HOME")
+    etcetera::choose_base_strategy().context("cannot find the home directory; set HOME")
 }
 
 pub fn home() -> Result<PathBuf> {

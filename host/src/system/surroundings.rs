@@ -61,7 +61,7 @@ impl Surroundings {
             self.project = None;
             return Ok(());
         }
-        let advice = || format!("--project {text} is not a folder; name the project's root");
+        let advice = || format!("--project {text} is not a directory; name the project's root");
         let folder = dunce::canonicalize(self.env.expand_home(typed)).with_context(advice)?;
         ensure!(folder.is_dir(), advice());
         self.project = Some(folder);

@@ -10,12 +10,12 @@ pub const MAX_ENTRIES: usize = 500_000;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The root is gone, unreadable or no folder.
-    #[error("cannot read the folder {}: {source}. Name a folder that exists and is readable", root.display())]
+    #[error("cannot read the directory {}: {source}. Name a directory that exists and is readable", root.display())]
     Unreadable { root: PathBuf, source: io::Error },
     /// The root holds more than [`MAX_ENTRIES`] files and folders.
-    #[error("{} holds more than {MAX_ENTRIES} files and folders. Name a folder below it, or list what is not needed in .ignore", root.display())]
+    #[error("{} holds more than {MAX_ENTRIES} files and directories. Name a directory below it, or list what is not needed in .ignore", root.display())]
     TooLarge { root: PathBuf },
-    #[error("{} is a home folder or lies above one, and those hold logins and private files. Name a project's folder", root.display())]
+    #[error("{} is a home directory or lies above one, and those hold logins and private files. Name a project's directory", root.display())]
     TooBroad { root: PathBuf },
     #[error("the call was cancelled")]
     Cancelled,

@@ -64,12 +64,16 @@ impl Roots {
 
     fn refusal(&self, path: &Path) -> Error {
         let describe = |folder: &PathBuf| {
-            format!("{}{}", folder.display(), if folder.is_dir() { "" } else { " is no folder" })
+            format!(
+                "{}{}",
+                folder.display(),
+                if folder.is_dir() { "" } else { " is not a directory" }
+            )
         };
         let listed: Vec<_> = self.folders.iter().map(describe).collect();
         let message = format!(
-            "{} is not under a folder of {} ({}), once links are resolved. \
-             Use a path under one, or ask the user to add its folder.",
+            "{} is not under a directory of {} ({}), once links are resolved. \
+             Use a path under one, or ask the user to add its directory.",
             path.display(),
             self.variable,
             if listed.is_empty() { "it lists none".to_owned() } else { listed.join(", ") },

@@ -72,7 +72,7 @@ impl State {
         };
         if !real.is_dir() {
             let message = format!(
-                "{} is not a folder. Give the repository's root as repo_path.",
+                "{} is not a directory. Give the repository's root as repo_path.",
                 real.display()
             );
             return Err(Error::invalid_arguments(message));
@@ -106,7 +106,7 @@ impl State {
         for (variable, folders) in lists {
             checks.extend(folders.iter().filter(|folder| !folder.is_dir()).map(|folder| {
                 Check::fault(
-                    format!("{} is not a folder", folder.display()),
+                    format!("{} is not a directory", folder.display()),
                     format!("Create it, or correct {variable}."),
                 )
             }));

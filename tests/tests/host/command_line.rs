@@ -78,7 +78,7 @@ fn call_exits_with_1_for_errors_and_verdicts_and_2_for_usage() {
         (&["call", "probe_echo", "--cuont", "1"], "--count"),
         (&["call", "probe_echo", "--count", "many"], "not of type integer"),
         (&["call", "probe_echo", "{"], "JSON object"),
-        (&["call", "probe_echo", "--project", "nowhere"], "not a folder"),
+        (&["call", "probe_echo", "--project", "nowhere"], "not a directory"),
         (&["serve", "--packs", "prob"], "did you mean `probe`"),
     ] {
         assert_has(&sandbox.run(args).failed(2), &[told]);

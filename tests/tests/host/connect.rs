@@ -155,7 +155,7 @@ fn a_projects_entry_names_nothing_of_this_machine_and_works_from_a_folder_below(
         let sandbox = users_packs("[packs.greeter]\n");
         sandbox.write("conf/team.toml", "[packs.probe]\nread_only = true\n");
         let said = sandbox.run(&["connect", client, "--config", "conf/team.toml"]).ok();
-        assert!(said.contains("trust this folder") && !said.contains("Do not commit"), "{said}");
+        assert!(said.contains("trust this directory") && !said.contains("Do not commit"), "{said}");
         let text = sandbox.read(file);
         assert!(!text.contains("packhost caf") && !text.contains("target"), "{text}");
 

@@ -102,12 +102,34 @@ fn every_console_example_runs() {
     assert!(commands > 5);
 }
 
+/// The names by which GitHub links to a page's headings.
+fn anchors(page: &str) -> impl Iterator<Item = String> {
+    page.lines().filter(|line| line.starts_with('#')).map(|heading| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    })
+}
+
 #[test]
 fn every_relative_link_leads_somewhere() {
     for (path, page) in pages() {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains(':')) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        let links = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains(':')) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_heading =
+                || anchors(&std::fs::read_to_string(&target).unwrap()).any(|name| name == anchor);
+            let exists = target.exists() && (anchor.is_empty() || has_heading());
+            assert!(exists, "{}: {link}", path.display());
         }
+    }
+}
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
+    for (path, _) in pages().iter().filter(|(path, _)| !path.ends_with("README.md")) {
+        let link = format!("(docs/{})", path.file_name().unwrap().display());
+        assert!(readme.contains(&link), "add {link} to the README");
     }
 }

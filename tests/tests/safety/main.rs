@@ -91,7 +91,7 @@ fn the_home_folder_is_refused_and_a_project_in_it_is_not() {
     let (sandbox, mut client) = project();
     sandbox.write(sandbox.home().join("app/open.py"), CITATION);
     for folder in [&sandbox.home(), sandbox.root()] {
-        assert_has(&pack(&mut client, folder.to_str().unwrap()), &["Name a project's folder"]);
+        assert_has(&pack(&mut client, folder.to_str().unwrap()), &["Name a project's directory"]);
     }
     assert_has(&pack(&mut client, sandbox.home().join("app").to_str().unwrap()), &["open.py"]);
 }

@@ -51,7 +51,8 @@ impl Client {
 
     pub fn user_file(self, env: &Env) -> Result<PathBuf> {
         let home = self.home(env)?;
-        let native = etcetera::base_strategy::choose_native_strategy().context("no home folder")?;
+        let native =
+            etcetera::base_strategy::choose_native_strategy().context("no home directory")?;
         // Electron's `appData`: Application Support on macOS, the config folder elsewhere.
         let apps = if cfg!(target_os = "macos") { native.data_dir() } else { native.config_dir() };
         let moved = |variable| env.get(variable).map(PathBuf::from);
@@ -149,11 +150,11 @@ impl Client {
     pub fn trust_step(self) -> &'static str {
         match self {
             Self::ClaudeCode => {
-                "Claude Code shows it as pending until you trust this folder and approve it."
+                "Claude Code shows it as pending until you trust this directory and approve it."
             }
-            Self::Codex => "Codex reads this file only once you trust this folder.",
-            Self::Gemini => "Gemini CLI shows it as disabled until you trust this folder.",
-            _ => "The client may ask you to trust this folder or to switch the server on.",
+            Self::Codex => "Codex reads this file only once you trust this directory.",
+            Self::Gemini => "Gemini CLI shows it as disabled until you trust this directory.",
+            _ => "The client may ask you to trust this directory or to switch the server on.",
         }
     }
 }

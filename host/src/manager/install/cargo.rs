@@ -102,14 +102,14 @@ fn choose<'a>(
         }
         ensure!(
             !chosen.is_empty(),
-            "its plugins.toml enables none of its crates; name a pack's own folder"
+            "its plugins.toml enables none of its crates; name a pack's own directory"
         );
         return Ok(chosen);
     }
     let manifest = folder.join("Cargo.toml");
     let own = packages.iter().find(|package| paths::same_file(&package.manifest_path, &manifest));
     let own = own.context(
-        "this workspace has no plugins.toml to name its packs; name a pack's own folder",
+        "this workspace has no plugins.toml to name its packs; name a pack's own directory",
     )?;
     ensure!(
         own.library_name().is_some(),

@@ -60,7 +60,7 @@ pub fn check_out(url: &str, reference: &Reference) -> Result<(TempDir, String)> 
     };
     ensure!(!wanted.starts_with('-'), "`{wanted}` is no revision");
     let folder = tempfile::tempdir()?;
-    let target = folder.path().to_str().context("the temporary folder's name is not UTF-8")?;
+    let target = folder.path().to_str().context("the temporary directory's name is not UTF-8")?;
     // All commits, since any may be wanted, but only that one's files.
     git(None, &["clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url, target])?;
     let here = |arguments: &[&str]| git(Some(folder.path()), arguments);

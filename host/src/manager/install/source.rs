@@ -64,7 +64,7 @@ impl Source {
             });
         }
         if !(text.contains("://") || text.contains('@') && text.contains(':')) {
-            bail!("there is no {text}; give a crate's folder, a git URL or a built library");
+            bail!("there is no {text}; give a crate's directory, a git URL or a built library");
         }
         let Some(sha256) = sha256 else {
             let file = text.split('?').next().unwrap_or_default();

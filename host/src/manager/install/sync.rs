@@ -83,7 +83,7 @@ pub(super) fn fetch(
             return Candidate::choose(&Source::Download(download.clone()).fetch(env)?, name);
         }
         Pin::Local { .. } => {
-            bail!("it has no `source`; run `packhost install` on its file or folder")
+            bail!("it has no `source`; run `packhost install` on its file or directory")
         }
         Pin::Build { source, rev } => (source, rev),
     };

@@ -173,7 +173,7 @@ impl<T: Offer> Inventory<T> {
             meant.extend(nearest(name, self.listed.iter().map(|listed| &*listed.name)));
         }
         match &*meant.join("` or `") {
-            "" => format!("unknown {kind} `{name:.80}`; list the {kind}s to see their names"),
+            "" => format!("unknown {kind} `{name:.80}`; `packhost list` shows the {kind}s"),
             meant => format!("unknown {kind} `{name:.80}`; did you mean `{meant}`?"),
         }
     }

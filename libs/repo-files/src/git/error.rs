@@ -13,7 +13,7 @@ pub enum Error {
     #[error("git {0}")]
     Run(#[from] program::Error),
     #[error(
-        "{} does not lead to this folder's own repository. If the folder was moved, run `git worktree repair`; if its repository is kept apart, set core.worktree there",
+        "{} does not lead to this directory's own repository. If the directory was moved, run `git worktree repair`; if its repository is kept apart, set core.worktree there",
         .0.display()
     )]
     Foreign(PathBuf),

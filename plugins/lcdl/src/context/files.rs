@@ -56,7 +56,9 @@ impl Repo {
         } else {
             let advice = match namesakes.iter().map(|(_, path)| path).min() {
                 Some(other) => format!("Did you mean {other}?"),
-                None => "Give a file's path from repo_path; for a folder, use include.".to_owned(),
+                None => {
+                    "Give a file's path from repo_path; for a directory, use include.".to_owned()
+                }
             };
             let written = packhost_plugin_api::text::clip(written, 300);
             let message = format!(

@@ -85,7 +85,7 @@ impl Repo {
         if sizes.sum::<u64>() > MAX_INDEXED_GIB << 30 {
             *self = Self::new(self.root());
             let message = format!(
-                "{} has more than {MAX_INDEXED_GIB} GiB to index. Give a folder below it as repo_path, \
+                "{} has more than {MAX_INDEXED_GIB} GiB to index. Give a directory below it as repo_path, \
                  or list what is not needed in .ignore.",
                 self.root().display()
             );

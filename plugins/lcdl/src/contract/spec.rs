@@ -134,8 +134,8 @@ fn check_values(spec: &Value, task_id: &str, version: &str, problems: &mut Probl
         }
     };
     require("/contract_spec_format", "1 or 2", &|format| matches!(whole(format), Some(1 | 2)));
-    require("/task_id", &format!("{task_id}, like its folder"), &|id| id == task_id);
-    require("/version", &format!("{version}, like its folder"), &|stated| stated == version);
+    require("/task_id", &format!("{task_id}, like its directory"), &|id| id == task_id);
+    require("/version", &format!("{version}, like its directory"), &|stated| stated == version);
     for field in LISTS {
         require(&format!("/{field}"), "a list of strings", &|list| {
             items(list).iter().all(Value::is_string)

@@ -91,8 +91,9 @@ fn locate(given: &str, folders: &[PathBuf], state: &State) -> Result<(Root, Stri
     let best = places.iter().find(|(root, path)| root.has(path)).or(places.first());
     best.cloned().ok_or_else(|| {
         let message = format!(
-            "evidence.log_path {given} is neither in the project nor in the temporary folder. Save \
-             the log in one of them, and name it without `..`."
+            "evidence.log_path {given} is not in a place where logs are read. Save the log in the \
+             project, or in the temporary directory unless your home is inside it, and name it \
+             without `..`."
         );
         Error::new(Code::PathNotAllowed, message)
     })

@@ -22,7 +22,7 @@ const CUTTABLE: [&str; 4] = ["inputs", "events", "warnings", "steps"];
 /// with only run_id.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunArgs {
-    /// Under an allowed folder.
+    /// Under an allowed directory.
     flow_path: Option<String>,
     #[schemars(with = "Option<Object>")]
     inputs: Option<Map<String, Value>>,

@@ -69,7 +69,7 @@ pub fn scan(
     };
     let mut sources = Sources::read(finder, &installed.roots, &|| job.is_cancelled())?;
     if sources.own.is_empty() {
-        return Err("its folder holds no Python modules".into());
+        return Err("its directory holds no Python modules".into());
     }
     lap("read");
     let mut linked =

@@ -12,7 +12,7 @@ use crate::text::MAX_FILE_BYTES;
 /// Check Python code against the installed libraries without running it: missing modules and names, wrong keywords, missing arguments, deprecations. Use it after writing or editing code.
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
-    /// Files or folders
+    /// Files or directories
     #[serde(default, deserialize_with = "one_or_many")]
     path: Vec<String>,
     /// Source text, in place of path

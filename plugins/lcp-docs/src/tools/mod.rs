@@ -68,13 +68,13 @@ impl<'a> Context<'a> {
         let Some(root) = root.map(str::trim).filter(|root| !root.is_empty()) else {
             return Ok(None);
         };
-        let hint = "Give the absolute path of the project's folder.";
+        let hint = "Give the absolute path of the project's directory.";
         let root =
             self.call.resolve(root).map_err(|error| Failure::arguments(error.to_string(), hint))?;
         match root.is_dir() {
             true => Ok(Some(Project { root: Some(root), is_named: true })),
             false => Err(Failure::unresolved(
-                format!("project_root {:.300} is not a folder.", root.display().to_string()),
+                format!("project_root {:.300} is not a directory.", root.display().to_string()),
                 hint,
             )),
         }

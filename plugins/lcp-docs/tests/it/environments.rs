@@ -184,7 +184,7 @@ fn a_wrong_interpreter_project_or_name_is_explained() {
     let docs = world.docs();
     assert_says(
         &docs.error("resolve_library", json!({"name": "json", "project_root": "nowhere"}))["message"],
-        "not a folder",
+        "not a directory",
     );
     for name in ["", "../tea", "a/b", "tea==1.0", "-"] {
         assert_eq!(

@@ -42,7 +42,7 @@ pub(super) fn all(view: View, report: &mut Report) {
     }
     for folder in view.tree.unreadable_folders() {
         let finding =
-            report.add(Warning, folder, 1, format!("the folder {folder} cannot be listed"));
+            report.add(Warning, folder, 1, format!("the directory {folder} cannot be listed"));
         finding.remedy("Allow reading it, or list it in .ignore.");
     }
     for path in [JOURNAL, OLD_JOURNAL] {

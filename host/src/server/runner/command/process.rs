@@ -26,7 +26,7 @@ impl Process {
             let program = launch.program.display();
             match &launch.folder {
                 Some(folder) if !folder.is_dir() => {
-                    format!("there is no folder {}; correct `cwd`", folder.display())
+                    format!("there is no directory {}; correct `cwd`", folder.display())
                 }
                 _ if error.kind() == io::ErrorKind::NotFound => format!(
                     "cannot find `{program}`; install it, or give its whole path in `command`"

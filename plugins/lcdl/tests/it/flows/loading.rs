@@ -44,7 +44,7 @@ fn links_are_resolved_before_the_check() {
         .start();
     lcdl.refusal(RUN, json!({"flow_path": site.path("flows/dangling.lmeta")}), "path_not_allowed");
     lcdl.refusal(RUN, json!({"flow_path": site.path("flows/linked.lmeta")}), "path_not_allowed");
-    assert_has(&lcdl.refusal(RUN, main(), "invalid_flow")["message"], "is not under a folder");
+    assert_has(&lcdl.refusal(RUN, main(), "invalid_flow")["message"], "is not under a directory");
 }
 
 #[cfg(unix)]
@@ -192,6 +192,6 @@ fn a_root_that_does_not_exist_is_named_and_hides_no_other() {
         let lcdl = site.pack().env("FORGE_LCDL_MCP_FLOW_ALLOWLIST", roots.to_str().unwrap());
         lcdl.start().refusal(RUN, json!({"flow_path": "absent.lmeta"}), code)
     };
-    assert_has(&refuse(&["flws"], "path_not_allowed")["message"], "flws is no folder");
+    assert_has(&refuse(&["flws"], "path_not_allowed")["message"], "flws is not a directory");
     refuse(&["flws", "flows"], "path_not_found");
 }
