@@ -31,10 +31,31 @@ fn executable_dir() -> &'static Path {
     executable().parent().unwrap_or(Path::new(""))
 }
 
+/// Where the shipped packs and their plugins.toml lie: beside the executable, or, if that is
+/// `PREFIX/bin/packhost` as a wheel installs it, in `PREFIX/lib/packhost`.
+fn shipped_dir() -> PathBuf {
+    let candidates =
+        [executable_dir().into(), executable_dir().with_file_name("lib").join("packhost")];
+    let found = candidates.into_iter().find(|dir: &PathBuf| dir.join(CONFIG_FILE).is_file());
+    found.unwrap_or(executable_dir().into())
+}
+
+/// Whether the executable lies in a cache, as it does when `uvx`, `npx` or `pipx run` fetched it.
+pub fn runs_from_cache() -> bool {
+    let is_cache = |part: Component| {
+        [".cache", "cache", "caches", "_npx"]
+            .iter()
+            .any(|name| part.as_os_str().eq_ignore_ascii_case(name))
+    };
+    executable().components().any(is_cache)
+        || user_dirs()
+            .is_ok_and(|dirs| !cfg!(windows) && executable().starts_with(dirs.cache_dir()))
+}
+
 /// The folders of the libraries that ship with the executable. In a cargo build `deps` comes
 /// first, because the copy one level up goes stale.
 pub fn shipped_library_dirs() -> [PathBuf; 2] {
-    [executable_dir().join("deps"), executable_dir().into()]
+    [executable_dir().join("deps"), shipped_dir()]
 }
 
 /// The plugins.toml of the archive or the checkout that the executable belongs to.
@@ -50,7 +71,7 @@ pub fn shipped_config() -> Option<PathBuf> {
         });
         found
     };
-    config_in(executable_dir()).or_else(|| config_in(&checkout()?))
+    config_in(&shipped_dir()).or_else(|| config_in(&checkout()?))
 }
 
 /// The checkout that cargo built the executable from, wherever its target folder is. Cargo lists

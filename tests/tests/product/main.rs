@@ -1,12 +1,11 @@
 //! The four packs together, as shipped.
 
-#![cfg(unix)]
-
 mod bad_arguments;
 mod budget;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;
+mod packages;
 
 use packhost_tests::Sandbox;
 

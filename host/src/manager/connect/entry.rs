@@ -72,6 +72,16 @@ pub fn build(
 /// The path by which users reach this executable, which unlike the file behind it outlives an
 /// upgrade. The user's entry gets it whole, since desktop clients lack a shell's `PATH`.
 fn command(is_shared: bool, env: &Env, notes: &mut Vec<String>) -> Result<String> {
+    // Such a runner also puts it on PATH, but only for this one run.
+    if paths::runs_from_cache() {
+        notes.push(format!(
+            "It names {}, which is in a cache and may be deleted. For an entry that lasts and can be \
+             committed, install packhost (`uv tool install`, `pipx install` or `npm install -g`) and \
+             connect again.",
+            paths::executable().display()
+        ));
+        return text(paths::executable());
+    }
     let is_this = |path: &PathBuf| paths::same_file(path, paths::executable());
     let on_path = paths::find_program(PROGRAM, env.get("PATH").unwrap_or_default());
     if is_shared && on_path.first().is_some_and(is_this) {
