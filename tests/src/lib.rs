@@ -14,6 +14,9 @@ pub use client::{Client, ToolResult};
 pub use sandbox::{Output, Sandbox};
 pub use serde_json::{Value, json};
 
+/// The name of Python on `PATH`.
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
 /// Only ends a test that would otherwise hang; no test asserts on time.
 const PATIENCE: Duration = Duration::from_secs(90);
 

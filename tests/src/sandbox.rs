@@ -31,11 +31,18 @@ impl Default for Sandbox {
     /// One without a plugins.toml of its own.
     fn default() -> Self {
         let dir = tempfile::Builder::new().prefix("packhost café ").tempdir().unwrap();
-        let root = dir.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(dir.path()).unwrap();
         fs::create_dir(root.join("home")).unwrap();
         fs::create_dir(root.join("project")).unwrap();
         let home = root.join("home");
-        let sandbox = Self { _dir: dir, root, env: BTreeMap::new() };
+        let mut sandbox = Self { _dir: dir, root, env: BTreeMap::new() };
+        if cfg!(windows) {
+            sandbox = sandbox.env("USERPROFILE", &home).env("APPDATA", home.join(".config"));
+            sandbox = sandbox.env("LOCALAPPDATA", home.join(".cache"));
+            for name in ["SYSTEMROOT", "TEMP", "TMP"] {
+                sandbox = sandbox.env(name, std::env::var_os(name).unwrap());
+            }
+        }
         sandbox.env("HOME", home).env("PATH", std::env::var_os("PATH").unwrap_or_default())
     }
 }
@@ -80,13 +87,19 @@ impl Sandbox {
         self.root.join("home")
     }
 
+    /// A path in packhost's data directory, which on Windows is its configuration directory too.
+    pub fn data(&self, path: &str) -> PathBuf {
+        let base = if cfg!(windows) { ".config" } else { ".local/share" };
+        self.home().join(base).join("packhost").join(path).components().collect()
+    }
+
     pub fn project(&self) -> PathBuf {
         self.root.join("project")
     }
 
     /// Writes a file, at a path that is absolute or relative to the project.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.project().join(path);
+        let path: PathBuf = self.project().join(path).components().collect();
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
         path

@@ -6,6 +6,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use process_tree::ProcessTree;
+
 use crate::concurrency::{Cancel, POLL};
 
 #[derive(Clone, Copy)]
@@ -32,17 +34,16 @@ pub enum Error {
 }
 
 /// Runs a command with `input` on its standard input, and returns what it printed, whatever its
-/// exit status. When this returns the program has ended, and on Unix so has its process group.
+/// exit status. When this returns the program has ended, and so has all that it started.
 pub fn run(command: &mut Command, limits: Limits, input: &[u8]) -> Result<Output, Error> {
     if (limits.cancel)() {
         return Err(Error::Cancelled);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
+    process_tree::prepare(command);
     let mut child = command.spawn().map_err(Error::Start)?;
     let outcome = collect(&mut child, limits, input);
-    kill(&mut child);
+    let _ = child.kill();
     let _ = child.wait();
     outcome
 }
@@ -50,6 +51,7 @@ pub fn run(command: &mut Command, limits: Limits, input: &[u8]) -> Result<Output
 /// The threads are never joined: a process that has left the group can hold a pipe open for good.
 fn collect(child: &mut Child, limits: Limits, input: &[u8]) -> Result<Output, Error> {
     let started = Instant::now();
+    let mut tree = Some(ProcessTree::of(child).map_err(Error::Start)?);
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         let input = input.to_owned();
         // If the program stops reading, its exit status tells why.
@@ -65,7 +67,7 @@ fn collect(child: &mut Child, limits: Limits, input: &[u8]) -> Result<Output, Er
             // What the program left running would keep the pipes open.
             Err(RecvTimeoutError::Timeout) => {
                 if child.try_wait().map_err(Error::Lost)?.is_some() {
-                    kill(child);
+                    drop(tree.take());
                 }
             }
             Err(RecvTimeoutError::Disconnected) => {
@@ -104,14 +106,4 @@ fn drain(
     };
     let report = move || drop(finished.send((number, read())));
     thread::Builder::new().spawn(report).map(drop).map_err(Error::Start)
-}
-
-/// These calls fail only if all is gone already.
-fn kill(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    let _ = child.kill();
 }

@@ -2,7 +2,7 @@
 
 use packhost_tests::{Client, assert_has, eventually, json, library};
 
-use crate::{in_both_modes, is_running, signal};
+use crate::{in_both_modes, is_running};
 
 #[test]
 fn a_gated_tool_is_neither_listed_nor_callable() {
@@ -157,14 +157,16 @@ fn relative_paths_start_at_the_project_if_there_is_one() {
 #[test]
 fn eof_and_sigterm_leave_no_process_even_with_a_stuck_call() {
     in_both_modes("", |sandbox| {
-        for hang_up in [false, true] {
+        // Windows has no SIGTERM.
+        for hang_up in [cfg!(windows), true] {
             let mut client = sandbox.serve();
             client.start_call("probe_fault", json!({"kind": "endless_loop"}));
             let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
             let status = if hang_up {
                 client.close()
             } else {
-                signal("TERM", client.pid());
+                #[cfg(unix)]
+                crate::signal("TERM", client.pid());
                 client.wait()
             };
             assert!(status.success() && !is_running(pid));

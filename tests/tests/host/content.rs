@@ -129,6 +129,7 @@ fn cut_instructions_are_reported() {
     }
 }
 
+#[cfg(unix)] // It runs `sh`.
 #[test]
 fn an_example_in_the_help_can_be_pasted_into_a_shell() {
     let sandbox = Sandbox::with_packs(&["drill"]);

@@ -1,13 +1,11 @@
 //! Streamable HTTP, against a server that the test starts on loopback.
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
 
 use packhost_tests::{Client, Sandbox, Value, assert_has, json};
 use ureq::Body;
 use ureq::http::{Request, Response};
 
-use crate::signal;
 use crate::support::{await_file, drill_in_both_modes, files, replace, stateless};
 
 const TOKEN: &str = "test-token";
@@ -131,15 +129,19 @@ fn without_the_variable_a_token_is_kept_in_a_private_file() {
     let sandbox = Sandbox::with_packs(&["greeter"]).env("PACKHOST_HTTP_TOKEN", " ");
     let start = || Server::of(Client::spawn(sandbox.command(&["serve", "--http", "127.0.0.1:0"])));
     let first = start();
-    let file = sandbox.home().join(".local/share/packhost/http-token");
+    let file = sandbox.data("http-token");
     assert_has(&first.process.log(), &[file.to_str().unwrap()]);
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(first.greet(&[]).status(), 401);
     let token = sandbox.read(&file).trim().into();
     assert_eq!(Server { token, ..start() }.greet(&[]).status(), 200);
 
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
-    assert_has(&sandbox.run(&["serve", "--http", "0"]).failed(1), &["other users can read it"]);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
+        assert_has(&sandbox.run(&["serve", "--http", "0"]).failed(1), &["other users can read it"]);
+    }
 }
 
 #[test]
@@ -237,6 +239,7 @@ fn arguments_reach_the_pack_as_on_stdio() {
     }
 }
 
+#[cfg(unix)] // It sends a signal.
 #[test]
 fn a_stop_waits_for_running_calls() {
     let sandbox = Sandbox::with_packs(&["drill"]);
@@ -244,6 +247,6 @@ fn a_stop_waits_for_running_calls() {
     let call = request("tools/call", json!({"name": "drill_write", "arguments": files()}));
     let _stream = server.post(&server.open_session(), call);
     await_file(&sandbox, "begun");
-    signal("TERM", server.process.pid());
+    crate::signal("TERM", server.process.pid());
     assert!(server.process.wait().success() && sandbox.project().join("end").exists());
 }

@@ -49,10 +49,7 @@ fn a_library_that_does_not_check_out_changes_nothing() {
         assert_has(&sandbox.run(args).failed(1), &[told]);
     }
     assert!(!sandbox.project().join(USER_FILE).exists());
-    assert_eq!(
-        fs::read_dir(sandbox.home().join(".local/share/packhost/packs")).unwrap().count(),
-        0
-    );
+    assert_eq!(fs::read_dir(sandbox.data("packs")).unwrap().count(), 0);
 }
 
 #[test]
@@ -182,7 +179,7 @@ fn two_files_keep_different_builds_and_each_can_go_back() {
 fn a_table_that_an_earlier_version_installed_can_be_upgraded_and_restored() {
     let sandbox = Sandbox::default();
     let name = library("greeter").file_name().unwrap().to_str().unwrap().replace("greeter", "acme");
-    let old = sandbox.home().join(".local/share/packhost/packs").join(name);
+    let old = sandbox.data("packs").join(name);
     sandbox.write(&old, fs::read(library("greeter")).unwrap());
     sandbox.write(USER_FILE, format!("[packs.acme]\npath = {old:?}\n"));
     sandbox.run(&["install", &built("probe"), "--name", "acme"]).ok();

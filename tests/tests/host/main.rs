@@ -1,13 +1,12 @@
 //! The host, through its real binary, with the test packs and the example.
 
-#![cfg(unix)]
-
 mod audit;
 mod calls;
 mod command_line;
 mod config;
 mod connect;
 mod content;
+#[cfg(unix)] // A shell script stands in for cargo.
 mod dev;
 mod http;
 mod import;
@@ -19,12 +18,19 @@ mod pins;
 mod protocol;
 mod questions;
 mod reload;
+#[cfg(target_os = "linux")] // Only Linux has the sandbox.
 mod sandbox;
 mod servers;
+#[cfg(unix)]
+mod signals;
 mod sqlite_example;
 mod support;
 mod team;
+#[cfg(unix)] // It needs a pseudo-terminal.
+mod terminal;
 mod trust;
+
+use std::process::Command;
 
 use packhost_tests::Sandbox;
 
@@ -40,12 +46,27 @@ fn in_both_modes(more: &str, test: impl Fn(Sandbox)) {
 
 /// Whether the process exists and is more than a zombie.
 fn is_running(pid: u64) -> bool {
-    let ps =
-        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
+    let pid = pid.to_string();
+    if cfg!(windows) {
+        let list = Command::new("wmic").args(["process", "get", "ProcessId"]).output().unwrap();
+        let list: Vec<_> = list.stdout.into_iter().filter(|byte| *byte != 0).collect();
+        return String::from_utf8_lossy(&list).split_whitespace().any(|other| other == pid);
+    }
+    let ps = Command::new("ps").args(["-o", "stat=", "-p", &pid]).output();
     ps.unwrap().stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
 }
 
+fn kill(pid: u32) {
+    #[cfg(unix)]
+    signal("KILL", pid);
+    #[cfg(windows)]
+    assert!(
+        Command::new("taskkill").args(["/F", "/PID", &pid.to_string()]).status().unwrap().success()
+    );
+}
+
+#[cfg(unix)]
 fn signal(name: &str, pid: u32) {
     let kill = format!("kill -{name} {pid}");
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }

@@ -259,7 +259,7 @@ esac"#,
         &user.run(&["install", "../acme", "--rev", "nope"]).failed(1),
         &["no revision `nope`"],
     );
-    std::fs::remove_dir_all(user.home().join(".local/share/packhost/versions")).unwrap();
+    std::fs::remove_dir_all(user.data("versions")).unwrap();
     user.run(&["sync"]).ok();
     assert_eq!(user.serve().tools(), ["greeter_hello"]);
     // Without a tag, a pin follows the default branch.

@@ -3,7 +3,7 @@
 use packhost_tests::{Client, Sandbox, Value, assert_has, eventually, json, library};
 
 use crate::support::{Builds, await_file, files, replace, stateless, version};
-use crate::{is_running, signal};
+use crate::{is_running, kill};
 
 const CHANGED: &str = "notifications/tools/list_changed";
 const OWN_BUILD: &str = "[packs.drill]\npath = 'drill.so'\nisolate = true\n";
@@ -125,13 +125,13 @@ fn a_crash_does_not_let_in_a_build_that_the_settings_rule_out() {
     let pid = about(&mut client)["pid"].as_u64().unwrap();
     rebuild(101);
     client.await_log("pack drill was not reloaded");
-    signal("KILL", pid as u32);
+    kill(pid as u32);
     client.await_log("pack drill is down");
     let restarted = about(&mut client);
     assert_eq!(restarted["version"], version(100));
 
     clear_cache(&sandbox);
-    signal("KILL", restarted["pid"].as_u64().unwrap() as u32);
+    kill(restarted["pid"].as_u64().unwrap() as u32);
     eventually("it is down again", || client.log().matches("pack drill is down").count() == 2);
     assert_has(
         &client.error("drill_about", json!({})),
@@ -168,7 +168,7 @@ fn a_crashed_pack_comes_back_after_the_cache_was_cleared() {
     let (sandbox, _) = with_own_build("");
     let mut client = sandbox.serve();
     clear_cache(&sandbox);
-    signal("KILL", about(&mut client)["pid"].as_u64().unwrap() as u32);
+    kill(about(&mut client)["pid"].as_u64().unwrap() as u32);
     client.await_log("pack drill is down");
     assert_eq!(about(&mut client)["calls"], 1);
 }
@@ -198,6 +198,7 @@ fn a_stateless_client_hears_of_changes_on_its_subscription() {
     assert!(client.backlog.iter().all(|other| other["method"] == CHANGED), "{:?}", client.backlog);
 }
 
+#[cfg(unix)] // SIGHUP spares waiting for the watcher 200 times.
 #[test]
 fn two_hundred_reloads_under_load_lose_no_call_and_leak_nothing() {
     let (sandbox, mut rebuild) = with_own_build("[packs.probe]\nisolate = true");
@@ -214,7 +215,7 @@ fn two_hundred_reloads_under_load_lose_no_call_and_leak_nothing() {
         let spanning = client.start_call("drill_wait", arguments);
         await_file(&sandbox, &format!("{minor}.begun"));
         rebuild(minor);
-        signal("HUP", host);
+        crate::signal("HUP", host);
         eventually("the new build serves", || {
             let calls: Vec<_> =
                 (0..8).map(|_| client.start_call("drill_about", json!({}))).collect();

@@ -1,7 +1,5 @@
 //! The `sandbox` table. Every file and socket that a pack tries to reach is made by the test.
 
-#![cfg(target_os = "linux")]
-
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;

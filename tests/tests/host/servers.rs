@@ -4,9 +4,8 @@ use packhost_tests::{Client, Sandbox, Value, assert_has, checkout, eventually, j
 
 /// The table of a pack `test` that runs the test server.
 fn table(flags: &[&str], settings: &str) -> String {
-    let python = if cfg!(windows) { "python" } else { "python3" };
     let script = checkout().join("tests/mcp-server/server.py");
-    let command = [&[python, script.to_str().unwrap()], flags].concat();
+    let command = [&[packhost_tests::PYTHON, script.to_str().unwrap()], flags].concat();
     let cwd = if settings.contains("cwd") { "" } else { "cwd = '.'" };
     format!("[packs.test]\ncommand = {}\n{cwd}\n{settings}\n", json!(command))
 }

@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use packhost_tests::{
-    Client, Output, Sandbox, Value, assert_has, binary, checkout, eventually, json,
+    Client, Output, PYTHON, Sandbox, Value, assert_has, binary, checkout, eventually, json,
 };
 
 use crate::pins::Forge;
-
-const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 fn with_server(sandbox: &Sandbox) {
     sandbox.write(

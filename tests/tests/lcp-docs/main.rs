@@ -1,20 +1,20 @@
 //! lcp-docs through the real binary.
-#![cfg(unix)]
 
 use std::path::PathBuf;
 
-use packhost_tests::{Client, Output, Sandbox, assert_has};
+use packhost_tests::{Client, Output, PYTHON, Sandbox, assert_has};
 use serde_json::json;
 
 /// A project whose `.venv` holds one package.
 fn project() -> Sandbox {
     let sandbox = Sandbox::with_packs(&["lcp-docs"]);
     let venv = sandbox.project().join(".venv");
-    Output::of(
-        std::process::Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(&venv),
-    )
-    .ok();
-    let library: PathBuf = venv.join("lib").read_dir().unwrap().next().unwrap().unwrap().path();
+    Output::of(std::process::Command::new(PYTHON).args(["-m", "venv", "--without-pip"]).arg(&venv))
+        .ok();
+    let library: PathBuf = match cfg!(windows) {
+        true => venv.join("Lib"),
+        false => venv.join("lib").read_dir().unwrap().next().unwrap().unwrap().path(),
+    };
     sandbox.write(library.join("site-packages/kettle/__init__.py"), "from ._core import Kettle\n");
     let core =
         "class Kettle:\n    def boil(self, celsius: int = 100):\n        'Heat the water.'\n";
@@ -57,9 +57,11 @@ fn one_command_searches_and_leaves_a_manifest_for_lcp() {
 fn serve_takes_lcps_flags() {
     let sandbox = project();
     let flags = "serve lcp-docs --name docs --cache-dir cache --no-cache --expose kettle --expose json --preload kettle \
-                 --max-response-bytes 2000 --scan-mode inprocess --scan-python .venv/bin/python --scan-timeout 1.5";
-    let mut client =
-        Client::connect(sandbox.command(&flags.split_whitespace().collect::<Vec<_>>()));
+                 --max-response-bytes 2000 --scan-mode inprocess --scan-timeout 1.5 --scan-python";
+    let python = if cfg!(windows) { r".venv\Scripts\python.exe" } else { ".venv/bin/python" };
+    let mut client = Client::connect(
+        sandbox.command(&flags.split_whitespace().chain([python]).collect::<Vec<_>>()),
+    );
     assert_eq!(client.ok("get_overview", json!({}))["library"]["name"], "kettle");
     assert_has(&client.error("resolve_library", json!({"name": "math"})), &["library_not_exposed"]);
 }

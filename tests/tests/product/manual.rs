@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use packhost_tests::{Output, Sandbox, binary, checkout};
+use packhost_tests::{PYTHON, Sandbox, checkout};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs =
@@ -46,7 +46,7 @@ fn every_plugins_toml_example_is_valid() {
         // A command would download a server, so the test server stands in for each.
         let server = checkout().join("tests/mcp-server/server.py");
         let line = |line: &str| match line.starts_with("command = ") {
-            true => format!("command = [\"python3\", {server:?}]\n"),
+            true => format!("command = [{PYTHON:?}, {server:?}]\n"),
             false => format!("{line}\n"),
         };
         sandbox.write("example.toml", example.lines().map(line).collect::<String>());
@@ -62,6 +62,7 @@ fn every_plugins_toml_example_is_valid() {
 }
 
 /// The manual shows what a terminal shows, but a test's output goes into a pipe.
+#[cfg(unix)]
 fn as_on_a_terminal(command: &str) -> String {
     match command.split_once("packhost call ") {
         Some((before, call))
@@ -75,8 +76,11 @@ fn as_on_a_terminal(command: &str) -> String {
 
 /// In a `console` block, each `$` command must succeed and print the lines that follow it; `…`
 /// stands for anything. The blocks of one page share a directory, which holds `examples/`.
+#[cfg(unix)] // The examples are for `sh`.
 #[test]
 fn every_console_example_runs() {
+    use packhost_tests::{Output, binary};
+
     let mut commands = 0;
     for (path, page) in pages() {
         let folders = [binary().parent().unwrap().into()].into_iter();

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use packhost_plugin_api::Env;
+use process_tree::ProcessTree;
 use tokio::process::{Child, Command};
 
 use super::confinement::Confinement;
@@ -53,9 +54,9 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Starts the process with pipes for stdin and stdout. It leads a process group of its own, so
-    /// that `process::kill_group` takes the programs that it starts along with it.
-    pub fn spawn(&self) -> io::Result<Child> {
+    /// Starts the process with pipes for stdin and stdout. Dropping the tree kills it, and the
+    /// programs that it has started.
+    pub fn spawn(&self) -> io::Result<(Child, ProcessTree)> {
         self.trusted_code.check()?;
         let mut command = Command::new(&self.program);
         command.args(&self.args).env_clear().envs(self.env.iter());
@@ -69,8 +70,12 @@ impl Launch {
         if let Some(confinement) = &self.confinement {
             confinement.apply(command.as_std_mut())?;
         }
+        process_tree::prepare(command.as_std_mut());
+        let child = command.spawn()?;
         #[cfg(unix)]
-        command.process_group(0);
-        command.spawn()
+        let leader = child.id();
+        #[cfg(windows)]
+        let leader = child.raw_handle();
+        Ok((child, ProcessTree::new(leader.expect("it has not been waited for"))?))
     }
 }

@@ -7,7 +7,7 @@ mod signals;
 mod stdio;
 
 use anyhow::Result;
-pub use group::{die_with_parent, kill_group, kill_own_group, terminate_group};
+pub use group::{die_with_parent, kill_own_group};
 pub use outbox::Outbox;
 pub use signals::{ReloadSignal, stop_signal};
 pub use stdio::Stdio;

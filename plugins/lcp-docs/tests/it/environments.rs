@@ -263,6 +263,7 @@ fn each_tools_own_way_to_name_an_environment_is_followed() {
     }
 }
 
+#[cfg(unix)] // It lays out a Unix Python.
 #[test]
 fn modules_that_are_linked_into_the_interpreter_count_as_present() {
     let files =

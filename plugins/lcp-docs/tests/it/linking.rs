@@ -279,6 +279,7 @@ fn a_broken_file_costs_only_itself() {
         ("tea/loop_b.py", "from .loop_a import *\nfrom .loop_a import x\nclass B(A): ...\n".into()),
     ];
     let world = World::with(&files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    #[cfg(unix)]
     std::os::unix::fs::symlink(world.venv.site.join("tea"), world.venv.site.join("tea/again"))
         .unwrap();
     let docs = world.docs();

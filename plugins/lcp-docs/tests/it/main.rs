@@ -1,5 +1,4 @@
 //! The pack through its tools, on Python environments that each test lays out.
-#![cfg(unix)]
 
 mod answers;
 mod cache;
@@ -10,6 +9,7 @@ mod environments;
 mod linking;
 mod manifests;
 mod properties;
+#[cfg(unix)] // Its traps are shell scripts and symlinks.
 mod safety;
 mod search;
 mod support;

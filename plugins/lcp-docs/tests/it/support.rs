@@ -10,7 +10,10 @@ use tempfile::TempDir;
 /// The machine's interpreter and its version.
 static PYTHON: LazyLock<(PathBuf, String)> = LazyLock::new(|| {
     let script = "import os, platform, sys; print(os.path.realpath(sys.executable), platform.python_version())";
-    let output = Command::new("python3").args(["-c", script]).output().expect("python3 on PATH");
+    let output = Command::new(if cfg!(windows) { "python" } else { "python3" })
+        .args(["-c", script])
+        .output()
+        .expect("python3 on PATH");
     let line = String::from_utf8(output.stdout).unwrap();
     let (path, version) = line.trim().rsplit_once(' ').unwrap();
     (path.into(), version.into())
@@ -19,6 +22,11 @@ static PYTHON: LazyLock<(PathBuf, String)> = LazyLock::new(|| {
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
+}
+
+/// The path with the system's own slashes.
+fn tidy(path: &Path) -> PathBuf {
+    path.components().collect()
 }
 
 /// A working virtual environment.
@@ -32,12 +40,19 @@ impl Venv {
         let (base, version) = &*PYTHON;
         let config = format!("home = {}\nversion = {version}\n", base.parent().unwrap().display());
         write(&prefix.join("pyvenv.cfg"), config);
-        let site =
-            prefix.join(format!("lib/python{}/site-packages", version.rsplit_once('.').unwrap().0));
-        let python = prefix.join("bin/python");
+        let library = format!("lib/python{}/site-packages", version.rsplit_once('.').unwrap().0);
+        let [site, python, activate] = match cfg!(windows) {
+            true => ["Lib/site-packages", "Scripts/python.exe", "Scripts/activate.bat"],
+            false => [&*library, "bin/python", "bin/activate"],
+        }
+        .map(|path| tidy(&prefix.join(path)));
         fs::create_dir_all(&site).unwrap();
-        write(&prefix.join("bin/activate"), format!("VIRTUAL_ENV={}", prefix.display()));
+        write(&activate, format!("VIRTUAL_ENV={}", tidy(prefix).display()));
+        #[cfg(unix)]
         std::os::unix::fs::symlink(base, &python).unwrap();
+        // There it is a launcher, which the pack never runs.
+        #[cfg(windows)]
+        write(&python, "");
         Self { python, site }
     }
 
@@ -75,7 +90,7 @@ impl World {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.folder.path().join(relative)
+        tidy(&self.folder.path().join(relative))
     }
 
     pub fn project(&self) -> PathBuf {
@@ -83,8 +98,8 @@ impl World {
     }
 
     pub fn builder(&self) -> HarnessBuilder {
-        let path =
-            format!("{}:{}", PYTHON.0.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let (first, rest) = (PYTHON.0.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!("{first}{}{rest}", if cfg!(windows) { ';' } else { ':' });
         Harness::with(lcp_docs::pack())
             .project(self.project())
             .env("HOME", self.path("home").to_str().unwrap())

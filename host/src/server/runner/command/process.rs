@@ -3,26 +3,26 @@
 use std::io;
 use std::time::Duration;
 
+use process_tree::ProcessTree;
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
 use crate::server::runner::spawn::Launch;
-use crate::system::process::{kill_group, terminate_group};
 
 /// How long a server may take to exit once its input has ended, before it is signalled.
 const AFTER_END_OF_INPUT: Duration = Duration::from_millis(500);
 /// How long it may then take, before it is killed.
 const AFTER_SIGNAL: Duration = Duration::from_secs(5);
 
-/// Dropping it kills the whole process group. `npx` and `uvx` run the server as a grandchild.
+/// Dropping it kills the whole process tree. `npx` and `uvx` run the server as a grandchild.
 pub struct Process {
     child: Child,
-    group: Option<u32>,
+    tree: ProcessTree,
 }
 
 impl Process {
     pub fn start(launch: &Launch) -> Result<(Self, (ChildStdout, ChildStdin)), String> {
-        let mut child = launch.spawn().map_err(|error| {
+        let (mut child, tree) = launch.spawn().map_err(|error| {
             let program = launch.program.display();
             match &launch.folder {
                 Some(folder) if !folder.is_dir() => {
@@ -35,7 +35,7 @@ impl Process {
             }
         })?;
         let pipes = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
-        Ok((Self { group: child.id(), child }, pipes))
+        Ok((Self { child, tree }, pipes))
     }
 
     /// Waits for it to exit, and says how it did.
@@ -48,13 +48,7 @@ impl Process {
         if let Ok(status) = timeout(AFTER_END_OF_INPUT, self.exited()).await {
             return status;
         }
-        self.group.inspect(|group| terminate_group(*group));
-        timeout(AFTER_SIGNAL, self.exited()).await.unwrap_or_else(|_| "killed".into())
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.group.inspect(|group| kill_group(*group));
+        let grace = if self.tree.terminate() { AFTER_SIGNAL } else { AFTER_END_OF_INPUT };
+        timeout(grace, self.exited()).await.unwrap_or_else(|_| "killed".into())
     }
 }

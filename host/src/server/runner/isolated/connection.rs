@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use process_tree::ProcessTree;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStdout};
 use tokio::sync::oneshot;
@@ -26,7 +27,7 @@ use super::frame::{Frame, GREETING, Kind};
 use crate::server::call::CallContext;
 use crate::server::runner::contract::{Request, RunError};
 use crate::server::runner::spawn::Launch;
-use crate::system::process::{self, Outbox};
+use crate::system::process::Outbox;
 
 /// How long past its time limit a call may run before its process counts as stuck.
 const OVERRUN: Duration = Duration::from_secs(1);
@@ -65,7 +66,7 @@ struct Pending {
 
 impl Connection {
     pub fn spawn(pack: &str, launch: &Launch) -> Result<Arc<Self>, RunError> {
-        let mut process = launch.spawn().map_err(|error| {
+        let (mut process, tree) = launch.spawn().map_err(|error| {
             RunError::Crashed(format!("cannot run {}: {error}", launch.program.display()))
         })?;
         let (outbox, _) = Outbox::new(process.stdin.take().expect("a launch pipes it"));
@@ -78,7 +79,7 @@ impl Connection {
             kill: CancellationToken::new(),
             gone: CancellationToken::new(),
         });
-        tokio::spawn(shared.clone().supervise(process, output));
+        tokio::spawn(shared.clone().supervise(process, tree, output));
         Ok(Arc::new(Self { _kill_on_drop: shared.kill.clone().drop_guard(), shared }))
     }
 
@@ -155,8 +156,12 @@ impl Shared {
     }
 
     /// Reads until the process ends or is to be killed, then fails what is pending.
-    async fn supervise(self: Arc<Self>, mut process: Child, output: ChildStdout) {
-        let group = process.id();
+    async fn supervise(
+        self: Arc<Self>,
+        mut process: Child,
+        tree: ProcessTree,
+        output: ChildStdout,
+    ) {
         let was_asked_to = tokio::select! {
             biased;
             () = self.read(output) => false,
@@ -164,9 +169,7 @@ impl Shared {
             _ = process.wait() => false,
             () = self.kill.cancelled() => true,
         };
-        if let Some(group) = group {
-            process::kill_group(group);
-        }
+        drop(tree);
         let _ = process.start_kill();
         let ending = process.wait().await.map_or_else(|error| error.to_string(), describe);
 
