@@ -23,6 +23,8 @@ mod system;
 pub use config::pin::Download;
 pub use config::{PackSettings, SandboxSettings};
 pub use server::host::{Host, serve_stdio};
+#[cfg(fuzzing)]
+pub use server::mcp::stdio::fuzzing;
 pub use server::mount::Mount;
 pub use system::surroundings::Surroundings;
 

@@ -31,6 +31,14 @@ mod unit;
 mod verify;
 mod words;
 
+/// What the targets in `fuzz/` call.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::document::Problems;
+    pub use crate::flow::{Scope, Template};
+    pub use crate::logs::*;
+}
+
 use std::sync::Arc;
 
 use packhost_plugin_api::{NoConfig, Pack, Skill, export_pack};

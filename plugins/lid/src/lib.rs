@@ -19,6 +19,13 @@ mod report;
 mod review;
 mod tools;
 
+/// What the targets in `fuzz/` call.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::edit::SpecFile;
+    pub use crate::format::*;
+}
+
 use packhost_plugin_api::{NoConfig, Pack, Reply, Setup, Skill, Tool, export_pack};
 use repo_files::Redacted;
 

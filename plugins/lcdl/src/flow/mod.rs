@@ -16,6 +16,8 @@ mod shelf;
 
 pub use definition::PROGRESS_HOOK;
 pub use engine::World;
+#[cfg(fuzzing)]
+pub use expression::{Scope, Template};
 pub use load::{Surroundings, load};
 pub use record::{Failure, Record, Response};
 pub use runs::Runs;

@@ -16,6 +16,8 @@ use std::time::Duration;
 
 use repo_files::{Redacted, adds_placeholder};
 use similar::TextDiff;
+#[cfg(fuzzing)]
+pub use spec_file::SpecFile;
 
 use crate::check::{self, CHECKS};
 use crate::error::{Error, Result};

@@ -8,6 +8,13 @@ mod message;
 mod replies;
 mod transport;
 
+/// What the targets in `fuzz/` call.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use super::{lines::*, message::*};
+    pub use crate::server::mcp::request::*;
+}
+
 use std::time::Duration;
 
 use anyhow::{Context, Result};
