@@ -2,13 +2,11 @@
 
 mod file;
 mod ignores;
-#[cfg(target_os = "linux")]
-mod mounts;
 mod patterns;
 mod repository;
 mod roots;
+mod stale;
 mod walk;
-#[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
 mod watch;
 
 use std::collections::BTreeMap;
@@ -24,22 +22,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use self::file::{File, Reader};
-use self::ignores::{GITIGNORE, IGNORE, Ignores};
+use self::ignores::Ignores;
 use self::repository::Repository;
 pub use self::roots::Roots;
 use self::walk::{Folder, Listing, State, Walk};
 use self::watch::Watcher;
 use crate::concurrency::{Cancel, parallel};
 use crate::error::Error;
-use crate::git;
-use crate::paths::{ancestors, join, split};
+use crate::paths::ancestors;
 use crate::root::Root;
 use crate::stamp::Stamp;
-
-/// Nothing reports a write through `mmap`, or a new hard link to a file that has no watch of its
-/// own. So every stamp is compared again once a millisecond for each file has passed, within these
-/// bounds. That costs about a thousandth of the time, whatever the tree's size.
-const SWEEP_MILLISECONDS: (usize, usize) = (1_000, 60_000);
 
 /// Fewer files than this are read sooner than other threads wake up.
 const FEW_FILES: usize = 16;
@@ -93,9 +85,9 @@ struct Read<T> {
 /// other repositories inside this one and whatever an `.ignore` file names are left out. A name
 /// that is not UTF-8 is listed with U+FFFD in it, and reading the file says why that fails.
 ///
-/// On a local Linux file system the kernel reports what changed, so a refresh costs next to
-/// nothing. Files with hard links and mounted files, of which it does not, are checked by their
-/// stamps. Elsewhere, or when the kernel runs out of watches, each refresh compares every stamp.
+/// On a local disk the system reports what changed, so a refresh costs next to nothing. Files with
+/// hard links and mounted files, of which it does not, are checked by their stamps. Elsewhere, or
+/// when the system's reports fail, each refresh compares every stamp.
 pub struct Tree<R: Reader> {
     root: PathBuf,
     reader: R,
@@ -161,7 +153,7 @@ impl<R: Reader> Tree<R> {
         &self.root
     }
 
-    /// Says whether the kernel reports changes, so that a refresh need not look at every file.
+    /// Says whether the system reports changes, so that a refresh need not look at every file.
     pub fn is_watched(&self) -> bool {
         self.watcher.is_some()
     }
@@ -250,102 +242,6 @@ impl<R: Reader> Tree<R> {
         let mut changes = self.remove_missing(&stale, &files);
         self.store(entries, &mut changes);
         Ok(changes)
-    }
-
-    /// Returns the paths that the watcher has reported, or the root if there is none yet.
-    fn take_edited(&mut self) -> FxHashSet<Arc<str>> {
-        if let Some(watcher) = &mut self.watcher {
-            return watcher.take_changed();
-        }
-        self.watcher = self.wants_watcher.then(|| Watcher::new(&self.root)).flatten();
-        FxHashSet::from_iter(["".into()])
-    }
-
-    /// Watches the files that were last read for new hard links, and returns those that have changed
-    /// since. Leaving this to the next refresh spares a tree that is used once.
-    fn watch_for_links(&mut self, root: &Root) -> Vec<Arc<str>> {
-        let mut files = std::mem::take(&mut self.just_read);
-        let Some(watcher) = &mut self.watcher else { return Vec::new() };
-        files.retain(|(path, seen)| {
-            watcher.watch_links(path);
-            root.metadata(path).is_ok_and(|now| is_linked(&now) || Stamp::digest(&now) != *seen)
-        });
-        files.into_iter().map(|(path, _)| path).collect()
-    }
-
-    /// Returns, in order, the paths at or under which to look again. None lies under another.
-    fn stale_paths(
-        &mut self,
-        root: &Root,
-        edited: &FxHashSet<Arc<str>>,
-        now: SystemTime,
-        cancel: Cancel,
-    ) -> Vec<Arc<str>> {
-        let mut changed = edited.clone();
-        changed.extend(self.changed_by_git(cancel));
-        changed.extend(self.retries.get_mut().iter().cloned());
-        let interval = self.files.len().clamp(SWEEP_MILLISECONDS.0, SWEEP_MILLISECONDS.1);
-        if !now.duration_since(self.swept).is_ok_and(|age| age.as_millis() < interval as u128) {
-            changed.insert("".into());
-        }
-        let blind_spots = self.watcher.iter().flat_map(|watcher| watcher.blind_spots());
-        let has_changed = |path: &&Arc<str>| !self.is_unchanged(root, path, now);
-        let unseen: Vec<_> = blind_spots.chain(&self.linked).filter(has_changed).cloned().collect();
-        changed.extend(unseen);
-        let with_new_rules: Vec<Arc<str>> = (changed.iter().map(|path| split(path)))
-            .filter(|(_, name)| [GITIGNORE, IGNORE, ".git"].contains(name))
-            .map(|(folder, _)| folder.into())
-            .collect();
-        changed.extend(with_new_rules);
-        let worth_another_look = self.folders.iter().filter(|(path, folder)| match folder.state {
-            State::Listed(_) | State::Foreign => false,
-            State::Skipped => (self.folders.get(split(path).0).and_then(Folder::ignores))
-                .is_some_and(|outer| !walk::skips(&self.reader, root, path, outer)),
-            State::Unreadable(_) => true,
-        });
-        changed.extend(worth_another_look.map(|(path, _)| path.clone()));
-        let mut stale: Vec<_> = changed
-            .iter()
-            .filter(|path| !ancestors(path).any(|folder| changed.contains(folder)))
-            .cloned()
-            .collect();
-        stale.sort_unstable();
-        stale
-    }
-
-    /// Returns the paths that a change to git's settings or to an index bears on.
-    fn changed_by_git(&mut self, cancel: Cancel) -> Vec<Arc<str>> {
-        let top = git::top_of(&self.root);
-        let is_current = self.around.as_ref().map(|(top, _)| &**top) == top
-            && self.around.iter().all(|(_, repository)| repository.inputs.are_current());
-        if !is_current {
-            (self.outer, self.around) = top.map_or_else(Default::default, |top| {
-                let (outer, repository) = Ignores::around(&self.root, top, cancel);
-                (outer, Some((top.into(), repository)))
-            });
-            return vec!["".into()];
-        }
-        let around = self.around.iter().flat_map(|(_, repository)| repository.take_changed());
-        let mut paths: Vec<_> =
-            around.filter_map(|path| self.outer.relative(&path).map(Arc::from)).collect();
-        for (top, repository) in &self.repositories {
-            match repository.inputs.are_current() {
-                true => paths.extend(repository.take_changed().iter().map(|path| join(top, path))),
-                false => paths.push(top.clone()),
-            }
-        }
-        // A newly tracked file may lie deep in a folder that was left out.
-        let is_listed = |folder: &str| self.folders.get(folder).and_then(Folder::ignores).is_some();
-        let outermost = |path: &Arc<str>| {
-            ancestors(path)
-                .take_while(|folder| !is_listed(folder))
-                .last()
-                .map_or(path.clone(), Arc::from)
-        };
-        // An index is the repository's to write, and may name any path.
-        let is_inside =
-            |path: &&Arc<str>| !path.split('/').any(|name| matches!(name, "" | "." | ".."));
-        paths.iter().filter(is_inside).map(outermost).collect()
     }
 
     /// Walks the stale paths, notes their folders and returns their files in order.

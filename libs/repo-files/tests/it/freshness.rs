@@ -47,7 +47,7 @@ fn hidden_files_count_but_git_ignored_and_oversized_ones_do_not() {
     let mut tree = Tree::new(root.path(), Texts);
     assert_eq!(paths(&mut tree), ".github/ci.yml .gitignore src/.ignore src/keep.log src/out");
     assert!(tree.contains("large"));
-    assert_eq!(tree.is_watched(), cfg!(target_os = "linux"));
+    assert!(tree.is_watched());
 }
 
 #[test]
@@ -202,7 +202,14 @@ fn a_write_through_a_hard_link_is_seen() {
     let folder = Folder::with(&[("app/a", "one"), ("app/b", "one"), ("app/c", "one")]);
     let link = |from: &str, to: &str| fs::hard_link(folder.path.join(from), folder.path.join(to));
     link("app/a", "a").unwrap();
-    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(late_clock().0);
+    let (clock, seconds) = late_clock();
+    let mut tree = Tree::new(folder.path.join("app"), Texts).with_clock(clock);
+    // Only inotify can watch a file for new links. The others see them at the next periodic check.
+    let delay = u64::from(!cfg!(target_os = "linux") || cfg!(feature = "portable-watcher"));
+    let text = |tree: &mut _, path| {
+        seconds.fetch_add(delay, Relaxed);
+        text(tree, path)
+    };
     tree.refresh(NEVER).unwrap();
     rewrite(&folder.path.join("a"), "two");
     assert_eq!(text(&mut tree, "a"), "two");
@@ -226,7 +233,7 @@ fn a_write_through_a_hard_link_is_seen() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", not(feature = "portable-watcher")))]
 #[ignore = "mounts: run it under `unshare --map-root-user --mount`"]
 fn mounted_files_and_folders_are_followed() {
     let files = [("app/my file", "one"), ("app/dir/old", ""), ("file", "two"), ("dir/new", "")];

@@ -32,9 +32,9 @@ const SHARED: [u32; 9] = [
 ];
 
 /// One folder's watch.
-pub(super) type WatchId = i32;
+pub type WatchId = i32;
 
-pub(super) struct Watcher {
+pub struct Watcher {
     queue: OwnedFd,
     root: PathBuf,
     identity: (u64, u64),
@@ -57,7 +57,7 @@ fn is_shared(path: &Path) -> bool {
 
 impl Watcher {
     /// Returns `None` where events cannot be had or trusted.
-    pub(super) fn new(root: &Path) -> Option<Self> {
+    pub fn new(root: &Path) -> Option<Self> {
         if is_shared(root) {
             return None;
         }
@@ -73,7 +73,7 @@ impl Watcher {
     }
 
     /// Watches a folder's own entries. Call it before listing them, so that no edit falls between.
-    pub(super) fn watch(&self, folder: &Arc<str>) -> Option<WatchId> {
+    pub fn watch(&self, folder: &Arc<str>) -> Option<WatchId> {
         let events = WatchFlags::CREATE
             | WatchFlags::DELETE
             | WatchFlags::MODIFY
@@ -97,7 +97,7 @@ impl Watcher {
     }
 
     /// Returns how many files may each have a watch. The user's editor draws on the same supply.
-    pub(super) fn file_budget(&self) -> usize {
+    pub fn file_budget(&self) -> usize {
         static BUDGET: LazyLock<usize> = LazyLock::new(|| {
             let supply = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
             let supply = supply.ok().and_then(|number| number.trim().parse().ok());
@@ -107,7 +107,7 @@ impl Watcher {
     }
 
     /// Watches a file until its next change. Only its own watch tells that it has got another name.
-    pub(super) fn watch_links(&mut self, file: &Arc<str>) {
+    pub fn watch_links(&mut self, file: &Arc<str>) {
         let events = WatchFlags::ATTRIB | WatchFlags::MOVE_SELF | WatchFlags::ONESHOT;
         // A folder may have taken its place, whose watch must stay as it is.
         let events = events | WatchFlags::DONT_FOLLOW | WatchFlags::MASK_CREATE;
@@ -119,7 +119,7 @@ impl Watcher {
     }
 
     /// Undoes one call of [`Self::watch`].
-    pub(super) fn release(&self, id: WatchId, folder: &str) {
+    pub fn release(&self, id: WatchId, folder: &str) {
         let mut folders = self.folders.lock();
         let Some(paths) = folders.get_mut(&id) else { return };
         if let Some(position) = paths.iter().position(|path| **path == *folder) {
@@ -133,13 +133,13 @@ impl Watcher {
     }
 
     /// Says whether some folder went unwatched because the user's watches are used up.
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.exhausted.load(Ordering::Relaxed)
     }
 
     /// Returns the mount points at or under which a change may bring no event: single files, and
     /// folders on a shared file system.
-    pub(super) fn blind_spots(&self) -> impl Iterator<Item = &Arc<str>> {
+    pub fn blind_spots(&self) -> impl Iterator<Item = &Arc<str>> {
         self.mounts.points().filter(|point| !point.is_empty()).filter(|point| {
             let path = self.root.join(&***point);
             is_shared(&path) || path.is_file()
@@ -147,7 +147,7 @@ impl Watcher {
     }
 
     /// Returns the paths at or under which something has changed since the last call.
-    pub(super) fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
+    pub fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
         let mut changed = FxHashSet::default();
         // No event tells that a folder above the root was moved and another put in its place.
         if let Some(now) = identity(&self.root).filter(|now| *now != self.identity) {
