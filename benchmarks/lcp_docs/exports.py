@@ -8,18 +8,15 @@ import json
 from pathlib import Path
 
 from benchmarks.lcp_docs.libraries import LIBRARIES, serve
-from benchmarks.support import SHARED, scratch
+from benchmarks.support import scratch, shared
 from benchmarks.versus.lcp_docs import lcp
 
-SCHEMA = SHARED / "data/lcp-docs/lcp-v1.schema.json"
+SCHEMA = shared("data/lcp-docs/lcp-v1.schema.json")
 # Validation is slow, so it gets a pure, a stubbed, a re-exporting and a compiled library.
 VALIDATED = ("requests", "attrs", "fastapi", "numpy")
 
 
 def validate(cache: Path) -> None:
-    if not SCHEMA.exists():
-        print("skipped: the manifest schema is absent")
-        return
     jsonschema = importlib.import_module("jsonschema")
     validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
     for library in VALIDATED:
