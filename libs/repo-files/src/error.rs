@@ -35,6 +35,8 @@ pub enum PathError {
     NotText,
     #[error("has a name that is not UTF-8. Rename it")]
     NameNotUtf8,
+    #[error("names a device, such as `aux`, or a data stream on Windows. Use another name")]
+    Reserved,
     #[error("is larger than the limit of {}", size(*.0))]
     TooLarge(u64),
     #[error("cannot be read: {0}")]

@@ -56,6 +56,18 @@ pub fn is_absolute(path: &str) -> bool {
         || matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
+/// Says whether Windows takes some part of a path for a device (`aux`, `NUL.txt`) or for a hidden
+/// stream of a file (`a.txt:notes`).
+pub fn is_reserved_on_windows(path: &str) -> bool {
+    names(path).any(|name| {
+        let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_lowercase();
+        let port = stem.strip_prefix("com").or(stem.strip_prefix("lpt"));
+        name.contains(':')
+            || matches!(&*stem, "aux" | "con" | "conin$" | "conout$" | "nul" | "prn")
+            || port.is_some_and(|port| matches!(port.as_bytes(), [b'1'..=b'9']))
+    })
+}
+
 /// Follows `path` from the folder `base`. Returns `None` if it is absolute or leaves the root.
 pub fn normalize(base: &str, path: &str) -> Option<String> {
     if is_absolute(path) {

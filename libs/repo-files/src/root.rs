@@ -86,6 +86,9 @@ impl Root {
 
     fn real(&self, path: &str) -> Result<String, PathError> {
         let normal = paths::normalize("", path).ok_or(PathError::Outside)?;
+        if cfg!(windows) && paths::is_reserved_on_windows(&normal) {
+            return Err(PathError::Reserved);
+        }
         // Otherwise the path stays as it is, since on Unix a name may hold a backslash.
         let path = if path.contains("..") { &normal } else { path };
         let (mut existing, mut fault) = (path, None);

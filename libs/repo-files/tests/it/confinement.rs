@@ -37,6 +37,26 @@ fn each_refusal_names_its_cause() {
 }
 
 #[test]
+fn devices_and_data_streams_are_refused_on_windows() {
+    let (_folder, root) = project();
+    for path in ["docs/aux/a.md", "NUL.txt", "com1", ".env::$DATA", "src/a.rs:notes"] {
+        assert!(repo_files::paths::is_reserved_on_windows(path), "{path}");
+        assert_eq!(matches!(root.resolve(path), Err(PathError::Reserved)), cfg!(windows), "{path}");
+    }
+    for path in ["auxiliary.rs", "src/console.rs", "com10", "a.con"] {
+        assert_eq!(root.resolve(path).unwrap(), path);
+    }
+}
+
+#[cfg(any(windows, target_os = "macos"))]
+#[test]
+fn a_name_in_another_case_resolves_to_the_true_one() {
+    let (_folder, root) = project();
+    assert_eq!(root.resolve("SRC/A.rs").unwrap(), "src/a.rs");
+    assert!(matches!(root.resolve(".ENV"), Err(PathError::Secret)));
+}
+
+#[test]
 fn the_top_of_the_file_system_is_no_root() {
     let (folder, _) = project();
     let top = folder.path.ancestors().last().unwrap();

@@ -14,7 +14,7 @@ const FOLDERS: [&str; 6] = [".venv", "venv", "env", ".env", ".conda", ".pixi/env
 pub fn environment(root: &Path, env: &Env) -> Option<Environment> {
     // The folders above `here/../there` do not include `here`.
     let has_detour = root.components().any(|part| part == Component::ParentDir);
-    let root = &if has_detour { root.canonicalize().ok()? } else { root.to_owned() };
+    let root = &if has_detour { dunce::canonicalize(root).ok()? } else { root.to_owned() };
     let root = root.as_path();
     let top = root.ancestors().position(|folder| folder.join(".git").exists());
     let is_project = |folder: &&Path| folder.join("pyproject.toml").is_file();
