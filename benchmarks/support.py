@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import IO, Any, Literal, Self
 
 Json = dict[str, Any]
 Size = Literal["small", "large", "tenfold"]
@@ -26,6 +26,11 @@ PACKHOST = ROOT / "target/release/packhost"
 # Downloads and baselines are kept here between runs.
 DOWNLOADS = ROOT / "target/bench"
 SHARED = ROOT.parent / "shared"
+HELLO: Json = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "benchmarks", "version": "1"},
+}
 
 
 @dataclass
@@ -37,6 +42,9 @@ class Case:
     arguments: Json | Callable[[int], Json]
     label: str = ""
     fails: bool = False
+    # Makes the earlier calls that this one refers to, untimed, and gives further arguments. The
+    # command line has no session to keep their results in.
+    after: Callable[[Server], Json] | None = None
 
 
 @dataclass
@@ -44,7 +52,7 @@ class Workload:
     """What `prepare(scratch: Path, size: Size)` of each module in `workloads/` gives.
 
     Each case runs on one server, in order, and again in a fresh `packhost call`; so none may
-    depend on what the server remembers. `scratch` is the project, and is deleted afterwards.
+    depend on an earlier one. `scratch` is the project, and is deleted afterwards.
     """
 
     cases: list[Case]
@@ -63,6 +71,7 @@ class Server:
         command: Sequence[str | Path],
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
+        log: IO[bytes] | None = None,
     ) -> None:
         self.last_id = 0
         # Of the last request, from its first byte out to its reply's last byte in.
@@ -71,13 +80,11 @@ class Server:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=log or subprocess.DEVNULL,
             env=environment(env),
             cwd=cwd,
         )
-        client = {"name": "benchmarks", "version": "1"}
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        self.info = self.request("initialize", hello)
+        self.info = self.request("initialize", HELLO)
         self.send({"method": "notifications/initialized"})
 
     def __enter__(self) -> Self:
@@ -130,15 +137,19 @@ class Server:
         return result.get("structuredContent") or json.loads(result["content"][0]["text"])
 
     def status(self, key: str) -> int:
-        """A number from the process's status file, such as `Threads`."""
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(f"{key}:"))
+        return status(self.process.pid, key)
 
     def resident_mb(self) -> float:
         return self.status("VmRSS") * 1024 / 1e6
 
     def peak_mb(self) -> float:
         return self.status("VmHWM") * 1024 / 1e6
+
+
+def status(pid: int, key: str) -> int:
+    """A number from a process's status file, such as `Threads`."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{key}:"))
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:

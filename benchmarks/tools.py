@@ -8,7 +8,7 @@ import json
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks.support import (
@@ -48,18 +48,22 @@ def median_ms(run: Callable[[], float], most: int) -> float:
 
 
 def over_mcp(server: Server, case: Case) -> tuple[list[float], int]:
+    content: list[Json] = []
+
     def run() -> float:
-        server.call(case.tool, arguments(case), case.fails)
+        given = arguments(case) | (case.after(server) if case.after else {})
+        content[:] = server.call(case.tool, given, case.fails)["content"]
         return server.seconds
 
     # Resets the peak, so that it is this tool's.
     Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
-    content = server.call(case.tool, arguments(case), case.fails)["content"]
-    figures = [server.seconds * 1e3, median_ms(run, 15), server.peak_mb()]
+    figures = [run() * 1e3, median_ms(run, 15), server.peak_mb()]
     return figures, sum(len(block["text"].encode()) for block in content)
 
 
-def over_command_line(case: Case, folder: Path, env: dict[str, str]) -> list[float]:
+def over_command_line(case: Case, folder: Path, env: dict[str, str]) -> Sequence[object]:
+    if case.after:
+        return ["needs a session", ""]
     peaks = []
 
     def run() -> float:
@@ -78,12 +82,20 @@ def over_command_line(case: Case, folder: Path, env: dict[str, str]) -> list[flo
     return [median_ms(run, 5), max(peaks)]
 
 
+def require_every_tool(pack: str, workload: Workload) -> None:
+    with Server([PACKHOST, "serve", "--packs", pack.replace("_", "-")], workload.env) as server:
+        listed = {tool["name"] for tool in server.request("tools/list", {})["tools"]}
+    if missing := listed - {case.tool for case in workload.cases}:
+        raise RuntimeError(f"workloads/{pack}.py has no case for {', '.join(sorted(missing))}")
+
+
 def measure(pack: str) -> None:
     for size in SIZES:
         with scratch() as name:
             folder = Path(name)
             workload = prepare(pack, folder, size)
             try:
+                require_every_tool(pack, workload)
                 with Server([PACKHOST, "serve"], workload.env, folder) as server:
                     served = [over_mcp(server, case) for case in workload.cases]
                 env = environment(workload.env)

@@ -9,7 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from benchmarks.support import PACKHOST, Case, Json, Size, Workload, environment
+from benchmarks.support import PACKHOST, Case, Json, Server, Size, Workload, environment
 
 SCALES: dict[Size, int] = {"small": 1, "large": 100, "tenfold": 1000}
 NOUNS = ("cart", "order", "invoice", "retry", "token", "price", "stock", "refund", "user", "route")
@@ -81,6 +81,9 @@ def pytest_log(failures: int) -> str:
 def prepare(scratch: Path, size: Size) -> Workload:
     scale = SCALES[size]
     write_repository(scratch / "repo", 50 * scale)
+    checkout = scratch / "repo/shop/checkout.py"
+    source = module(random.Random(1)) * min(scale, 100)
+    checkout.write_text(source)
     for n in range(scale):
         contract = scratch / "contracts" / f"task_{n}" / "v1"
         contract.mkdir(parents=True)
@@ -120,18 +123,37 @@ def prepare(scratch: Path, size: Size) -> Workload:
     ]
     recorded = [{**ask, "case_id": id_, "replies": ["Yes.", ANSWER]} for id_ in ids]
     failed = {"status": "fail", "evidence": {"stdout": pytest_log(scale)}}
+
+    def planned_edit(server: Server) -> str:
+        checkout.write_text(source)
+        request = {**at, "task_description": "Add a fee in shop/checkout.py."}
+        unit: str = server.value("lcdl_decompose", request)["data"]["units"][0]["id"]
+        checkout.write_text(f"{source}def fee():\n    return 1\n")
+        return unit
+
+    def to_verify(server: Server) -> Json:
+        return {"input": {"unit": planned_edit(server)}}
+
+    def to_report(server: Server) -> Json:
+        return {"results": [{"patch_id": planned_edit(server), "verification_results": passed}]}
+
     cases = [
         Case("lcdl_create_contract", {"task_id": "code_patch"}),
         Case("lcdl_create_contract", {}, "(list)"),
         Case("lcdl_build_context_pack", {**at, "task": TASK}),
-        Case("lcdl_find", {**at, "name": "check_refund_7"}, "(name)"),
+        Case("lcdl_find", {**at, "name": "refund"}, "(common name)"),
+        Case("lcdl_find", {**at, "name": "chekc_refund_7"}, "(misspelt name)"),
         Case("lcdl_find", {**at, "query": "refund price"}, "(query)"),
+        Case("lcdl_find", {**at, "name": "check_route_0", "source": True}, "(source)"),
+        Case("lcdl_find", {**at, "path": "shop/checkout.py"}, "(outline)"),
         Case("lcdl_decompose", {**at, "task_description": TASK}),
-        Case("lcdl_verify", patch(scale)),
+        Case("lcdl_verify", patch(scale), "(edits)"),
+        Case("lcdl_verify", {"task_id": "code_patch"}, "(working tree)", after=to_verify),
         Case("lcdl_reduce_failure", {"verification_result": failed}),
         Case("lcdl_benchmark", {"mode": "run_offline", "cases": recorded}),
         Case("lcdl_graph_status", {"decision_pack": {"schema_version": 2, "nodes": nodes}}),
         Case("lcdl_final_report", {"units": units, "results": results}),
+        Case("lcdl_final_report", {}, "(working tree)", after=to_report),
         Case("lcdl_run_flow", flow),
         Case("lcdl_flow_status", {"run_id": json.loads(first_run)["data"]["run_id"]}),
         Case("lcdl_dispatch_fleet_job", {"argv": ["echo", *ids]}),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import tempfile
 import venv
 from pathlib import Path
 
@@ -28,6 +29,16 @@ def module(number: int, rng: random.Random) -> str:
     return "\n".join(lines)
 
 
+def caller(number: int) -> str:
+    """Code that uses one class 20 times, and has one wrong keyword."""
+    uses = (
+        f"def weigh_{step}(size):\n    part = Part{number}()\n    return part.measure(size, 'a')\n"
+        for step in range(20)
+    )
+    wrong = f"Part{number}().measure(1, lable='a')\n"
+    return "\n".join([f"from machine import Part{number}", *uses, wrong])
+
+
 def prepare(scratch: Path, size: Size) -> Workload:
     venv.create(scratch / ".venv", symlinks=True)
     package = next(scratch.glob(".venv/lib/*/site-packages")) / "machine"
@@ -40,6 +51,9 @@ def prepare(scratch: Path, size: Size) -> Workload:
     )
     exports = (f"from .part{number} import Part{number}\n" for number in range(count))
     (package / "__init__.py").write_text("".join(exports))
+    (scratch / "app").mkdir()
+    for number in range(count):
+        (scratch / f"app/use{number}.py").write_text(caller(number))
     library = {"library": "machine"}
     cases = [
         Case("resolve_library", {"name": "machine"}),
@@ -48,7 +62,10 @@ def prepare(scratch: Path, size: Size) -> Workload:
         Case("search", {"query": "", **library}, "browse"),
         Case("get_symbol", {"ids": ["machine:Part1", "machine.Part2.measure"], **library}),
         Case("get_overview", library),
-        Case("check_python", {"code": "import machine\nmachine.Part1().measure(1, 'a')\n"}),
+        Case("check_python", {"code": caller(1)}, "code"),
+        Case("check_python", {"path": "app"}, "directory"),
     ]
-    # The default cache is under the home folder.
-    return Workload(cases, f"{count:,} modules of 20 methods", {"HOME": str(scratch / "home")})
+    note = f"{count:,} modules of 20 methods, and as many files that use them"
+    # The default cache is under the home directory, which must not lie in a project.
+    home = tempfile.TemporaryDirectory()
+    return Workload(cases, note, {"HOME": home.name}, home.cleanup)

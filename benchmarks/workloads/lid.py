@@ -51,19 +51,28 @@ def prepare(scratch: Path, size: Size) -> Workload:
     audit = f"    status: AUDITED\n    audited_sha: '{git('rev-parse', 'HEAD')}'\n"
     entries = [f"  part-{n}:\n{audit}    detail: part-{n}.md\n" for n in range(count)]
     write({"docs/arrows/index.yaml": "schema_version: 1\narrows:\n" + "".join(entries)})
+    git("add", "-A")
+    git("commit", "-qm", "Audit")
+    # The change to review: a segment's specs are reworded, and some of its code.
+    changed = list(segment_files(0).items())[:10]
+    write({path: text.replace("book", "file").replace("+", "-") for path, text in changed})
 
     at: Json = {"project_root": str(root)}
     segment, spec = {**at, "segment_id": "part-1"}, {**at, "spec_id": "P1-002"}
-    prefix = ["P2"]
 
     def rename(n: int) -> Json:
-        prefix.append(f"R{n}")
-        return {**at, "from": prefix[-2], "to": prefix[-1]}
+        """Each call gets specs of its own, so it does not matter whether the last one finished."""
+        ids = [f"OLD{n}-{each:03}" for each in range(1, min(count, SPECS_EACH) + 1)]
+        write({f"src/old-{n}/{id_}.py": f"# @spec {id_}\n{BODY}" for id_ in ids})
+        specs = "".join(f"- [x] **{id_}**: It shall be renamed.\n" for id_ in ids)
+        write({f"docs/specs/old-{n}-specs.md": specs})
+        return {**at, "from": f"OLD{n}", "to": f"MOVED{n}"}
 
     cases = [
         Case("lid_discover", {"path": str(root)}),
         Case("lid_status", {**at, "mermaid": True}),
         Case("lid_check", at),
+        Case("lid_check", {**at, "base": "HEAD"}, "(review)"),
         Case("lid_context", spec),
         Case("lid_list_segments", at),
         Case("lid_get_segment", segment),
