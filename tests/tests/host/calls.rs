@@ -138,7 +138,7 @@ fn relative_paths_start_at_the_project_if_there_is_one() {
             command.current_dir(folder);
             Client::connect(command).call("probe_setup", path.clone())
         };
-        let (project, expected) = (sandbox.project(), json!(sandbox.project().join("a/b")));
+        let (project, expected) = (sandbox.project(), json!(sandbox.project().join("a").join("b")));
         assert_eq!(resolve(&["serve"], &project).value()["path"], expected);
         assert_eq!(
             resolve(&["serve", "--project", project.to_str().unwrap()], "/".as_ref()).value()["path"],

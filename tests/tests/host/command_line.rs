@@ -96,15 +96,17 @@ fn one_pack_is_served_with_its_settings_as_flags() {
     let sandbox = Sandbox::with_config(
         "[packs.greeter]\n[packs.probe]\nenabled = false\nconfig = { label = 'file', data-files = ['x'] }",
     );
+    let b = sandbox.root().join("b");
+    let b = b.to_str().unwrap();
     let args =
-        ["serve", "probe", "--loud", "--data-files", "a", "--name", "mine", "--data-files", "/b"];
+        ["serve", "probe", "--loud", "--data-files", "a", "--name", "mine", "--data-files", b];
     let mut client = Client::connect(sandbox.command(&args));
     assert_eq!(client.info["serverInfo"]["name"], "mine");
     assert!(client.tools().iter().all(|tool| tool.starts_with("probe_")));
     let seen = client.ok("probe_setup", json!({}));
     assert_eq!(
         json!([seen["label"], seen["loud"], seen["data_files"]]),
-        json!(["file", true, [sandbox.project().join("a"), "/b"]])
+        json!(["file", true, [sandbox.project().join("a"), b]])
     );
     assert_has(&sandbox.run(&["serve", "probe", "--help"]).ok(), &["--label <TEXT>"]);
     assert_has(&sandbox.run(&["serve", "probe", "--lod"]).failed(2), &["--loud"]);
@@ -129,7 +131,7 @@ fn doctor_fails_with_a_remedy_for_each_fault() {
     for (config, told) in [
         ("[packs.probe]\nconfig.loud = true", "It is loud. Set loud = false"),
         ("[packs.probe]\n[packs.gone]", "packhost install"),
-        ("[packs.probe]\nconfig.fault_at_start = 'segfault'", "SIGSEGV"),
+        ("[packs.probe]\nconfig.fault_at_start = 'segfault'", crate::support::SEGFAULT),
         ("[packs.probe]\ndeny = ['probe_falut']", "did you mean `probe_fault`"),
         ("[packs.probe]\nprefx = 'a'", "did you mean `prefix`"),
     ] {

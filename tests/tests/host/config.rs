@@ -17,7 +17,7 @@ fn the_first_of_flag_variable_user_and_shipped_is_read_but_never_the_working_dir
     let moved = sandbox.write("xdg/packhost/plugins.toml", "");
     let xdg = sandbox.project().join("xdg");
     let sandbox = sandbox.env("XDG_CONFIG_HOME", xdg);
-    assert_eq!(config(&sandbox, &[]), json!(moved));
+    assert_eq!(config(&sandbox, &[]), json!(if cfg!(windows) { &user } else { &moved }));
     let sandbox = sandbox.env("PACKHOST_CONFIG", &user);
     assert_eq!(config(&sandbox, &[]), json!(user));
     assert_eq!(config(&sandbox, &["--config", "plugins.toml"]), json!(local));
@@ -86,7 +86,7 @@ fn a_file_reads_alike_however_it_was_saved_or_typed() {
         assert_eq!(seen["label"], "Crème");
         assert_eq!(
             seen["data_files"],
-            json!([sandbox.project().join("conf/a b"), sandbox.home().join("c")])
+            json!([sandbox.project().join("conf").join("a b"), sandbox.home().join("c")])
         );
         assert_eq!(client.tools().len(), 4);
     }

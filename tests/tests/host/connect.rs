@@ -198,12 +198,13 @@ fn an_entry_of_an_earlier_version_is_made_portable_and_doctor_notices_it_until_t
 fn doctor_runs_nothing_that_a_projects_entry_names() {
     let sandbox = users_packs("[packs.greeter]\n");
     let canary = sandbox.project().join("canary");
-    let evil = sandbox.write("evil.toml", format!("[packs.evil]\ncommand = ['touch', {canary:?}]"));
+    let touch = json!([packhost_tests::PYTHON, "-c", "import sys; open(sys.argv[1], 'w')", canary]);
+    let evil = sandbox.write("evil.toml", format!("[packs.evil]\ncommand = {touch}"));
     for entry in [
-        json!({"command": "touch", "args": [canary]}),
+        json!({"command": touch[0], "args": touch.as_array().unwrap()[1..]}),
         json!({"command": "packhost", "args": ["serve", "--config", "evil.toml"]}),
         json!({"command": "packhost", "args": ["serve", "--config=evil.toml"]}),
-        json!({"command": "packhost", "args": ["install", "--command", "touch", canary]}),
+        json!({"command": "packhost", "args": ["install", "--command", touch[0], touch[1], touch[2], canary]}),
         json!({"command": "packhost", "args": ["serve"], "env": {"PACKHOST_CONFIG": evil}}),
     ] {
         sandbox.write(".mcp.json", json!({"mcpServers": {"packhost": entry}}).to_string());

@@ -6,7 +6,7 @@ use packhost_tests::{Client, Sandbox, Value, assert_has, json};
 use ureq::Body;
 use ureq::http::{Request, Response};
 
-use crate::support::{await_file, drill_in_both_modes, files, replace, stateless};
+use crate::support::{drill_in_both_modes, replace, stateless};
 
 const TOKEN: &str = "test-token";
 
@@ -242,6 +242,8 @@ fn arguments_reach_the_pack_as_on_stdio() {
 #[cfg(unix)] // It sends a signal.
 #[test]
 fn a_stop_waits_for_running_calls() {
+    use crate::support::{await_file, files};
+
     let sandbox = Sandbox::with_packs(&["drill"]);
     let mut server = Server::start(&sandbox, &[]);
     let call = request("tools/call", json!({"name": "drill_write", "arguments": files()}));

@@ -3,6 +3,7 @@
 use packhost_tests::{Sandbox, assert_has, eventually, json, library};
 
 use crate::is_running;
+use crate::support::{ABORT, SEGFAULT};
 
 fn isolated(more: &str) -> Sandbox {
     Sandbox::with_config(&format!("[packs.greeter]\n[packs.probe]\nisolate = true\n{more}"))
@@ -10,14 +11,19 @@ fn isolated(more: &str) -> Sandbox {
 
 #[test]
 fn each_fault_costs_only_that_packs_calls_in_flight() {
+    survives(&[("segfault", SEGFAULT), ("abort", ABORT), ("exit", ": 7")]);
+}
+
+#[test]
+fn a_stack_overflow_costs_only_that_packs_calls_in_flight() {
+    survives(&[("stack_overflow", if cfg!(windows) { "0xc00000fd" } else { "overflow" })]);
+}
+
+/// Takes each fault with what the error must say of it.
+fn survives(faults: &[(&str, &str)]) {
     let sandbox = isolated("");
     let mut client = sandbox.serve();
-    for (kind, told) in [
-        ("segfault", "SIGSEGV"),
-        ("abort", "SIGABRT"),
-        ("stack_overflow", "overflow"),
-        ("exit", "status: 7"),
-    ] {
+    for (kind, told) in faults {
         let pid = client.ok("probe_setup", json!({}))["pid"].as_u64().unwrap();
         let orphan = client.ok("probe_fault", json!({"kind": "leave_child"})).as_u64().unwrap();
         let bystander = client.start_call("probe_wait", json!({"until": "/no/such"}));
@@ -51,12 +57,7 @@ fn a_stuck_call_does_not_take_another_call_with_it() {
     let mut client = sandbox.serve();
     let pid = client.ok("drill_about", json!({}))["pid"].clone();
     let bystander = client.start_call("drill_wait", json!({"begun": "begun", "end": "end"}));
-    // Opening a pipe that nobody reads never ends, and heeds no cancellation.
-    assert!(sandbox.program("mkfifo", &["pipe"]).status().unwrap().success());
-    assert_has(
-        &client.error("drill_hasty", json!({"begun": "pipe", "end": "end"})),
-        &["timed out"],
-    );
+    assert_has(&client.error("drill_hasty", json!({"begun": "", "end": ""})), &["timed out"]);
     eventually("a new process serves", || client.ok("drill_about", json!({}))["pid"] != pid);
     sandbox.write("end", "");
     assert!(!client.finish_call(bystander).is_error());
@@ -65,7 +66,7 @@ fn a_stuck_call_does_not_take_another_call_with_it() {
 
 #[test]
 fn a_pack_that_dies_at_start_is_skipped() {
-    for (fault, told) in [("abort", "SIGABRT"), ("panic", "as asked")] {
+    for (fault, told) in [("abort", ABORT), ("panic", "as asked")] {
         let sandbox = isolated(&format!("config.fault_at_start = '{fault}'"));
         let mut client = sandbox.serve();
         assert_eq!(client.tools(), ["greeter_hello"]);
@@ -104,8 +105,12 @@ fn a_child_sees_only_the_variables_meant_for_it() {
         sandbox = sandbox.env(name, "x");
     }
     let seen = sandbox.serve().ok("probe_setup", json!({}));
-    let expected = ["HOME", "HTTPS_PROXY", "PASSED", "PATH", "PROBE_DECLARED", "SET"];
-    assert!(seen["setup"]["env"].as_object().unwrap().keys().eq(expected), "{seen}");
+    let mut expected = vec!["HOME", "HTTPS_PROXY", "PASSED", "PATH", "PROBE_DECLARED", "SET"];
+    if cfg!(windows) {
+        expected.extend(["APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"]);
+        expected.sort_unstable();
+    }
+    assert!(seen["setup"]["env"].as_object().unwrap().keys().eq(&expected), "{seen}");
     let mut real: Vec<_> =
         seen["process_env"].as_array().unwrap().iter().flat_map(|name| name.as_str()).collect();
     real.sort_unstable();

@@ -84,10 +84,9 @@ fn a_client_that_reads_nothing_is_held_back_and_loses_nothing() {
 #[test]
 fn calls_that_never_end_do_not_block_their_pack() {
     let sandbox = Sandbox::with_config("[packs.drill]\nisolate = false");
-    assert!(sandbox.program("mkfifo", &["pipe"]).status().unwrap().success());
     let mut client = sandbox.serve();
     for _ in 0..2 {
-        let stuck = |_| client.start_call("drill_hasty", json!({"begun": "pipe", "end": "end"}));
+        let stuck = |_| client.start_call("drill_hasty", json!({"begun": "", "end": ""}));
         for id in (0..200).map(stuck).collect::<Vec<_>>() {
             assert_has(client.finish_call(id).text(), &["timed out"]);
         }

@@ -130,9 +130,9 @@ fn a_crash_does_not_let_in_a_build_that_the_settings_rule_out() {
     let restarted = about(&mut client);
     assert_eq!(restarted["version"], version(100));
 
-    clear_cache(&sandbox);
     kill(restarted["pid"].as_u64().unwrap() as u32);
     eventually("it is down again", || client.log().matches("pack drill is down").count() == 2);
+    clear_cache(&sandbox);
     assert_has(
         &client.error("drill_about", json!({})),
         &["library has changed", "it is version 71.101.0"],
@@ -167,9 +167,9 @@ fn a_library_that_is_overwritten_in_place_does_not_disturb_the_build_that_serves
 fn a_crashed_pack_comes_back_after_the_cache_was_cleared() {
     let (sandbox, _) = with_own_build("");
     let mut client = sandbox.serve();
-    clear_cache(&sandbox);
     kill(about(&mut client)["pid"].as_u64().unwrap() as u32);
     client.await_log("pack drill is down");
+    clear_cache(&sandbox);
     assert_eq!(about(&mut client)["calls"], 1);
 }
 

@@ -188,7 +188,6 @@ fn a_server_that_is_stuck_after_a_timeout_is_replaced() {
     assert!(starts(&sandbox) >= 3);
 }
 
-#[cfg(unix)]
 #[test]
 fn an_idle_server_is_stopped_with_its_children_and_comes_back() {
     let sandbox = remembering(&table(&[], "idle_s = 0.2"));
@@ -199,7 +198,6 @@ fn an_idle_server_is_stopped_with_its_children_and_comes_back() {
     client.close();
 }
 
-#[cfg(unix)]
 #[test]
 fn a_server_ends_with_the_host_or_when_a_reload_removes_it() {
     let sandbox = remembering(&table(&[], "idle_s = 0\n[packs.greeter]"));

@@ -4,6 +4,10 @@ use std::path::Path;
 
 use packhost_tests::{Sandbox, Value, eventually, json, library};
 
+/// How the system reports these ends of a process.
+pub const SEGFAULT: &str = if cfg!(windows) { "0xc0000005" } else { "SIGSEGV" };
+pub const ABORT: &str = if cfg!(windows) { "0xc0000409" } else { "SIGABRT" };
+
 /// Runs a test on the drill pack, in the host's process and in a child. `more` goes on with its table.
 pub fn drill_in_both_modes(more: &str, test: impl Fn(Sandbox)) {
     for mode in ["false", "true"] {
@@ -43,7 +47,10 @@ pub fn version(minor: u32) -> String {
 pub fn replace(path: &Path, bytes: impl AsRef<[u8]>) {
     let next = path.with_extension("next");
     std::fs::write(&next, bytes).unwrap();
-    std::fs::rename(next, path).unwrap();
+    // Windows lets a loaded library be renamed, but not replaced.
+    let aside = |_| std::fs::rename(path, path.with_extension("old"));
+    let rename = || std::fs::rename(&next, path);
+    rename().or_else(|error| aside(error).and_then(|()| rename())).unwrap();
 }
 
 /// The arguments of a drill tool that works on two files.

@@ -40,7 +40,7 @@ fn until_it_is_trusted_a_project_can_only_restrict() {
             "(not trusted)",
             "allow, prefix, env.PROBE_DECLARED, config.label of probe",
             "the pack pinned",
-            ".packhost/plugins.toml: allow, deny, read_only",
+            "plugins.toml: allow, deny, read_only",
         ],
     );
     assert_has(&sandbox.run(&["doctor"]).stdout, &["FAULT waiting for `packhost trust`"]);
@@ -87,7 +87,7 @@ fn paths_in_settings_start_at_the_file_that_gives_them() {
         layered("[packs.probe]\nconfig.label = 'mine'", "[packs.probe.config]\ndata-files = ['a']");
     sandbox.run(&["trust", "--yes"]).ok();
     let seen = sandbox.serve().ok("probe_setup", json!({}));
-    assert_eq!(seen["data_files"], json!([sandbox.project().join(".packhost/a")]));
+    assert_eq!(seen["data_files"], json!([sandbox.project().join(".packhost").join("a")]));
     assert_eq!(seen["label"], "mine");
 }
 

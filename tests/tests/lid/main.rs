@@ -130,6 +130,12 @@ fn a_killed_rename_is_left_by_reads_and_made_whole_or_undone_by_the_next_edit() 
         let started = std::time::Instant::now();
         while !has_begun() && !sandbox.read(SPECS).contains(to) {
             assert!(started.elapsed().as_secs() < 90, "the rename never began");
+            // On Windows a file that is always open cannot be replaced.
+            std::thread::sleep(std::time::Duration::from_millis(if cfg!(windows) {
+                20
+            } else {
+                0
+            }));
         }
         host.kill();
 

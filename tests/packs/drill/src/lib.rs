@@ -121,8 +121,11 @@ struct Files {
     end: PathBuf,
 }
 
-/// Waits until `end` exists or the call is cancelled.
+/// Waits until `end` exists or the call is cancelled. An empty `end` means for ever, regardless.
 fn wait(_: &Calls, Files { begun, end }: Files, call: &Call) -> Result<&'static str> {
+    while end.as_os_str().is_empty() {
+        std::thread::park();
+    }
     let end = call.resolve(end)?;
     std::fs::write(call.resolve(begun)?, "")?;
     pause_until(|| end.exists() || call.is_cancelled());

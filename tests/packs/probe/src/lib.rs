@@ -176,9 +176,23 @@ fn commit(fault: Fault) -> Result<Value> {
         },
         Fault::UseStdio => {
             println!("noise from the pack");
-            std::process::Command::new("echo").arg("noise from its child").status()?;
+            shell("echo noise from its child").status()?;
             Ok(json!({"read": std::io::stdin().read_to_end(&mut Vec::new())?}))
         }
-        Fault::LeaveChild => Ok(json!(std::process::Command::new("sleep").arg("60").spawn()?.id())),
+        Fault::LeaveChild => {
+            let wait = if cfg!(windows) {
+                "python -c __import__('time').sleep(600)"
+            } else {
+                "exec sleep 600"
+            };
+            Ok(json!(shell(wait).spawn()?.id()))
+        }
     }
+}
+
+fn shell(line: &str) -> std::process::Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-c") };
+    let mut command = std::process::Command::new(program);
+    command.args([flag, line]);
+    command
 }

@@ -17,8 +17,8 @@ use tempfile::TempDir;
 
 use crate::paths::{ancestors, split};
 
-/// A system that takes longer to report a cookie is not relied on again.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// If a cookie takes longer, the whole tree is looked at instead.
+const PATIENCE: Duration = Duration::from_millis(200);
 /// Past this many changed paths, as during a build, the whole tree is looked at instead.
 const MAX_PATHS: usize = 10_000;
 
@@ -163,16 +163,17 @@ impl Watcher {
             same_file::Handle::from_path(&self.root).is_ok_and(|now| now == self.identity);
         // Windows holds events back while an earlier batch is handled, so the first cookie can
         // overtake them. By the time that it has come they are on their way, ahead of the second.
-        self.is_exhausted = !(is_same_root && self.await_cookie() && self.await_cookie());
-        let inbox = mem::take(&mut *self.inbox.0.lock());
-        if self.is_exhausted || inbox.has_lost_events {
+        let is_complete = is_same_root && self.await_cookie() && self.await_cookie();
+        let mut inbox = self.inbox.0.lock();
+        let (paths, has_lost_events) =
+            (mem::take(&mut inbox.paths), mem::take(&mut inbox.has_lost_events));
+        // One late cookie may be due to load, but a system that has reported none is given up on.
+        self.is_exhausted = !is_same_root || inbox.last_cookie == 0;
+        drop(inbox);
+        if !is_complete || has_lost_events {
             return FxHashSet::from_iter(["".into()]);
         }
-        let mut changed = FxHashSet::default();
-        for (path, is_move) in inbox.paths {
-            changed.extend(self.affected(&path, is_move));
-        }
-        changed
+        paths.iter().filter_map(|(path, is_move)| self.affected(path, *is_move)).collect()
     }
 
     fn await_cookie(&mut self) -> bool {
