@@ -1,6 +1,6 @@
 //! Every tool gets seeded bad arguments, made from its schema: no panic, no hang, no write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
@@ -74,6 +74,8 @@ fn value(random: &mut Rng, schema: &Value, depth: u8) -> Value {
 fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files = |path: PathBuf| match path.is_dir() {
+        // Tools that only read may fill lcp-docs' cache.
+        true if path.ends_with("home/.lcp") => BTreeMap::new(),
         true => snapshot(&path),
         false => [(path.clone(), std::fs::read(path).unwrap_or_default())].into(),
     };
@@ -82,12 +84,13 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 
 #[test]
 fn no_tool_panics_hangs_or_writes_on_bad_arguments() {
-    let sandbox = crate::with_gates_open().env("PATH", "");
+    let sandbox = crate::with_gates_open();
     let mut client = sandbox.serve();
     client.ok("lid_init", json!({"path": "."}));
     client.ok("lid_add_spec", json!({"segment_id": "core", "text": "The system shall work."}));
     let mut random = Rng::with_seed(1);
-    for tool in client.tool_specs() {
+    let (tools, mut succeeded) = (client.tool_specs(), BTreeSet::new());
+    for tool in &tools {
         let name = tool["name"].as_str().unwrap();
         let mut before = snapshot(sandbox.root());
         for _ in 0..ROUNDS {
@@ -101,6 +104,11 @@ fn no_tool_panics_hangs_or_writes_on_bad_arguments() {
             let may_write = !result.is_error() && tool["annotations"]["readOnlyHint"] == false;
             assert!(may_write || after == before, "wrote: {case}");
             before = after;
+            succeeded.extend((!result.is_error()).then_some(name));
         }
     }
+    // Calls that are all refused on their way in would show nothing about the tools.
+    let one_of_each_pack = ["lcdl_find", "check_python", "lid_discover", "lcp_compute_atrhash"];
+    assert!(one_of_each_pack.iter().all(|tool| succeeded.contains(tool)), "{succeeded:?}");
+    assert!(2 * succeeded.len() > tools.len(), "{succeeded:?}");
 }

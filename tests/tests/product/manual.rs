@@ -74,8 +74,23 @@ fn as_on_a_terminal(command: &str) -> String {
     }
 }
 
-/// In a `console` block, each `$` command must succeed and print the lines that follow it; `…`
-/// stands for anything. The blocks of one page share a directory, which holds `examples/`.
+/// Whether the output has these whole lines, in this order. `…` stands for anything.
+#[cfg(unix)]
+fn shows(expected: &str, printed: &str) -> bool {
+    let is_like = |shown: &str, line: &str| {
+        let Some((first, rest)) = shown.split_once('…') else { return shown == line };
+        let (middle, last) = rest.rsplit_once('…').unwrap_or(("", rest));
+        let inner = line.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+        let after = |text, part| str::split_once(text, part).map(|(_, after)| after);
+        inner.and_then(|inner| middle.split('…').try_fold(inner, after)).is_some()
+    };
+    let mut printed = printed.lines().map(str::trim);
+    let mut shown = expected.lines().map(str::trim).filter(|line| !matches!(*line, "" | "…"));
+    shown.all(|shown| printed.any(|line| is_like(shown, line)))
+}
+
+/// In a `console` block, each `$` command must succeed and print the lines that follow it.
+/// The blocks of one page share a directory, which holds `examples/`.
 #[cfg(unix)] // The examples are for `sh`.
 #[test]
 fn every_console_example_runs() {
@@ -92,12 +107,10 @@ fn every_console_example_runs() {
         for block in blocks(&page, "console") {
             for step in format!("\n{}", block.replace("\\\n", "")).split("\n$ ").skip(1) {
                 let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
-                let output =
-                    Output::of(&mut sandbox.program("sh", &["-c", &as_on_a_terminal(command)]));
-                let printed = format!("{}{}", output.stdout, output.stderr);
-                let shown = |part: &str| printed.contains(part.trim());
-                let passed = output.code == 0
-                    && expected.lines().flat_map(|line| line.split('…')).all(shown);
+                // One stream keeps the order of output and errors.
+                let script = format!("exec 2>&1; {}", as_on_a_terminal(command));
+                let output = Output::of(&mut sandbox.program("sh", &["-c", &script]));
+                let passed = output.code == 0 && shows(expected, &output.stdout);
                 assert!(passed, "{}: {command}\n{output:?}", path.display());
                 commands += 1;
             }
