@@ -173,15 +173,13 @@ fn merge_variants(schema: &mut Object, variants: Vec<&Object>) {
 }
 
 /// Every type, spelt out: Gemini rejects a value with no type, and other clients send one as a
-/// string. VS Code refuses an array without `items`.
-fn any_json() -> Value {
-    json!([
-        {"type": "string"},
-        {"type": "number"},
-        {"type": "boolean"},
-        {"type": "object"},
-        {"type": "array", "items": {}},
-    ])
+/// string. VS Code refuses an array without `items`, and those need a type too, so the schema can
+/// offer only so many `arrays` directly inside each other. A pack still accepts more.
+fn any_json(arrays: u8) -> Value {
+    let plain = ["string", "number", "boolean", "object"].map(|kind| json!({"type": kind}));
+    let array =
+        (arrays > 0).then(|| json!({"type": "array", "items": {"anyOf": any_json(arrays - 1)}}));
+    plain.into_iter().chain(array).collect()
 }
 
 fn tidy_keywords(schema: &mut Object, role: Role) {
@@ -213,7 +211,7 @@ fn tidy_keywords(schema: &mut Object, role: Role) {
         .iter()
         .any(|keyword| schema.contains_key(*keyword));
     match role {
-        Role::Input if !typed => drop(schema.insert("anyOf".into(), any_json())),
+        Role::Input if !typed => drop(schema.insert("anyOf".into(), any_json(2))),
         Role::Output if !typed => schema.clear(),
         _ => {}
     }

@@ -46,7 +46,12 @@ fn input_schemas_avoid_what_clients_refuse() {
                    "description": "How hard. low: Quick. high: Thorough."},
         "anything": {"anyOf": [
             {"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"},
-            {"type": "array", "items": {}},
+            {"type": "array", "items": {"anyOf": [
+                {"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"},
+                {"type": "array", "items": {"anyOf": [
+                    {"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"},
+                ]}},
+            ]}},
         ]},
         "pairs": {"type": "array", "items": pair},
         "nested": {"type": "object", "properties": {"title": {"type": "object"}}, "required": ["title"]},
