@@ -51,8 +51,7 @@ impl<'a> Interpreter<'a> {
         let python = layout.base_python.as_deref();
         let python = python.ok_or("the Python that the environment was made from is missing")?;
         let is_confined = wants_sandbox && sandbox::available().is_ok();
-        // A conda environment has no Python but its own.
-        if layout.trust.is_in_project(python) && !(is_confined && layout.trust.is_local()) {
+        if layout.trust.is_in_project(python) {
             return Err(format!("{} lies in the project, so it is not run", python.display()));
         } else if !is_confined && !layout.trust.is_local() {
             return Err("there is no sandbox here, and nothing shows that the environment was \
@@ -74,10 +73,8 @@ impl<'a> Interpreter<'a> {
         request["special"] = special_methods().map(|name| format!("__{name}__")).collect();
         let mut output = self.run(&mut request, finder, job)?;
         // This Python keeps its own libraries in some place that the sandbox does not know.
-        let trust = &finder.layout.trust;
         let is_shut_out = output.status.code() == Some(NOT_LOADED) && !output.stderr.is_empty();
-        if self.is_confined && is_shut_out && !trust.is_in_project(self.python) && trust.is_local()
-        {
+        if self.is_confined && is_shut_out && finder.layout.trust.is_local() {
             output = Self { is_confined: false, ..*self }.run(&mut request, finder, job)?;
         }
         if !output.status.success() {

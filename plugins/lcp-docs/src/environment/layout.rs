@@ -65,9 +65,32 @@ impl Layout {
         let outside =
             preferred.iter().filter(|path| path.is_absolute()).filter_map(|folder| real(folder));
         let outside = outside.filter(|folder| !project.iter().any(|top| folder.starts_with(top)));
-        let homes: Vec<_> = stdlib.chain(unlinked).chain(outside).collect();
+        let mut homes: Vec<_> = stdlib.chain(unlinked).chain(outside).collect();
+        let is_projects = |python: &PathBuf| project.iter().any(|top| python.starts_with(top));
+        if layout.base_python.as_ref().is_some_and(is_projects)
+            && let Some(original) = layout.conda_original()
+        {
+            homes.extend(original.stdlib.into_iter().take(1));
+            layout.base_python = original.base_python;
+        }
         layout.trust = Trust::new(project, layout.prefix.as_deref(), homes, is_users_choice);
         Ok(layout)
+    }
+
+    /// The Python in conda's package cache, of which this environment's is a copy. It can run with
+    /// the environment's modules, so a copy that lies in the project need not.
+    fn conda_original(&self) -> Option<Self> {
+        let records = self.prefix.as_ref()?.join("conda-meta");
+        let start = format!("python-{}-", self.version);
+        let name = entries(&records).into_iter().find(|name| name.starts_with(&start))?;
+        // The record lists thousands of files too, which are not worth parsing.
+        let record = read_text(&records.join(name)).ok()?;
+        let value = record.split_once("\"extracted_package_dir\":")?.1;
+        let package: PathBuf =
+            serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?;
+        let programs = [&format!("bin/python{}", minor(&self.version)), "python.exe"];
+        let python = programs.iter().find_map(|program| real(&package.join(program)))?;
+        base_layout(&python, Some(&self.version), None).filter(|base| base.base_python.is_some())
     }
 
     pub fn version_numbers(&self) -> Vec<u64> {

@@ -5,13 +5,15 @@
 //! those of the project. One that the user made here may also lead outside, as editable installs
 //! and uv's links do.
 
-use std::fs::{File, Metadata};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::fs::Metadata;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use repo_files::{Git, secrets};
+
+use super::{editables, entries};
+use crate::text::read_text;
 
 /// The files in which the tools that make an environment write down where they made it.
 const RECORDS: [&str; 6] = [
@@ -22,7 +24,9 @@ const RECORDS: [&str; 6] = [
     "conda-meta/history",
     "bin/pip",
 ];
-const MAX_RECORD_BYTES: u64 = 16 << 10;
+/// How many paths of a record, and how many editable installs, are looked at. Each is a guess
+/// that an archive's author could make.
+const MAX_GUESSES: usize = 4;
 /// Between a file's birth and its last write.
 const WRITING_TIME: Duration = Duration::from_secs(2);
 /// Between that write and the setting of its mode.
@@ -65,7 +69,9 @@ impl Trust {
 
     /// Tells whether the environment was demonstrably made on this machine.
     pub fn is_local(&self) -> bool {
-        *self.is_local.get_or_init(|| self.prefix.as_deref().is_some_and(was_made_here))
+        *self.is_local.get_or_init(|| {
+            self.prefix.as_deref().is_some_and(|prefix| was_made_here(prefix, &self.homes))
+        })
     }
 
     pub fn project(&self) -> Option<&Path> {
@@ -127,7 +133,7 @@ pub fn project_folder(root: &Path, home: Option<&Path>) -> Option<PathBuf> {
 
 /// An environment that came from elsewhere would have to guess the path where it is unpacked. If
 /// it does, an archive still brings the times of its files along, and a clone tracks them.
-fn was_made_here(prefix: &Path) -> bool {
+fn was_made_here(prefix: &Path, homes: &[PathBuf]) -> bool {
     let Some(real_prefix) = real(prefix) else { return false };
     // A name such as `/proc/self/cwd/.venv` is right wherever it is unpacked.
     let is_fixed = |name: &&Path| {
@@ -135,21 +141,42 @@ fn was_made_here(prefix: &Path) -> bool {
         name.is_absolute() && !folders.any(|folder| folder.starts_with("/proc"))
     };
     let names: Vec<_> = [prefix, &real_prefix].into_iter().filter(is_fixed).collect();
-    let names_its_place = |record: &str| {
-        let path = real_prefix.join(record);
-        let metadata = path.symlink_metadata().ok().filter(Metadata::is_file)?;
-        let mut bytes = Vec::new();
-        File::open(path).ok()?.take(MAX_RECORD_BYTES).read_to_end(&mut bytes).ok()?;
-        let text = String::from_utf8_lossy(&bytes);
-        let is_named = names.iter().any(|at| text.contains(&*at.to_string_lossy()));
-        Some(is_named && was_written_in_place(&metadata))
+    let names_its_place = |record: &&str| {
+        let text = read_if_written_in_place(&real_prefix.join(record));
+        text.is_some_and(|text| names.iter().any(|name| mentions(&text, name)))
+    };
+    // A relocatable environment does not name itself, but its editable installs name the project.
+    let names_its_project = || {
+        let sites = homes.iter().filter(|home| home.starts_with(&real_prefix));
+        let records = sites.flat_map(|site| {
+            entries(site).into_iter().map(|name| site.join(name).join("direct_url.json"))
+        });
+        let projects =
+            records.filter_map(|file| editables::project(&read_if_written_in_place(&file)?));
+        let is_beside = |project: PathBuf| {
+            names.iter().filter_map(|name| name.parent()).any(|folder| project.starts_with(folder))
+        };
+        projects.take(MAX_GUESSES).any(is_beside)
     };
     let is_untracked = || match Git::open(&real_prefix) {
         Ok(None) => true,
         Ok(Some(git)) => !git.tracks_any_file(),
         Err(_) => false,
     };
-    RECORDS.iter().any(|record| names_its_place(record) == Some(true)) && is_untracked()
+    (RECORDS.iter().any(names_its_place) || names_its_project()) && is_untracked()
+}
+
+/// Tells whether a folder is among the first paths in a text that end in its name.
+fn mentions(text: &str, folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let ending = format!("{MAIN_SEPARATOR}{name}");
+    let mut ends = text.match_indices(&ending).take(MAX_GUESSES).map(|(at, _)| at + ending.len());
+    ends.any(|end| text[..end].ends_with(&*folder.to_string_lossy()))
+}
+
+fn read_if_written_in_place(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && was_written_in_place(file))?;
+    read_text(path).ok()
 }
 
 /// Compares the time that a file claims with those that the system keeps for itself.

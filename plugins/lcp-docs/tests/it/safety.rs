@@ -23,10 +23,11 @@ fn program(path: &Path, script: &str) {
 }
 
 /// The ways in which an environment can arrive, even one that guessed its own path.
-const ARRIVALS: [&str; 3] = [
+const ARRIVALS: [&str; 4] = [
     "touch -t 202001010000 .venv/bin/activate",
     "git init -q; git add -f .venv",
     "echo VIRTUAL_ENV=/elsewhere/.venv > .venv/bin/activate",
+    "printf '%s/.venv\\n' /a /b /c /d /e \"$PWD\" > .venv/bin/activate",
 ];
 
 #[test]
@@ -62,6 +63,44 @@ fn a_program_in_the_project_is_no_environment_and_no_base() {
     let named = world.serve(json!({"scan_python": python}));
     assert_says(&named.error("resolve_library", json!({"name": "json"}))["message"], "never run");
     assert!(!mark.exists());
+}
+
+#[test]
+fn a_conda_environment_in_the_project_is_imported_by_the_python_that_it_was_copied_from() {
+    let world = World::with(&[("tea.py", GENERATED)]);
+    let (prefix, mark) = (world.project().join(".venv"), world.path("ran"));
+    let original = world.venv.python.canonicalize().unwrap();
+    let package = original.ancestors().nth(2).unwrap();
+    let library = world.venv.site.parent().unwrap();
+    let name = library.file_name().unwrap().to_str().unwrap();
+    for entry in fs::read_dir(package.join("lib").join(name)).unwrap().map(Result::unwrap) {
+        let _ = symlink(entry.path(), library.join(entry.file_name()));
+    }
+    fs::remove_file(prefix.join("pyvenv.cfg")).unwrap();
+    program(&world.venv.python, &format!("touch {mark:?}"));
+    let record = prefix.join(format!("conda-meta/python-{}.0-h0.json", &name["python".len()..]));
+    for scan_sandbox in [true, false] {
+        let serve = || world.serve(json!({"scan_sandbox": scan_sandbox, "no_cache": true}));
+        write(&record, json!({"extracted_package_dir": package}).to_string());
+        assert_eq!(serve().summary("tea:brew"), "Made at run time.");
+        write(&record, "{}");
+        assert_says(&serve().resolve("tea")["note"], "lies in the project");
+    }
+    assert!(!mark.exists());
+}
+
+#[test]
+fn a_relocatable_environment_is_known_by_its_editable_install() {
+    let world = World::with(&[("tea.py", GENERATED)]);
+    write(&world.project().join(".venv/bin/activate"), "VIRTUAL_ENV=$(dirname $(dirname $0))");
+    let serve = |project: &Path| {
+        let url = url::Url::from_file_path(project).unwrap().to_string();
+        let record = json!({"url": url, "dir_info": {"editable": true}}).to_string();
+        world.venv.write(&[("own-1.dist-info/direct_url.json", &record)]);
+        world.serve(json!({"scan_sandbox": false, "no_cache": true}))
+    };
+    assert_eq!(serve(&world.project()).summary("tea:brew"), "Made at run time.");
+    assert_says(&serve(&world.path("other")).resolve("tea")["note"], "made on this machine");
 }
 
 #[test]
