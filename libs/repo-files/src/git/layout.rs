@@ -53,6 +53,24 @@ impl Layout {
         let is_link = |name: &&str| common_dir.join(name).is_symlink();
         belongs && !["refs", "refs/heads", "packed-refs", "reftable"].iter().any(is_link)
     }
+
+    /// Returns the commit of `HEAD`, if it or its branch is a plain file that holds one. Such a
+    /// file outranks `packed-refs`, and a reftable's `HEAD` names a branch that has no file.
+    pub(super) fn loose_head(&self) -> Option<String> {
+        let unlinked = |file: PathBuf| {
+            dunce::canonicalize(&file).ok().filter(|real| *real == file).and_then(|_| text(&file))
+        };
+        let head = unlinked(self.git_dir.join("HEAD"))?;
+        let commit = match head.trim_end().strip_prefix("ref: refs/heads/") {
+            Some(branch) => unlinked(self.common_dir.join("refs/heads").join(branch))
+                .filter(|_| Path::new(branch).is_relative())?,
+            None => head,
+        };
+        let commit = commit.trim_end();
+        let is_hash =
+            matches!(commit.len(), 40 | 64) && commit.bytes().all(|b| b.is_ascii_hexdigit());
+        is_hash.then(|| commit.to_ascii_lowercase())
+    }
 }
 
 /// Follows a file that holds a path, which may be relative to the file's folder.

@@ -73,6 +73,12 @@ impl Git {
         folder.is_empty() || readings.any(|tracked| tracked.has_below(&folder))
     }
 
+    /// Returns the commit of `HEAD` and whether the clone is shallow, without starting a process.
+    /// If it takes git to tell, as for a branch that was packed or has no commit, it returns `None`.
+    pub fn plain_head(&self) -> Option<(String, bool)> {
+        Some((self.layout.loose_head()?, self.layout.common_dir.join("shallow").exists()))
+    }
+
     /// Runs a reading command in the folder and returns its output, which is raw: redact what is
     /// shown of it. Paths among the arguments are literal.
     ///

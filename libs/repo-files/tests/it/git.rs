@@ -47,6 +47,24 @@ fn no_program_from_the_config_runs() {
 }
 
 #[test]
+fn the_head_is_gits_own_or_is_left_to_git() {
+    let repo = Folder::committed(&[("a", "1")]);
+    let head = || Git::open(&repo.path).unwrap().unwrap().plain_head();
+    let gits = || Some((repo.git("rev-parse HEAD").trim().to_owned(), false));
+    assert_eq!(head(), gits());
+    repo.git("pack-refs --all");
+    assert_eq!(head(), None);
+    repo.write("a", "2");
+    repo.commit();
+    assert_eq!(head(), gits());
+    repo.git("checkout -q HEAD~");
+    assert_eq!(head(), gits());
+    repo.write("other", &gits().unwrap().0);
+    repo.write(".git/HEAD", "ref: refs/heads/../../../other");
+    assert_eq!(head(), None);
+}
+
+#[test]
 fn no_filter_of_a_submodule_runs() {
     let witness = Folder::with(&[]);
     let library = Folder::committed(&[(".gitattributes", "a filter=one\n"), ("a", "1")]);

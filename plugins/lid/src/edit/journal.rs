@@ -80,7 +80,8 @@ impl Journal {
         // With no cache to write to, the edit can still be made. If it is then cut short, it is
         // reported as any other journal is.
         let proof = proofs.place(root, &bytes);
-        let proof = proof.filter(|proof| atomic_write::replace_private(proof, "").is_ok());
+        let create = |proof| fs::create_dir_all(&proofs.0).and_then(|()| fs::write(proof, ""));
+        let proof = proof.filter(|proof| create(proof.clone()).is_ok());
         // It holds copies of files that may be private.
         let written = files.stage(&path, &bytes, true).and_then(|staged| staged.create());
         let journal = Self { path, proof };
@@ -89,6 +90,7 @@ impl Journal {
     }
 
     /// The journal in the project and its changes, if it is one of our own.
+    #[expect(clippy::disallowed_methods, reason = "it is only written back to files")]
     pub fn find(root: &Root, proofs: &Proofs) -> Option<(Self, Vec<Change>)> {
         let path = root.has(JOURNAL).then(|| root.follow(JOURNAL).ok())??;
         let bytes = root.open().ok()?.raw(&path, proofs.largest()?).ok()?.into_exposed();

@@ -62,6 +62,8 @@ pub struct History<'a> {
     known: Arc<Mutex<Known>>,
     /// Everything that differs from `head`, once that has been asked for.
     uncommitted: OnceLock<Result<Arc<Paths>>>,
+    /// The files that were last asked about, and the answer. An edit asks before and after.
+    last_asked: Mutex<Option<(Paths, Arc<Paths>)>>,
 }
 
 /// Opens a project's history when it is first needed, so that most calls run no process.
@@ -105,7 +107,7 @@ impl<'a> Git<'a> {
 impl<'a> History<'a> {
     fn new(repository: Arc<Repository<'a>>, memory: &Memory, head: Head) -> Self {
         let known = memory.at(head.commit.as_deref().unwrap_or(""));
-        Self { repository, head, known, uncommitted: OnceLock::new() }
+        Self { repository, head, known, uncommitted: OnceLock::new(), last_asked: Mutex::default() }
     }
 
     /// Where the work since `revision` branched off.
@@ -158,7 +160,18 @@ impl<'a> History<'a> {
 
     /// Like [`Self::uncommitted`], but it need not look beyond these files, which is much quicker.
     pub fn uncommitted_among(&self, files: &[&str]) -> Result<Arc<Paths>> {
-        self.uncommitted.get().cloned().unwrap_or_else(|| self.ask_uncommitted(files))
+        if let Some(all) = self.uncommitted.get() {
+            return all.clone();
+        }
+        if let Some((asked, answer)) = &*self.last_asked.lock()
+            && files.iter().all(|&file| asked.contains(file))
+        {
+            return Ok(answer.clone());
+        }
+        let answer = self.ask_uncommitted(files)?;
+        *self.last_asked.lock() =
+            Some((files.iter().map(|&file| file.into()).collect(), answer.clone()));
+        Ok(answer)
     }
 
     fn ask_uncommitted(&self, files: &[&str]) -> Result<Arc<Paths>> {

@@ -46,6 +46,10 @@ impl<'a> Repository<'a> {
     }
 
     pub fn head(&self) -> Result<Head> {
+        // A process would take longer than all the rest of a check.
+        if let Some((commit, is_shallow)) = self.git.plain_head() {
+            return Ok(Head { commit: Some(commit), is_shallow });
+        }
         let answer = self.text(&["rev-parse", "--is-shallow-repository", "--revs-only", "HEAD"])?;
         let mut lines = answer.lines();
         let is_shallow = lines.next() == Some("true");
@@ -62,6 +66,7 @@ impl<'a> Repository<'a> {
     }
 
     /// `None` if the commits have no ancestor in common.
+    #[expect(clippy::disallowed_methods, reason = "it gives a hash")]
     pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {
         match self.git.run(&["merge-base", one, other], &[], self.cancel) {
             Ok(output) => Ok(Some(String::from_utf8_lossy(&output).trim().into())),
@@ -241,6 +246,7 @@ impl<'a> Repository<'a> {
         self.run(arguments, "").map(|output| String::from_utf8_lossy(&output).into_owned())
     }
 
+    #[expect(clippy::disallowed_methods, reason = "it is parsed, and what is shown is redacted")]
     fn run(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
         self.git.run(arguments, input.as_bytes(), self.cancel).map_err(|error| error.to_string())
     }
