@@ -11,6 +11,7 @@ fn main() -> std::io::Result<()> {
     Ok(())
 }
 
+#[expect(clippy::disallowed_methods, reason = "our own source")]
 fn hash(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
     if path.is_file() {
         return std::fs::read(path).map(|bytes| bytes.hash(hasher));

@@ -15,6 +15,7 @@ const MAX_BYTES: u64 = 4 << 20;
 const MAX_LISTED_BYTES: usize = 11_000;
 
 /// Reads a UTF-8 file, without its byte order mark and with `\n` as the line end.
+#[expect(clippy::disallowed_methods, reason = "a flow in a folder that the user allowed")]
 pub fn read(path: &Path) -> Result<String> {
     let failed = |cause| Error::io("read", path, &cause);
     let metadata = fs::metadata(path).map_err(failed)?;
@@ -28,6 +29,7 @@ pub fn read(path: &Path) -> Result<String> {
 }
 
 /// Like [`read`], for a folder that may have come with a clone, whose links may lead anywhere.
+#[expect(clippy::disallowed_methods, reason = "a contract in a folder that the user named")]
 pub fn read_under(folder: &Path, path: &str) -> Result<String> {
     let raw = repo_files::Root::open(folder)?
         .raw(path, MAX_BYTES)

@@ -4,6 +4,8 @@
 //! `context`, `decompose`, `verify`, `repair` and `report`. `task` is the loop around a model,
 //! which `benchmark` and `flow` both run.
 
+#![warn(clippy::allow_attributes_without_reason)]
+
 mod benchmark;
 mod clock;
 mod command;

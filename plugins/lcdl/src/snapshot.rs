@@ -48,6 +48,7 @@ impl Default for Snapshots {
 
 impl Snapshots {
     /// Records the files at `paths`. The text of those that are `wanted` is kept in any case.
+    #[expect(clippy::disallowed_methods, reason = "texts are only hashed and compared")]
     pub fn take(
         &self,
         root: &Root,

@@ -5,6 +5,8 @@
 //! sources, `shelf` holds what is loaded, and a `session` knows what one client has used. `lookup`,
 //! `search`, `check` and `answer` serve the `tools`.
 
+#![warn(clippy::allow_attributes_without_reason)]
+
 mod answer;
 mod check;
 mod child;

@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// Reads an ordinary file as UTF-8, or as its byte order mark or Python's `coding` line says.
+#[expect(clippy::disallowed_methods, reason = "it is parsed, and what is shown is redacted")]
 pub fn read_text(path: &Path) -> io::Result<String> {
     let file = path.metadata()?;
     if !file.is_file() {

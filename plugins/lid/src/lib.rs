@@ -5,6 +5,8 @@
 //! - `git` knows its history, and `review` compares it with an earlier commit.
 //! - `report` and `tools` turn arguments into calls of those, and their answers into results.
 
+#![warn(clippy::allow_attributes_without_reason)]
+
 mod check;
 mod context;
 mod edit;

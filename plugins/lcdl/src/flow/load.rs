@@ -52,6 +52,7 @@ struct File {
     problems: Problems,
 }
 
+#[expect(clippy::disallowed_methods, reason = "the file is only hashed")]
 pub fn load(
     flow_path: &Path,
     mut inputs: Map<String, Value>,

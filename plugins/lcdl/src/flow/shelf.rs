@@ -57,6 +57,7 @@ impl Shelf {
     }
 
     /// Reads a record as it was written.
+    #[expect(clippy::disallowed_methods, reason = "our own record of a run")]
     pub fn read(&self, run_id: &str) -> Result<Option<Record>> {
         #[derive(serde::Deserialize)]
         struct Format {
@@ -85,6 +86,7 @@ impl Shelf {
     }
 
     /// Reads a record as it stands now.
+    #[expect(clippy::disallowed_methods, reason = "a lock, which is not read")]
     pub fn look_up(&self, run_id: &str) -> Result<Option<Record>> {
         let record = self.read(run_id)?;
         let is_claimed = || {

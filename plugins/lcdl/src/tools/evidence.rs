@@ -101,6 +101,7 @@ fn locate(given: &str, folders: &[PathBuf], state: &State) -> Result<(Root, Stri
 
 /// The text is redacted as a message when it is read as a log. A file that is not named like a log
 /// may be one of settings, so it is redacted as a file too.
+#[expect(clippy::disallowed_methods, reason = "`logs::read` redacts it")]
 fn read(root: &Root, path: &str) -> Result<String> {
     let refusal = |error| Error::of_path(&format!("evidence.log_path {}", root.show(path)), &error);
     let raw = root.raw(path, MAX_LOG_BYTES).map_err(refusal)?;

@@ -1,3 +1,5 @@
+#![allow(clippy::disallowed_methods, reason = "tests read their own files")]
+
 mod benchmark;
 mod coding_loop;
 mod context;

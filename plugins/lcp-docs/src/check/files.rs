@@ -55,6 +55,7 @@ impl Files {
         Ok(Self { root, chosen })
     }
 
+    #[expect(clippy::disallowed_methods, reason = "it is parsed, and each finding is redacted")]
     pub fn read(&self, path: &str) -> Result<String, String> {
         let raw = self.root.raw(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
         Ok(decode(raw.expose()))

@@ -43,6 +43,7 @@ pub fn path(cache_dir: &Path, slug: &str, key: impl Hash) -> PathBuf {
 }
 
 /// Reads a cache file, unless it is absent, damaged or stale.
+#[expect(clippy::disallowed_methods, reason = "our own cache, of redacted text")]
 pub fn read(path: &Path) -> Option<Cached> {
     let mut file = File::open(path).ok()?;
     let length =

@@ -71,6 +71,7 @@ pub fn version_in(file_name: &str) -> Option<&str> {
 }
 
 /// Tells by its opening whether [`write`] made a file. One from lcp or a registry is left alone.
+#[expect(clippy::disallowed_methods, reason = "only a mark in it is looked for")]
 pub fn is_ours(path: &Path) -> bool {
     let mut opening = Vec::new();
     let read = std::fs::File::open(path)

@@ -69,6 +69,7 @@ pub struct Artifact {
     pub lines: Option<Vec<u32>>,
 }
 
+#[expect(clippy::disallowed_methods, reason = "the library made from it is redacted")]
 pub fn read_file(path: &Path) -> Result<Document, String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
     parse(&read_capped(file).map_err(|error| error.to_string())?)

@@ -25,6 +25,7 @@ impl Probes {
         Self { file, known: Mutex::default() }
     }
 
+    #[expect(clippy::disallowed_methods, reason = "our own cache, redacted when it is shown")]
     fn known(&self) -> MappedMutexGuard<'_, Known> {
         let load = || {
             let text = self.file.as_ref().and_then(|file| std::fs::read_to_string(file).ok());

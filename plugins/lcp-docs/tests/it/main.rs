@@ -1,5 +1,7 @@
 //! The pack through its tools, on Python environments that each test lays out.
 
+#![allow(clippy::disallowed_methods, reason = "tests read their own files")]
+
 mod answers;
 mod cache;
 mod check;

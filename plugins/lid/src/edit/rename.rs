@@ -21,6 +21,7 @@ use crate::project::workspace::View;
 
 /// Gives the plan, and the places where code holds an old ID outside a citation. Those stay, since
 /// there it can be data.
+#[expect(clippy::disallowed_methods, reason = "it is written back, and a diff is redacted")]
 pub fn rename(view: View, from: &str, to: &str) -> Result<(Plan, Vec<String>)> {
     let project = view.project;
     let renaming = Renaming::new(project, from, to)?;

@@ -55,6 +55,7 @@ impl Root {
     }
 
     /// A file's raw bytes, or `None` if there is no such file.
+    #[expect(clippy::disallowed_methods, reason = "for parsing and editing; see `read_to_show`")]
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.open()?.raw(path, MAX_FILE_BYTES) {
             Err(error) if error.is_not_found() => Ok(None),

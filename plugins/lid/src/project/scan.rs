@@ -95,6 +95,7 @@ pub struct Scanner(pub Arc<Forecast>);
 impl repo_files::Reader for Scanner {
     type Value = Arc<Scan>;
 
+    #[expect(clippy::disallowed_methods, reason = "it is parsed, and what is shown is redacted")]
     fn read(&self, file: &mut repo_files::File) -> Option<Arc<Scan>> {
         let path = file.path();
         let is_markdown = paths::markdown_stem(path).is_some();

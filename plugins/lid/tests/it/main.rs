@@ -1,5 +1,7 @@
 //! The pack's behaviour, through its tools.
 
+#![allow(clippy::disallowed_methods, reason = "tests read their own files")]
+
 mod answers;
 mod checks;
 mod citations;
