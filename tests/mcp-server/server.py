@@ -62,7 +62,7 @@ def call(request_id, params):
     record("events", name)
     if name == "whoami":
         child = subprocess.Popen(
-            [sys.executable, "-c", "import time; time.sleep(90)"],
+            [sys.executable, "-c", "import time; time.sleep(600)"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

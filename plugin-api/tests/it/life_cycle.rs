@@ -1,3 +1,5 @@
+use std::path::{MAIN_SEPARATOR_STR, Path};
+
 use packhost_plugin_api::{
     Call, ConfigPath, Error, Gate, Harness, NoConfig, Pack, Reply, Result, Tool, json,
 };
@@ -55,7 +57,10 @@ fn config_is_typed_and_a_start_may_fail() {
             .tool(Tool::new("store", |path: &std::path::PathBuf, _: NoConfig, _| Ok(path.clone())))
     };
     let with = |config| Harness::with(pack()).config_dir("/etc").config(config).try_start();
-    assert_eq!(with(json!({"store": "db"})).unwrap().ok("store", json!({})), "/etc/db");
+    assert_eq!(
+        with(json!({"store": "db"})).unwrap().ok("store", json!({})),
+        json!(Path::new("/etc").join("db"))
+    );
     assert_eq!(with(json!({"store": "bad"})).err().unwrap(), "no such store");
     assert!(with(json!({"stor": "db"})).err().unwrap().contains("did you mean `store`"));
 }
@@ -71,7 +76,10 @@ fn a_call_reaches_the_host() {
     let with_other = || Harness::with(pack()).other_tool("other_tool", |args| Reply::json(&args));
     let harness = with_other().project("/p").start();
     harness.set_cancelled(true);
-    assert_eq!(harness.ok("run", json!({})), json!([true, {"n": 1}, "/p/a"]));
+    assert_eq!(
+        harness.ok("run", json!({})),
+        json!([true, {"n": 1}, "/p/a".replace('/', MAIN_SEPARATOR_STR)])
+    );
     assert_eq!(harness.progress()[0].message, "done");
     assert!(with_other().start().error("run", json!({})).contains("absolute path"));
 }

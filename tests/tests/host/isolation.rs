@@ -101,18 +101,20 @@ fn a_library_from_elsewhere_is_isolated_by_default_so_a_truncated_one_is_survive
 #[test]
 fn a_child_sees_only_the_variables_meant_for_it() {
     let mut sandbox = isolated("pass_env = ['PASSED']\nenv.SET = 'x'");
-    for name in ["PROBE_DECLARED", "PASSED", "HTTPS_PROXY", "OTHER_SECRET"] {
+    let given = ["PROBE_DECLARED", "PASSED", "HTTPS_PROXY", "OTHER_SECRET"];
+    for name in given {
         sandbox = sandbox.env(name, "x");
     }
     let seen = sandbox.serve().ok("probe_setup", json!({}));
-    let mut expected = vec!["HOME", "HTTPS_PROXY", "PASSED", "PATH", "PROBE_DECLARED", "SET"];
-    if cfg!(windows) {
-        expected.extend(["APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"]);
-        expected.sort_unstable();
-    }
-    assert!(seen["setup"]["env"].as_object().unwrap().keys().eq(&expected), "{seen}");
-    let mut real: Vec<_> =
-        seen["process_env"].as_array().unwrap().iter().flat_map(|name| name.as_str()).collect();
+    // Windows needs some more, and puts some of its own into every process.
+    let is_ours = |name: &&str| {
+        !cfg!(windows) || ["HOME", "PATH", "SET"].contains(name) || given.contains(name)
+    };
+    let expected = ["HOME", "HTTPS_PROXY", "PASSED", "PATH", "PROBE_DECLARED", "SET"];
+    let told = seen["setup"]["env"].as_object().unwrap().keys().map(String::as_str);
+    assert!(told.filter(is_ours).eq(expected), "{seen}");
+    let real = seen["process_env"].as_array().unwrap().iter().flat_map(|name| name.as_str());
+    let mut real: Vec<_> = real.filter(is_ours).collect();
     real.sort_unstable();
     assert_eq!(real, expected);
 }

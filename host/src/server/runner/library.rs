@@ -79,7 +79,11 @@ pub fn load(path: &Path) -> Result<Box<dyn Endpoint>, LibraryError> {
     // SAFETY: opening runs the library's initialisers. Naming it in plugins.toml is consent.
     let library = unsafe { libloading::Library::new(&path) }.map_err(|error| {
         let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-        LibraryError::Unreadable(cause)
+        // Windows does not say which file it means.
+        LibraryError::Unreadable(match cfg!(windows) {
+            true => format!("{}: {}", path.display(), cause.replace("%1", "it")),
+            false => cause,
+        })
     })?;
     // SAFETY: `export_pack!` defines this symbol, and `upgrade` checks its magic string.
     let header = unsafe { library.get::<AbiHeaderRef>(abi::ENTRY_SYMBOL) }.map(|symbol| *symbol);

@@ -17,8 +17,7 @@ use crate::text::read_text;
 pub fn poetry(root: &Path, env: &Env) -> Option<Environment> {
     root.join("pyproject.toml").is_file().then_some(())?;
     let store = poetry_store(root, env)?;
-    let path = real(root)?.to_string_lossy().into_owned();
-    let mark = format!("-{}", path_hash(&if cfg!(windows) { path.to_lowercase() } else { path }));
+    let mark = format!("-{}", path_hash(root, cfg!(windows))?);
     // `poetry env use` records its choice under the environment's name. Without one, Poetry takes
     // the Python that is on the path.
     let choices = table(&store.join("envs.toml"));
@@ -88,7 +87,7 @@ pub fn hatch(root: &Path, env: &Env) -> Option<Environment> {
         (_, Some(data)) => expand(data, env).join("env/virtual"),
         _ => user_folder(Purpose::Data, "hatch", env)?.join("env/virtual"),
     };
-    let hash = path_hash(&real(root)?.to_string_lossy());
+    let hash = path_hash(root, cfg!(any(windows, target_os = "macos")))?;
     let hashed = entries(&store).into_iter().map(|name| store.join(&name).join(&hash).join(name));
     // A store inside the project, or the one shared with other tools, has no levels.
     let is_flat = store.starts_with(root) || store.ends_with(".virtualenvs");
@@ -118,8 +117,10 @@ pub fn conda(root: &Path, env: &Env) -> Option<Environment> {
     prefixes.find_map(|prefix| Environment::in_folder(prefix, Origin::Conda))
 }
 
-fn path_hash(path: &str) -> String {
-    BASE64_URL_SAFE.encode(Sha256::digest(path))[..8].into()
+fn path_hash(root: &Path, ignores_case: bool) -> Option<String> {
+    let path = real(root)?.to_string_lossy().into_owned();
+    let path = if ignores_case { path.to_lowercase() } else { path };
+    Some(BASE64_URL_SAFE.encode(Sha256::digest(path))[..8].into())
 }
 
 /// A file that is absent or broken sets nothing.

@@ -132,7 +132,7 @@ impl Environment {
         let is_venv = prefix.join("pyvenv.cfg").is_file();
         let program = match (cfg!(windows), is_venv) {
             (false, _) => "bin/python",
-            (true, true) => "Scripts/python.exe",
+            (true, true) => r"Scripts\python.exe",
             (true, false) => "python.exe",
         };
         let python = prefix.join(program);

@@ -13,9 +13,16 @@ fn venv_with_tea(prefix: &Path, version: &str) -> Venv {
     venv
 }
 
+/// The part of an environment's name that `tool` derives from the project's path.
+fn path_hash(tool: &str, project: &Path) -> String {
+    let path = dunce::canonicalize(project).unwrap().display().to_string();
+    let ignores_case = cfg!(windows) || cfg!(target_os = "macos") && tool == "hatch";
+    let digest = sha2::Sha256::digest(if ignores_case { path.to_lowercase() } else { path });
+    base64::prelude::BASE64_URL_SAFE.encode(digest)[..8].into()
+}
+
 fn poetry_name(project: &Path) -> String {
-    let digest = sha2::Sha256::digest(project.canonicalize().unwrap().to_str().unwrap());
-    format!("poet-{}-py3.11", &base64::prelude::BASE64_URL_SAFE.encode(digest)[..8])
+    format!("poet-{}-py3.11", path_hash("poetry", project))
 }
 
 #[test]
@@ -124,22 +131,19 @@ fn environments_outside_the_project_are_found() {
     venv_with_tea(&world.path("store").join(poetry_name(&world.path("poet"))), "1");
 
     write(&world.path("pip/Pipfile"), "");
-    venv_with_tea(&world.path("home/.local/share/virtualenvs/pip-x"), "2");
-    write(
-        &world.path("home/.local/share/virtualenvs/pip-x/.project"),
-        world.path("pip").to_str().unwrap(),
-    );
+    let store = if cfg!(windows) { "home/.virtualenvs" } else { "home/.local/share/virtualenvs" };
+    venv_with_tea(&world.path(store).join("pip-x"), "2");
+    write(&world.path(store).join("pip-x/.project"), world.path("pip").to_str().unwrap());
 
     write(&world.path("snake/environment.yml"), "\u{feff}name: 'lab'\r\n");
     write(&world.path("home/.conda/environments.txt"), world.path("envs/lab").to_str().unwrap());
-    for file in ["bin/python", "conda-meta/python-3.12.1-h0.json", "lib/python3.12/os.py"] {
+    let (python, library) =
+        if cfg!(windows) { ("python.exe", "Lib") } else { ("bin/python", "lib/python3.12") };
+    for file in [python, "conda-meta/python-3.12.1-h0.json", &format!("{library}/os.py")] {
         write(&world.path("envs/lab").join(file), "");
     }
-    Venv { python: "".into(), site: world.path("envs/lab/lib/python3.12/site-packages") }.install(
-        "tea",
-        "3",
-        &[("tea.py", "")],
-    );
+    let site = world.path("envs/lab").join(library).join("site-packages");
+    Venv { python: "".into(), site }.install("tea", "3", &[("tea.py", "")]);
 
     write(&world.path("space/pyproject.toml"), "[tool.uv.workspace]");
     write(&world.path("space/packages/member/pyproject.toml"), "");
@@ -253,11 +257,22 @@ fn each_tools_own_way_to_name_an_environment_is_followed() {
         let root = world.path("poet");
         write(&root.join("pyproject.toml"), project);
         write(&root.join(file), setting);
-        let prefix = world.path(&place.replace("HASH", &poetry_name(&root)[5..13]));
+        let prefix = world.path(&place.replace("HASH", &path_hash(origin, &root)));
         venv_with_tea(&prefix, "1");
         write(&prefix.join(".project"), root.to_str().unwrap());
-        let docs =
-            world.builder().env("XDG_DATA_HOME", world.path("data").to_str().unwrap()).start();
+        let variables: &[_] = match cfg!(windows) {
+            true => &[
+                ("APPDATA", "data"),
+                ("LOCALAPPDATA", "data"),
+                ("WORKON_HOME", "data/virtualenvs"),
+            ],
+            false => &[("XDG_DATA_HOME", "data")],
+        };
+        let mut builder = world.builder();
+        for (name, path) in variables {
+            builder = builder.env(name, world.path(path).to_str().unwrap());
+        }
+        let docs = builder.start();
         let resolved = docs.ok("resolve_library", json!({"name": "tea", "project_root": root}));
         assert_eq!(resolved["environment"]["origin"], origin, "{file}");
     }

@@ -200,7 +200,7 @@ if sys.version_info < (3, 0):
     def brew(): "Old."
 else:
     def brew(): "New."
-if sys.platform == "win32":
+if sys.platform == "cygwin":
     def registry(): ...
 try:
     from not_installed import stir
@@ -353,6 +353,7 @@ class Process:
     let docs = world.serve(json!({"scan_mode": "inprocess"}));
     let mut offered = docs.search("tea", "");
     offered.retain(|id| !id.ends_with(':'));
+    assert_eq!(offered.pop_if(|id| id.ends_with("#handles")).is_some(), cfg!(windows));
     assert_eq!(offered, ["tea.system:Process", "tea.system:VERSION", "tea.fast:boil"]);
     assert_eq!(docs.get("tea:Worker")["requires"], json!(["not_installed"]));
 }

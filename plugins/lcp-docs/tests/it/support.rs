@@ -102,7 +102,10 @@ impl World {
         let path = format!("{first}{}{rest}", if cfg!(windows) { ';' } else { ':' });
         Harness::with(lcp_docs::pack())
             .project(self.project())
-            .env("HOME", self.path("home").to_str().unwrap())
+            .env(
+                if cfg!(windows) { "USERPROFILE" } else { "HOME" },
+                self.path("home").to_str().unwrap(),
+            )
             .env("PATH", path)
     }
 
