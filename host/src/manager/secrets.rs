@@ -1,6 +1,7 @@
 //! Tells what in a client's entry or an address may be a secret. A false alarm only costs the
-//! user a line to write, so these rules err on that side.
+//! user a line to write, so these rules go beyond those by which a file's lines are withheld.
 
+use repo_files::Redacted;
 use url::Url;
 
 const SECRET_WORDS: [&str; 10] =
@@ -18,11 +19,16 @@ pub fn is_plain_setting(name: &str, value: &str) -> bool {
 
 /// The position of the first word of a command that may hold a secret.
 pub fn find_in(words: &[String]) -> Option<usize> {
+    // As a shell's command with a word on each line, so that a withheld line's number is its word's.
+    let lines: Vec<_> = words.iter().map(|word| word.replace('\n', " ")).collect();
+    let shown = Redacted::message(lines.join(" \\\n"));
     (0..words.len()).find(|&index| {
         let follows_flag = index.checked_sub(1).map(|before| &words[before]).is_some_and(|flag| {
             flag.starts_with('-') && !flag.contains('=') && is_secret_name(flag)
         });
-        follows_flag && !words[index].starts_with('-') || holds_secret(&words[index])
+        shown.is_withheld(index)
+            || follows_flag && !words[index].starts_with('-')
+            || holds_secret(&words[index])
     })
 }
 

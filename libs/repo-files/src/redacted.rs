@@ -42,13 +42,8 @@ impl Redacted {
 
     /// Replaces only the secrets themselves, in a log, a docstring or an error message.
     pub fn message(text: impl Into<String>) -> Self {
-        Self::values("", text)
-    }
-
-    /// Replaces only the secrets themselves in a file, so that their keys can still be searched for.
-    pub fn values(path: &str, text: impl Into<String>) -> Self {
         let text = text.into();
-        let found = secrets::find(path, &text);
+        let found = secrets::find("", &text);
         if found.is_empty() {
             return Self { text, withheld: Vec::new() };
         }

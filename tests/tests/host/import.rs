@@ -20,6 +20,8 @@ fn a_users_servers_are_copied_without_any_secret() {
         "flag": run(&["--api-key", "hunter2"]),
         "joined": run(&["--token=hunter2"]),
         "login": run(&["postgres://me:hunter2@db.test/shop"]),
+        "mysql": run(&["me:hunter2@tcp(db.test)/shop"]),
+        "curl": run(&["curl", "-u", "me:hunter2"]),
         "query": run(&["https://a.test/mcp?apiKey=hunter2"]),
         "header": run(&["--header", "Authorization: Bearer hunter2"]),
         "shell": run(&["-c", "serve --password hunter2"]),
@@ -32,7 +34,7 @@ fn a_users_servers_are_copied_without_any_secret() {
     sandbox.write("../home/.cursor/mcp.json", json!({"mcpServers": servers}).to_string());
     let said = sandbox.run(&["import", "cursor"]).ok();
     assert!(!(said.clone() + &sandbox.read(USER_FILE)).contains("hunter2"));
-    assert_eq!(said.matches("may be a secret").count(), 7, "{said}");
+    assert_eq!(said.matches("may be a secret").count(), 9, "{said}");
     assert_has(
         &said,
         &["left out input", "left out remote", "already a pack `lid`", "set GH_TOKEN, MODE"],

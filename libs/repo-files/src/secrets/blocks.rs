@@ -68,7 +68,7 @@ pub(super) fn continuation_end(text: &str, at: usize) -> Option<usize> {
     (!block.is_empty() && !is_setting).then_some(block.end)
 }
 
-fn indent(line: &str) -> usize {
+pub(super) fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t', '-']).len()
 }
 

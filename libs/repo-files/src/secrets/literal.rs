@@ -29,6 +29,14 @@ pub(super) fn is_stand_in(value: &str) -> bool {
                 || ["${", "{{", "://"].iter().any(|part| value.contains(part)))
 }
 
+/// Says whether a value is what manuals and tests write in a password's place.
+pub(super) fn is_example(value: &str) -> bool {
+    #[rustfmt::skip]
+    const EXAMPLES: [&str; 10] =
+        ["password", "pass", "passwd", "pwd", "pw", "p", "secret", "token", "bar", "mypassword"];
+    EXAMPLES.iter().any(|example| value.eq_ignore_ascii_case(example))
+}
+
 /// Says whether a value speaks of a secret, as a prompt or a variable's name does.
 pub(super) fn is_label(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
@@ -38,9 +46,13 @@ pub(super) fn is_label(value: &str) -> bool {
 /// Says whether a value looks made by a machine.
 ///
 /// Random text changes between lower case, upper case, digits and signs at over 40% of its
-/// characters. Names change only between their words.
+/// characters. Names change only between their words. Hexadecimal text, such as a UUID, has too few
+/// kinds of character for that to be sure.
 pub(super) fn looks_random(value: &str) -> bool {
-    value.len() >= 8 && is_one_word(value) && changes(value) * 4 >= value.len()
+    let is_hex = value.len() >= 32 && value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+    value.len() >= 8
+        && is_one_word(value)
+        && changes(value) * if is_hex { 16 } else { 4 } >= value.len()
 }
 
 /// Says whether a value could be a password that a person chose, or a short random one.

@@ -3,7 +3,10 @@
 //! Each finder searches for a few fixed words with SIMD and looks closer only around those. No
 //! regular expression has to be compiled on a first call, and time is linear in the text.
 
+mod arguments;
 mod blocks;
+mod colours;
+mod entries;
 mod keys;
 mod literal;
 mod names;
@@ -11,6 +14,7 @@ mod settings;
 mod tokens;
 mod urls;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -20,11 +24,44 @@ pub use names::{GLOBS, is_secret};
 /// Returns the byte ranges of the secrets in a text, in order and apart. `path` is empty for text
 /// that is no file's.
 pub(crate) fn find(path: &str, text: &str) -> Vec<Range<usize>> {
+    through_colours(text, |text, found| {
+        keys::find(text, found);
+        tokens::find(text, found);
+        find_passwords(path, text, found);
+    })
+}
+
+/// Blanks out a file's passwords before it is indexed, so that a search cannot confirm a guess at
+/// one. Their keys can still be searched for, and every line keeps its number.
+///
+/// The result is not for showing. It keeps the private keys and tokens that are known only by their
+/// shape: nobody can guess those, and finding them would take twice as long again.
+pub fn without_passwords<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
+    let mut blanked = Cow::from(text);
+    for password in through_colours(text, |text, found| find_passwords(path, text, found)) {
+        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        let blanks: String = text[password.clone()].bytes().map(blank).collect();
+        blanked.to_mut().replace_range(password, &blanks);
+    }
+    blanked
+}
+
+/// Finds the secrets that are known by where they stand, and so may be ordinary words.
+fn find_passwords(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
+    urls::find(text, found);
+    arguments::find(path, text, found);
+    settings::find(path, text, found);
+}
+
+/// Searches a text as it is written, and again without its colour codes if it has any.
+fn through_colours(text: &str, find: impl Fn(&str, &mut Vec<Range<usize>>)) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    keys::find(text, &mut found);
-    tokens::find(text, &mut found);
-    urls::find(text, &mut found);
-    settings::find(path, text, &mut found);
+    find(text, &mut found);
+    if let Some(plain) = colours::Plain::of(text) {
+        let mut hidden = Vec::new();
+        find(&plain.text, &mut hidden);
+        found.extend(merge(hidden).into_iter().map(|secret| plain.coloured(secret)));
+    }
     merge(found)
 }
 

@@ -11,25 +11,29 @@ use aho_corasick::AhoCorasick;
 
 use super::blocks::{self, indented_below};
 use super::literal::{is_label, is_stand_in, looks_chosen, looks_random};
-use super::{run_end, searcher, window};
+use super::{entries, run_end, searcher, window};
 use crate::paths::{split, stem_and_extension};
 use crate::roles::{self, FileType, Role};
 
-/// Every key of interest holds one of these. Spelling out the cases keeps the search on SIMD.
+/// In lower case, every key of interest holds one of these.
 #[rustfmt::skip]
-const HINTS: [&str; 29] = [
-    "pass", "Pass", "PASS", "pwd", "Pwd", "PWD", "ecret", "ECRET", "oken", "OKEN", "_key", "-key",
-    ".key", "Key", "KEY", "ikey", "skey", "tkey", "_auth", "_AUTH", "uthorization", "UTHORIZATION",
-    "earer", "redential", "REDENTIAL", "_PAT", " key", "_pw", "_PW",
+const HINTS: [&str; 13] = [
+    "pass", "pwd", "secret", "token", "key", "_auth", "authorization", "bearer", "credential",
+    "_pat", "_pw", "tpw", "dpw",
 ];
 
 /// How keys that name a secret end, in lower case and with nothing between their words.
 #[rustfmt::skip]
-const ENDINGS: [&str; 21] = [
-    "password", "passwd", "passphrase", "requirepass", "secret", "token", "apikey", "accesskey",
-    "accountkey", "appkey", "authkey", "encryptionkey", "licensekey", "masterkey", "privatekey",
-    "secretkey", "secretkeybase", "signingkey", "authorization", "bearer", "credentials",
+const ENDINGS: [&str; 31] = [
+    "password", "passwort", "passwd", "passphrase", "passcode", "requirepass", "dbpass", "dbpwd",
+    "bindpw", "rootpw", "secret", "token", "apikey", "accesskey", "accountkey", "appkey", "authkey",
+    "encryptionkey", "licensekey", "masterkey", "privatekey", "secretkey", "secretkeybase",
+    "sharedkey", "signingkey", "subscriptionkey", "authorization", "bearer", "credential",
+    "credentials", "secretid",
 ];
+/// These as often name a mode or a secret that is kept elsewhere, as in `credentials: include`.
+const UNSURE_ENDINGS: [&str; 6] =
+    ["auth", "authorization", "bearer", "credential", "credentials", "secretid"];
 /// These count only as the last of several words: `DB_PASS`, but neither `bypass` nor `PWD`.
 const LAST_WORDS: [&str; 5] = ["pass", "pwd", "pw", "auth", "pat"];
 /// Keys under which each item or entry is a secret, whatever it is called.
@@ -78,7 +82,8 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| searcher(HINTS));
     let finder = Finder::new(path, text);
     let mut done = 0;
-    for hint in FINDER.find_iter(text) {
+    // A search that ignored case by itself could not use SIMD.
+    for hint in FINDER.find_iter(&text.as_bytes().to_ascii_lowercase()) {
         if hint.start() < done {
             continue;
         }
@@ -86,13 +91,18 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
         let start = hint.start() - before.take_while(|byte| is_key_byte(**byte)).count();
         done = run_end(text, hint.end(), is_key_byte);
         let key = finder.with_first_word(start)..done;
-        if key.len() > MAX_KEY_BYTES {
+        // Most hints in code are in calls and arguments.
+        let is_in_code = matches!(text.as_bytes().get(done), Some(b'(' | b')' | b'[' | b';'));
+        if key.len() > MAX_KEY_BYTES || is_in_code {
             continue;
         }
         found.extend(finder.secrets_within(&key));
-        if let Some(value) = finder.secret_after(key) {
+        let name = &text[key.clone()];
+        if let Some(value) = finder.secret_after(key.clone(), name) {
             done = value.end;
             found.push(value);
+        } else if let Some(field) = entries::value_field(text, &key) {
+            found.extend(finder.secret_after(field, name));
         }
     }
     if finder.syntax != Syntax::Code {
@@ -119,8 +129,7 @@ fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
                 || key[..start].ends_with(char::is_lowercase)
                     && key[start..].starts_with(char::is_uppercase))
     };
-    if ["authorization", "bearer", "credentials", "auth"].iter().any(|end| letters.ends_with(end)) {
-        // These as often name a mode, as in `credentials: include`.
+    if UNSURE_ENDINGS.iter().any(|end| letters.ends_with(end)) {
         Some(Proof::Random)
     } else if ENDINGS.iter().any(|ending| letters.ends_with(ending))
         || LAST_WORDS.iter().any(is_last_word)
@@ -132,7 +141,9 @@ fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
         Some(Proof::Chosen)
     } else {
         // As in `TOKEN_FOR_CI` and `STRIPE_KEY`.
-        let is_near = ENDINGS.iter().any(|word| letters.contains(word)) || key.ends_with("_KEY");
+        let is_near = ENDINGS.iter().any(|word| letters.contains(word))
+            || key.ends_with("_KEY")
+            || syntax == Syntax::Config && key.ends_with("_key");
         (is_near && !letters.contains("public")).then_some(Proof::LongRandom)
     }
 }
@@ -228,15 +239,15 @@ impl<'a> Finder<'a> {
         children.filter(is_secret).map(|child| child.value).collect()
     }
 
-    fn secret_after(&self, key: Range<usize>) -> Option<Range<usize>> {
-        let name = &self.text[key.clone()];
+    /// `name` says what the value is. It is the key's text, unless the key is an entry's `value`.
+    fn secret_after(&self, key: Range<usize>, name: &str) -> Option<Range<usize>> {
         let (start, by_joint) = self.value_start(&key)?;
         let by_key = proof_for(name, self.syntax)?;
         if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
             return Some(block);
         }
         let quote = QUOTES.into_iter().find(|quote| self.text[start..].starts_with(quote));
-        let by_syntax = self.proof_by_syntax(&key, start, quote.is_some())?;
+        let by_syntax = self.proof_by_syntax(&key, name, start, quote.is_some())?;
         let proof = by_key.max(by_joint).max(by_syntax).max(self.least_proof);
         let start = start + quote.map_or(0, str::len);
         let length = |rest: &str| value_length(rest, quote, proof == Proof::Literal);
@@ -270,8 +281,14 @@ impl<'a> Finder<'a> {
     }
 
     /// Returns the proof that the way of writing asks for, or `None` if the value is no literal.
-    fn proof_by_syntax(&self, key: &Range<usize>, value: usize, is_quoted: bool) -> Option<Proof> {
-        let (name, joint) = (&self.text[key.clone()], &self.text[key.end..value]);
+    fn proof_by_syntax(
+        &self,
+        key: &Range<usize>,
+        name: &str,
+        value: usize,
+        is_quoted: bool,
+    ) -> Option<Proof> {
+        let joint = &self.text[key.end..value];
         let is_variable = !name.contains(char::is_lowercase) && joint.starts_with('=');
         // To a parser, any word is a token.
         let as_word = if is_token(name) { Proof::Chosen } else { Proof::Word };

@@ -21,9 +21,11 @@ enum Body {
     Path,
     /// The rest of a JSON Web Token's three parts.
     Jwt,
+    /// At least this many, as for `Joined`, after the number of a Telegram bot.
+    OfBot(usize),
 }
 
-use Body::{Capitals, Joined, Jwt, Path, Plain};
+use Body::{Capitals, Joined, Jwt, OfBot, Path, Plain};
 
 #[rustfmt::skip]
 const SHAPES: &[(&str, Body)] = &[
@@ -35,7 +37,7 @@ const SHAPES: &[(&str, Body)] = &[
     ("AKIA", Capitals(16)), ("ASIA", Capitals(16)), ("AIza", Joined(30)), ("ya29.", Joined(30)),
     ("GOCSPX-", Joined(20)), ("1//0", Joined(40)), ("dop_v1_", Plain(40)), ("doo_v1_", Plain(40)),
     ("hvs.", Joined(24)), ("dp.pt.", Plain(30)), ("dp.st.", Joined(30)), ("tskey-", Joined(20)),
-    ("dapi", Plain(32)), ("sbp_", Plain(40)),
+    ("dapi", Plain(32)), ("sbp_", Plain(40)), ("sb_secret_", Joined(20)),
     // OpenAI and Anthropic, Hugging Face, Groq, xAI, Replicate and Perplexity.
     ("sk-", Joined(20)), ("hf_", Plain(30)), ("gsk_", Plain(40)), ("xai-", Plain(40)),
     ("r8_", Plain(30)), ("pplx-", Plain(40)),
@@ -50,6 +52,8 @@ const SHAPES: &[(&str, Body)] = &[
     ("discord.com/api/webhooks/", Path), ("SG.", Joined(40)), ("ATATT3", Joined(40)),
     ("lin_api_", Plain(30)), ("ntn_", Plain(40)), ("figd_", Joined(30)), ("PMAK-", Joined(40)),
     ("glsa_", Joined(30)), ("sntry", Joined(40)),
+    // Telegram, Mailgun and NVIDIA.
+    (":AA", OfBot(30)), ("key-", Plain(32)), ("nvapi-", Joined(40)),
     // In two parts, so that this file holds none.
     (concat!("AGE-SECRET-", "KEY-1"), Plain(20)),
     ("eyJ", Jwt),
@@ -60,13 +64,19 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
         LazyLock::new(|| searcher(SHAPES.iter().map(|(prefix, _)| *prefix)));
     let mut judged = 0;
     for hit in PREFIXES.find_iter(text) {
-        if hit.start() < judged || !starts_word(&text.as_bytes()[..hit.start()]) {
+        let (body, before) = (SHAPES[hit.pattern()].1, &text.as_bytes()[..hit.start()]);
+        let can_start = match body {
+            OfBot(_) => {
+                before.last_chunk::<6>().is_some_and(|id| id.iter().all(u8::is_ascii_digit))
+            }
+            _ => starts_word(before),
+        };
+        if hit.start() < judged || !can_start {
             continue;
         }
-        let body = SHAPES[hit.pattern().as_usize()].1;
         let end = run_end(text, hit.end(), |byte| match body {
             Plain(_) | Capitals(_) => byte.is_ascii_alphanumeric(),
-            Joined(_) | Jwt => byte.is_ascii_alphanumeric() || b"-_.".contains(&byte),
+            Joined(_) | OfBot(_) | Jwt => byte.is_ascii_alphanumeric() || b"-_.".contains(&byte),
             Path => byte.is_ascii_alphanumeric() || b"-_/".contains(&byte),
         });
         let rest = text[hit.end()..end].trim_end_matches('.');
@@ -89,7 +99,7 @@ impl Body {
         };
         match self {
             Plain(least) => body.len() >= least,
-            Joined(least) => body.len() >= least && is_unlike_words(),
+            Joined(least) | OfBot(least) => body.len() >= least && is_unlike_words(),
             Capitals(least) => body.len() >= least && !body.contains(char::is_lowercase),
             Path => body.len() >= 30 && is_unlike_words(),
             Jwt => body.split('.').filter(|part| part.len() >= 10).count() >= 3,
@@ -97,11 +107,11 @@ impl Body {
     }
 }
 
-/// A word also starts after an escape: `\n`, `\u003d`, `%3D`, or a terminal's colour code.
+/// A word also starts after an escape: `\n`, `\u003d` or `%3D`.
 fn starts_word(before: &[u8]) -> bool {
     match before {
         [.., b'\\', _] | [.., b'\\', b'u', _, _, _, _] | [.., b'%', _, _] => true,
-        [.., b'0'..=b'9' | b'[', b'm'] | [] => true,
+        [] => true,
         [.., last] => !last.is_ascii_alphanumeric(),
     }
 }

@@ -2,15 +2,10 @@
 
 use std::ops::Range;
 
-use super::literal::{is_stand_in, looks_random};
+use super::literal::{is_example, is_stand_in, looks_random};
 use super::window;
 
 const MAX_AUTHORITY_BYTES: usize = 512;
-
-/// What manuals and tests write in a password's place.
-#[rustfmt::skip]
-const EXAMPLES: [&str; 10] =
-    ["password", "pass", "passwd", "pwd", "pw", "p", "secret", "token", "bar", "mypassword"];
 
 pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
     let places = |mark: &'static str| memchr::memmem::find_iter(text.as_bytes(), mark);
@@ -34,7 +29,11 @@ fn password(rest: &str) -> Option<Range<usize>> {
     let first_at = address.find('@')?;
     let host_end =
         address[first_at..].find(['/', '?', ',']).map_or(address.len(), |n| first_at + n);
-    let login = &address[..address[..host_end].rfind('@')?];
+    password_of(&address[..address[..host_end].rfind('@')?])
+}
+
+/// Returns the secret part of `USER:PASSWORD`.
+pub(super) fn password_of(login: &str) -> Option<Range<usize>> {
     let user = login.split(':').next()?;
     // A token can stand in the user's place.
     if user.len() >= 20 && !user.contains('/') && looks_random(user) {
@@ -43,7 +42,7 @@ fn password(rest: &str) -> Option<Range<usize>> {
     let password = login.split_once(':')?.1;
     // As in `localhost:4873/@scope/name`.
     let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    let is_example = EXAMPLES.iter().any(|example| password.eq_ignore_ascii_case(example));
-    let is_other = user.contains(['/', '[']) || is_port || is_example || is_stand_in(password);
+    let is_other =
+        user.contains(['/', '[']) || is_port || is_example(password) || is_stand_in(password);
     (!is_other).then_some(user.len() + 1..login.len())
 }

@@ -4,6 +4,7 @@ use base64::prelude::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use repo_files::secrets::without_passwords;
 use repo_files::{PLACEHOLDER, Redacted, adds_placeholder};
 
 use crate::support::config;
@@ -117,14 +118,17 @@ proptest! {
             "<", ">", "</", "://", "@", "é", "𝄞", " ", "\n", "\r", "\r\n", "BEGIN ", "END ", "PRIVATE KEY",
             "aB3dE5gH7jK9mN1pQ2", "sk-", "eyJ", "\"kty\"", "\"d\"", "kind: Secret\n", "data:\n", "\n---",
             "- ", "&", "(", "[", "${A:-", ",",
-            "{", "secrets", " key", "@tcp(", "\n  ", "#",
+            "{", "secrets", " key", "@tcp(", "\n  ", "#", "\u{1b}[", "\\u001b[", "0m", "name: ",
+            "curl ", "mysql ", "-u", "-p", "auth=(", "123456:AA",
         ][..]), 0..60),
         path in select(&["a.yaml", "a.yaml", "a.py", "settings.py", "a.md"][..]),
     ) {
         let text = pieces.concat();
-        for shown in [Redacted::file(path, &text), Redacted::message(&text), Redacted::values(path, &text)] {
+        for shown in [Redacted::file(path, &text), Redacted::message(&text)] {
             prop_assert_eq!(shown.matches('\n').count(), text.matches('\n').count());
         }
+        let indexed = without_passwords(path, &text);
+        prop_assert_eq!(indexed.matches('\n').count(), text.matches('\n').count());
     }
 }
 
@@ -192,12 +196,40 @@ fn a_setting_is_withheld_however_it_is_written() {
         ("a.sql", "CREATE USER a WITH PASSWORD 'swordfish42';"),
         ("db.go", "dsn := \"root:swordfish@tcp(db:3306)/shop\""),
         ("db.py", "URL = 'https://db/shop?user=a&password=swordfish'"),
+        ("a.yaml", "PaSsWoRd: swordfish"),
+        ("a.ini", "aPi_kEy = swordfish"),
+        ("a.yaml", "secret_id: 1a2b3c4d-fish-4e5f"),
+        ("a.yaml", "stripe_key: 9fK2mQ7xLp4Rt8Vw3fish"),
+        ("slapd.conf", "rootpw swordfish"),
+        ("a.yaml", "- value: swordfish\n  name: DB_PASSWORD"),
+        ("a.yaml", "env:\n  - value: |\n      swordfish\n    # live\n    name: 'DB_PASSWORD'"),
+        ("a.yaml", "- Name: /prod/db/password\n  Type: SecureString\n  Value: swordfish"),
+        ("a.yaml", "- {value: swordfish, name: DB_PASSWORD}"),
+        ("a.json", "[{\"value\":\"swordfish\",\"name\":\"API_TOKEN\"}]"),
+        ("a.json", "{\n \"ParameterKey\": \"DbPassword\",\n \"ParameterValue\": \"swordfish\"\n}"),
+        ("web.config", "<add value=\"swordfish\" key=\"ApiKey\" />"),
+        ("run.sh", "curl -u admin:swordfish https://db"),
+        ("run.sh", "curl -sSu admin:'sword fish' https://db"),
+        ("run.sh", "curl https://db \\\r\n  --user=\"admin:swordfish\" | jq ."),
+        ("a.py", "run(['curl', '-u', 'admin:swordfish', url])"),
+        ("a.md", "Run `http -a admin:swordfish db`."),
+        ("ci.yml", "run: mysqldump -h mysql -uroot -pswordfish shop"),
+        ("ci.yml", "run: docker login -u ci -p swordfish && docker push a"),
+        ("run.sh", "sshpass -p 'swordfish' ssh db"),
+        ("run.sh", "redis-cli -a swordfish ping"),
+        ("a.sql", "CREATE USER a IDENTIFIED BY 'swordfish';"),
+        ("a.py", "get(url, auth=('admin', 'swordfish42'))"),
+        ("a.py", "smtp.login(\"a@shop\", \"swordfish42\")"),
+        ("a.log", "\u{1b}[36mpassword\u{1b}[0m=\u{1b}[1;31mswordfish42\u{1b}[0m"),
+        ("a.json", r#""\u001b[36mpassword\u001b[0m=swordfish42""#),
         ("a.md", "Use redis://:swordfish@cache, or amqp://a:sword/fish@queue."),
     ];
     for (path, text) in files {
         let shown = Redacted::file(path, format!("first\n{text}\nlast\n"));
         assert!(!shown.to_lowercase().contains("fish"), "{path}: {shown}");
         assert!(shown.starts_with("first\n") && shown.ends_with("\nlast\n"), "{path}: {shown}");
+        let indexed = without_passwords(path, &format!("{text}\n")).to_lowercase();
+        assert!(!indexed.contains("fish"), "{path}: {indexed}");
     }
 }
 
@@ -232,6 +264,20 @@ fn what_only_speaks_of_secrets_stays() {
         ("compose.yml", "secrets:\n  db:\n    file: db2024.txt\npassword: *shared"),
         ("lock.json", "\"js-tokens\": {\n  \"integrity\": \"sha512-aB3dE5gH7jK9\"\n}"),
         ("a.xml", "<password/>\n<user>shopper</user>\n<password>\n</password>"),
+        (
+            "a.yaml",
+            "- name: PORT\n  value: eighty\n- name: DB_PASSWORD\n  valueFrom: {}\n- value: shop",
+        ),
+        ("a.json", "[{\"value\": \"eighty\"}, {\"name\": \"TOKEN\"}, {\"value\": \"shop\"}]"),
+        ("a.yaml", "secret_id: prod/database\nsort_key: created_at"),
+        (
+            "run.sh",
+            "curl -u \"$USER:$TOKEN\" a | sort -u a:bcd\ncurl -u user:password --user-agent a:bcd",
+        ),
+        (
+            "run.sh",
+            "mysql -u root -p shop\ndocker run --name mongo -p 27017:27017 a && mkdir -p data",
+        ),
         ("pem.rs", &labels),
     ];
     for (path, text) in files {
@@ -256,6 +302,19 @@ fn a_token_is_found_by_its_shape_alone() {
 }
 
 #[test]
+fn a_bots_token_is_found_in_an_address() {
+    let shown = Redacted::message(format!("GET /bot1234567890:AA{}/getMe", noise(4, 33)));
+    assert_eq!(&*shown, format!("GET /bot1234567890{PLACEHOLDER}/getMe"));
+}
+
+#[test]
+fn a_colour_code_within_a_token_hides_nothing() {
+    let (start, end) = (noise(5, 10), noise(6, 26));
+    let shown = Redacted::message(format!("got \u{1b}[1mgh{}_{start}\u{1b}[m{end}\u{1b}[0m.", 'p'));
+    assert_eq!(&*shown, format!("got \u{1b}[1m{PLACEHOLDER}\u{1b}[0m."));
+}
+
+#[test]
 fn the_end_of_a_key_is_withheld_without_its_start() {
     let value = noise(3, 140);
     let log: String = wrapped(&value).lines().map(|line| format!("12:00 {line}\n")).collect();
@@ -277,7 +336,9 @@ fn an_excerpt_knows_its_withheld_lines_and_an_edit_may_not_add_one() {
 #[test]
 fn repeating_a_mark_does_not_blow_up_the_time() {
     let begin = label("BEGIN", "");
-    for piece in ["token=", "token", "://a:", "sk-", "password: |\n", &begin, &label("END", "")] {
+    let marks =
+        ["token=", "token", "://a:", "sk-", "password: |\n", "curl", "curl -u ", "name: key\n"];
+    for piece in marks.into_iter().chain([&*begin, &label("END", "")]) {
         let text = piece.repeat(200_000 / piece.len());
         assert_eq!(Redacted::file("a.py", &text).lines().count(), text.lines().count());
     }

@@ -127,6 +127,7 @@ impl Repo {
     }
 
     /// Returns the source files that could not be indexed, but for those seen not to hold a name.
+    #[expect(clippy::disallowed_methods, reason = "only a name that may be shown is reported")]
     pub fn unindexed_holders(&self, name: &str, filter: &Filter) -> Vec<Arc<str>> {
         let is_failure = |reason| {
             matches!(reason, Exclusion::Unreadable | Exclusion::TooLarge | Exclusion::NotUtf8)
@@ -140,6 +141,7 @@ impl Repo {
             !name.is_ascii()
                 || memchr::memchr(0, bytes).is_some()
                 || memchr::memmem::find(bytes, name.as_bytes()).is_some()
+                    && may_be_said_to_hold(path, &String::from_utf8_lossy(bytes), name)
         };
         let failed = self.index.excluded.iter().filter(|(reason, _)| is_failure(*reason));
         failed
@@ -149,6 +151,12 @@ impl Repo {
             .cloned()
             .collect()
     }
+}
+
+/// Says whether a file has a name anywhere but in what may be a secret.
+fn may_be_said_to_hold(path: &str, raw: &str, name: &str) -> bool {
+    repo_files::Redacted::file(path, raw).contains(name)
+        || raw.lines().any(|line| leads(path, line, name))
 }
 
 /// Says whether a name stands before any value on a line, as in `NAME = "…"` or `def name(key="…")`.

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use repo_files::roles::Role;
-use repo_files::{Cancel, PathError, Redacted, Root};
+use repo_files::{Cancel, PathError, Root, secrets};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -36,6 +35,7 @@ pub enum Exclusion {
 pub type Excluded = (Arc<str>, Exclusion);
 
 /// Reads a file's raw text, unless it is one that no pack may hold.
+#[expect(clippy::disallowed_methods, reason = "callers redact it, or only index it")]
 pub(super) fn read<'b>(
     root: &Root,
     path: &str,
@@ -88,12 +88,10 @@ impl Index {
             if !cancel() {
                 for path in &mut waiting {
                     match read(root, path, buffer) {
-                        // Otherwise a ranking would confirm a guess at a password. Doing this to all
-                        // files would slow indexing, and code holds few that can be guessed.
-                        Ok(text) if Role::of(path) == Role::Config => {
-                            builder.add(path.clone(), &Redacted::values(path, text))
+                        // Otherwise a ranking would confirm a guess at a password.
+                        Ok(text) => {
+                            builder.add(path.clone(), &secrets::without_passwords(path, text))
                         }
-                        Ok(text) => builder.add(path.clone(), text),
                         Err(reason) => excluded.push((reason, path.clone())),
                     }
                 }

@@ -269,6 +269,17 @@ fn a_name_on_a_withheld_line_is_reported_and_its_value_is_not() {
 }
 
 #[test]
+fn no_search_confirms_a_guess_at_a_password() {
+    let code = "db = connect(password='swordfish')\n";
+    let repo = Repo::new(&[("a.py", code), ("b.py", "zebra = 1\n")]);
+    repo.write("latin.py", [code.as_bytes(), b"# caf\xe9\n"].concat());
+    assert_eq!(repo.ranked("swordfish"), repo.ranked("marlinfish"));
+    assert_eq!(repo.ranked("password"), ["a.py"]);
+    assert!(!find(&repo, json!({"name": "swordf"})).to_string().contains("latin.py"));
+    assert!(find(&repo, json!({"name": "db"})).to_string().contains("latin.py"));
+}
+
+#[test]
 fn every_name_of_a_pattern_is_defined() {
     let repo = Repo::new(&[
         ("a.py", "a, (b, c), *d = x\n"),
