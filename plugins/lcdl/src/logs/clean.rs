@@ -10,7 +10,7 @@ use crate::pattern::pattern;
 /// Nothing that tells a cause stands further along a line, and minified code can fill megabytes.
 const MAX_LINE_BYTES: usize = 2000;
 
-pub fn without_terminal_codes(log: &str) -> Cow<'_, str> {
+pub(super) fn without_terminal_codes(log: &str) -> Cow<'_, str> {
     pattern!(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B|\][^\x07\x1b]*(?:\x07|\x1b\\))|\x{feff}")
         .replace_all(log, "")
 }

@@ -14,8 +14,10 @@ mod place;
 mod reports;
 mod tally;
 
-pub use clean::{without_noise, without_terminal_codes};
+pub use clean::without_noise;
 pub use place::Place;
+
+use repo_files::Redacted;
 
 use crate::pattern::pattern;
 use tally::Tally;
@@ -66,12 +68,13 @@ pub struct Reading {
     pub outcome: Outcome,
 }
 
+/// The reading holds none of the log's secrets.
 pub fn read(log: &str) -> Reading {
-    if let Some(reading) = reports::read(log) {
+    // Events are unwrapped first, since a secret may be spread over several.
+    let log = Redacted::message(clean::without_terminal_codes(&clean::without_events(log)));
+    if let Some(reading) = reports::read(&log) {
         return reading;
     }
-    let log = clean::without_events(log);
-    let log = clean::without_terminal_codes(&log);
     let lines = clean::lines(&log);
     // A report that a CI job printed has the job's prefix on each line.
     let may_hold_report = log.contains("<testsuite") || log.contains("\"runs\"");

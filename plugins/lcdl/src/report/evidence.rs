@@ -87,16 +87,9 @@ impl<'a> Assessment<'a> {
                 {
                     Some(Gap::Unclear)
                 }
-                // Only a patch to texts that the caller gave may have been run in another checkout.
-                (Some(OnDisk { verdict: None, .. }), logged)
-                    if logged.is_some()
-                        || verified.is_none_or(|patch| !patch.is_of_given_files) =>
-                {
-                    Some(Gap::NotApplied)
-                }
-                (None | Some(OnDisk { verdict: None, .. }), _) => {
-                    (!follows_patch).then_some(Gap::Stale)
-                }
+                // The run may have been in another checkout, but it may as well be of the old code.
+                (Some(OnDisk { verdict: None, .. }), _) => Some(Gap::NotApplied),
+                (None, _) => (!follows_patch).then_some(Gap::Stale),
                 (Some(disk), Some(logged)) => {
                     let has_changed = disk.is_as_verified == Some(false);
                     let is_pending =

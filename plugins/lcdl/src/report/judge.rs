@@ -123,9 +123,6 @@ pub(super) fn judge(
             command => command,
         });
         let mut reasons = vec![format!("passed {}", listed(passed, 10))];
-        if is_off_disk {
-            reasons.push("its patch is not in the working tree where it was planned".to_owned());
-        }
         if !unplanned.is_empty() {
             reasons.push(format!(
                 "it also changed {}, which the plan did not expect",

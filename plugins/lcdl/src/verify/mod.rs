@@ -119,8 +119,7 @@ pub fn verify_in<'a>(
     let (size, changes) = patch.unzip();
     let changes = changes.unwrap_or_default();
     if let Some(size) = size {
-        let is_of_given_files = input.get("files").is_some();
-        merged.add_patch(PatchSize { is_of_given_files, ..size }, &changes);
+        merged.add_patch(size, &changes);
     }
     Verified { result: merged.finish(&contract.task_id, &contract.version), output, changes }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use memchr::memmem;
 use packhost_plugin_api::text::clip;
@@ -42,6 +43,7 @@ pub(super) fn check(
         given.filter_map(|(path, text)| Some((paths::tidy(path), text.as_str()?))).collect();
     let mut files = Files { root, given, changes: BTreeMap::new() };
     let file_rule = FileRule::of(&unit);
+    let mut withheld = BTreeMap::new();
 
     for (n, edit) in edits.iter().enumerate() {
         let Some(written) = edit["path"].as_str() else { continue };
@@ -68,7 +70,11 @@ pub(super) fn check(
             change.after = Content::Text(String::new());
         }
         let outcome = match &mut change.after {
-            Content::Text(text) => apply(&path, change.before.text(), text, search, replace),
+            Content::Text(text) => {
+                let withheld =
+                    withheld.entry(path.clone()).or_insert_with(|| Withheld::of(&path, text));
+                apply(&path, withheld, text, search, replace)
+            }
             Content::Absent => {
                 Err((rule::SEARCH_FOUND, format!("cannot occur, as there is no {path}")))
             }
@@ -102,6 +108,7 @@ struct Files<'a> {
 }
 
 impl Files<'_> {
+    #[expect(clippy::disallowed_methods, reason = "`Withheld` keeps secrets out of every answer")]
     fn open(&mut self, path: &str, may_read: bool, at: &str, found: &mut Findings) -> &mut Change {
         let (root, given) = (self.root.filter(|_| may_read), self.given.get(path));
         self.changes.entry(path.to_owned()).or_insert_with(|| {
@@ -152,7 +159,7 @@ enum LineEnds {
 /// Makes one edit, or names the rule that it breaks and how.
 fn apply(
     path: &str,
-    original: Option<&str>,
+    withheld: &mut Withheld,
     text: &mut String,
     search: &str,
     replace: &str,
@@ -169,18 +176,14 @@ fn apply(
         );
         return Err((rule::PLACEHOLDER, fault));
     }
-    // Searching the exact text alone would let a caller guess a secret a letter at a time.
-    let shown = shown(path, original, text);
-    let find = |search: &str| {
-        let within = |text: &str| memmem::find(text.as_bytes(), search.as_bytes());
-        within(&shown).and_then(|_| within(text))
-    };
+    let find = |search: &str| withheld.find(text, search, 0);
     let (line_ends, search, replace, start) = match find(search) {
         Some(start) => (LineEnds::Same, search.to_owned(), replace.to_owned(), start),
         None => {
             let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let [search, replace] = [search, replace].map(|text| with_lf(text).replace('\n', end));
             let miss = || {
+                let shown = withheld.shown(text);
                 let is_made = !replace.trim().is_empty() && shown.contains(&replace);
                 let hint = if is_made {
                     ", but its replacement does. If you have made the edit, verify with no output"
@@ -195,36 +198,59 @@ fn apply(
         }
     };
     // From the next byte on, since two matches may overlap.
-    let rest = text.as_bytes().get(start + 1..);
-    if let Some(further) = rest.and_then(|rest| memmem::find(rest, search.as_bytes())) {
-        let [first, second] = [start, start + 1 + further]
-            .map(|at| memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1);
+    if let Some(again) = withheld.find(text, &search, start + 1) {
+        let [first, second] =
+            [start, again].map(|at| memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1);
         let fault = format!("occurs more than once in {path}, first at lines {first} and {second}");
         return Err((rule::SEARCH_UNIQUE, fault));
     }
     text.replace_range(start..start + search.len(), &replace);
+    withheld.shift(start, search.len(), replace.len());
     Ok(line_ends)
 }
 
-/// Redacts a file that is being edited. A line stays withheld though an earlier edit has taken away
-/// what marked it as a secret, such as the key above it.
-fn shown(path: &str, original: Option<&str>, text: &str) -> String {
-    let now = Redacted::file(path, text);
-    let Some(original) = original.filter(|original| *original != text) else {
-        return now.into_string();
-    };
-    let then = Redacted::file(path, original);
-    let secrets: Vec<&str> = (original.lines().enumerate())
-        .filter_map(|(number, line)| then.is_withheld(number).then_some(line.trim()))
-        .filter(|line| !line.is_empty())
-        .collect();
-    // An edit may also have joined such a line to its neighbour.
-    let secrets = aho_corasick::AhoCorasick::new(secrets);
-    let hide = |line: &str| match secrets.as_ref().map_or(true, |secrets| secrets.is_match(line)) {
-        true => format!("{}\n", repo_files::PLACEHOLDER),
-        false => line.to_owned(),
-    };
-    now.split_inclusive('\n').map(hide).collect()
+/// The bytes of a file's withheld lines, in order. No answer may depend on them, or a caller could
+/// guess a secret a letter at a time. They are found once, before any edit, since an edit can take
+/// away what marks a line as a secret, such as the key above it.
+struct Withheld(Vec<Range<usize>>);
+
+impl Withheld {
+    fn of(path: &str, text: &str) -> Self {
+        let (redacted, mut start, mut lines) = (Redacted::file(path, text), 0, Vec::new());
+        for (number, line) in text.split_inclusive('\n').enumerate() {
+            if redacted.is_withheld(number) {
+                lines.push(start..start + line.trim_end_matches(['\r', '\n']).len());
+            }
+            start += line.len();
+        }
+        Self(lines)
+    }
+
+    /// Returns the stretches between the withheld lines.
+    fn open_parts(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let starts = std::iter::once(0).chain(self.0.iter().map(|line| line.end));
+        let ends = self.0.iter().map(|line| line.start).chain([text.len()]);
+        starts.zip(ends).map(|(start, end)| start..end)
+    }
+
+    fn find(&self, text: &str, search: &str, from: usize) -> Option<usize> {
+        let finder = memmem::Finder::new(search);
+        self.open_parts(text).find_map(|part| {
+            let start = part.start.max(from);
+            Some(start + finder.find(text.as_bytes().get(start..part.end)?)?)
+        })
+    }
+
+    fn shown(&self, text: &str) -> String {
+        Vec::from_iter(self.open_parts(text).map(|part| &text[part])).join(repo_files::PLACEHOLDER)
+    }
+
+    /// Follows an edit at `at`, which touched none of the lines.
+    fn shift(&mut self, at: usize, removed: usize, added: usize) {
+        for line in self.0.iter_mut().filter(|line| line.start > at) {
+            *line = line.start + added - removed..line.end + added - removed;
+        }
+    }
 }
 
 /// Quotes the run of lines that shares most words with a search text, if any shares one.

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use packhost_plugin_api::text::clip;
-use repo_files::Redacted;
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::{Map, Value};
 
@@ -133,9 +132,6 @@ pub struct PatchSize {
     pub commands: Vec<Vec<String>>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_of_working_tree: bool,
-    /// The caller gave the files' texts, which need not be those on this disk.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_of_given_files: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -233,8 +229,7 @@ impl Verification {
             let parts = [&self.errors, &self.evidence.stdout, &self.evidence.stderr];
             let parts = parts.into_iter().flatten().chain([&self.summary]);
             let log = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
-            // Colour codes go first, since one may stand in the middle of a secret.
-            crate::logs::read(&Redacted::message(crate::logs::without_terminal_codes(&log)))
+            crate::logs::read(&log)
         })
     }
 

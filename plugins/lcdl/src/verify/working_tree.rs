@@ -108,6 +108,7 @@ impl WorkingTree<'_> {
     }
 
     /// Recognises a saved test run under any name, by what it says.
+    #[expect(clippy::disallowed_methods, reason = "`logs::read` redacts it")]
     fn is_saved_run(&self, path: &str) -> bool {
         let text = || self.root.raw(path, MAX_FILE_BYTES).ok().map(|raw| raw.into_exposed());
         matches!(paths::extension(path), "" | "txt" | "xml" | "out" | "err")
@@ -116,6 +117,7 @@ impl WorkingTree<'_> {
             })
     }
 
+    #[expect(clippy::disallowed_methods, reason = "the text is only compared and parsed")]
     fn change(&self, path: &str) -> Change {
         let text = |text: Option<String>| text.map_or(Content::Unknown, Content::Text);
         let on_disk =

@@ -158,6 +158,31 @@ fn a_secret_stays_withheld_after_an_edit_has_renamed_its_key() {
 }
 
 #[test]
+fn a_guess_that_an_edit_writes_down_is_not_compared_with_a_secret() {
+    let repo = Repo::shop();
+    repo.write("a.yaml", "first: 1\npassword: |\n  swordfish\nlast: 2\n");
+    let input = json!({"unit": {"allowed_files": ["a.yaml"]}});
+    for guess in ["rdf", "rdx", "swordfish"] {
+        let edits = [["a.yaml", "first", guess], ["a.yaml", guess, "a"], ["a.yaml", "last", "b"]];
+        assert_eq!(repo.harness.verify("code_patch", &input, patch(&edits))["status"], "pass");
+    }
+}
+
+#[test]
+fn a_patch_to_given_texts_is_not_proven_until_it_is_applied() {
+    let job = Job::new();
+    let old = fs::read_to_string(job.repo.root.path().join(CART)).unwrap();
+    let input = json!({"unit": job.unit, "files": {CART: old}});
+    let verified = job.repo.harness.verify("code_patch", &input, patch(&[[CART, &old, FIXED]]));
+    let evidence = json!([verified["id"], {"evidence": {"command": COMMAND, "exit_code": 0}}]);
+    let report = job.report(evidence.clone());
+    assert_eq!(report["units"][0]["status"], "unverified", "{report}");
+    assert_has(&report["next_steps"], "Apply the patch");
+    job.repo.write(CART, FIXED);
+    assert_eq!(job.status(evidence), "proven");
+}
+
+#[test]
 fn a_reports_escapes_hide_no_secret() {
     let repo = Repo::shop();
     let failure = r#"<failure message="refused password=&quot;swordfish&quot;"/>"#;
