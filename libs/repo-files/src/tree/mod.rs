@@ -358,7 +358,8 @@ impl<R: Reader> Tree<R> {
         for Read { path, is_linked, .. } in &read {
             match is_linked {
                 true => self.linked.insert(path.clone()),
-                false => self.linked.remove(path),
+                // Removing from an empty set would still hash every path.
+                false => !self.linked.is_empty() && self.linked.remove(path),
             };
         }
         if self.watcher.as_ref().is_some_and(|watcher| self.hashed.len() <= watcher.file_budget()) {
