@@ -47,6 +47,15 @@ fn hidden_files_count_but_git_ignored_and_oversized_ones_do_not() {
     let mut tree = Tree::new(root.path(), Texts);
     assert_eq!(paths(&mut tree), ".github/ci.yml .gitignore src/.ignore src/keep.log src/out");
     assert!(tree.contains("large"));
+}
+
+#[test]
+fn a_local_disk_is_watched() {
+    let folder = Folder::with(&[("src/a", "one")]);
+    let mut tree = Tree::new(&folder.path, Texts).with_clock(late_clock().0);
+    tree.refresh(NEVER).unwrap();
+    folder.write("src/a", "two");
+    assert_eq!(text(&mut tree, "src/a"), "two");
     assert!(tree.is_watched());
 }
 

@@ -29,7 +29,12 @@ pub enum Sighting {
 impl Repo {
     /// Spells a path from the root, also if it is given in full.
     pub fn relative(&self, path: &str) -> String {
-        let inside = self.open().ok().and_then(|root| root.relative(path.trim()).ok());
+        let inside = self.open().ok().and_then(|root| {
+            let path = root.relative(path.trim()).ok()?;
+            // Where the file system ignores case, it knows the true spelling.
+            let is_same = |real: &String| real.to_lowercase() == path.to_lowercase();
+            Some(root.resolve(&path).ok().filter(is_same).unwrap_or(path))
+        });
         inside.unwrap_or_else(|| paths::tidy(path))
     }
 

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use crate::paths::{ancestors, split};
 
 /// If a cookie takes longer, the whole tree is looked at instead.
-const PATIENCE: Duration = Duration::from_millis(200);
+const PATIENCE: Duration = Duration::from_secs(1);
 /// Past this many changed paths, as during a build, the whole tree is looked at instead.
 const MAX_PATHS: usize = 10_000;
 
@@ -27,16 +27,14 @@ pub type WatchId = ();
 
 pub struct Watcher {
     /// Comes first, so that it stops before the cookies' folder is removed.
-    _events: RecommendedWatcher,
+    events: RecommendedWatcher,
     inbox: Arc<(Mutex<Inbox>, Condvar)>,
     root: PathBuf,
     identity: same_file::Handle,
     /// The folders whose entries matter, each with the number of times that it is watched.
     folders: Mutex<FxHashMap<Arc<str>, usize>>,
-    cookies: PathBuf,
-    _temporary: TempDir,
+    cookies: TempDir,
     last_cookie: u64,
-    is_exhausted: bool,
 }
 
 /// What has been reported since the last look.
@@ -59,9 +57,9 @@ impl Inbox {
             _ => true,
         };
         for path in event.paths {
-            if let Ok(name) = path.strip_prefix(cookies) {
-                let number = name.to_str().and_then(|name| name.parse().ok());
-                self.last_cookie = self.last_cookie.max(number.unwrap_or(0));
+            let name = path.strip_prefix(cookies).ok().and_then(Path::to_str);
+            if let Some(number) = name.and_then(|name| name.parse().ok()) {
+                self.last_cookie = self.last_cookie.max(number);
             } else if self.paths.len() < MAX_PATHS {
                 *self.paths.entry(path).or_default() |= is_move;
             } else {
@@ -95,35 +93,37 @@ impl Watcher {
         if parent.starts_with(root) || !is_in_step(root, &parent) {
             return None;
         }
-        let temporary = TempDir::with_prefix_in("packhost-watch-", parent).ok()?;
-        // One level down, so that a cookie also proves that the system watches subfolders.
-        let cookies = temporary.path().join("cookies");
-        fs::create_dir(&cookies).ok()?;
-
+        let cookies = TempDir::with_prefix_in("packhost-watch-", parent).ok()?;
         let inbox = Arc::new((Mutex::new(Inbox::default()), Condvar::new()));
-        let (shared, own) = (inbox.clone(), temporary.path().join("cookies"));
+        let (shared, folder) = (inbox.clone(), cookies.path().to_owned());
         let receive = move |event| {
-            shared.0.lock().add(event, &own);
+            shared.0.lock().add(event, &folder);
             shared.1.notify_one();
         };
         let config = notify::Config::default()
             .with_follow_symlinks(false)
             .with_event_kinds(EventKindMask::CORE);
-        let mut events = RecommendedWatcher::new(receive, config).ok()?;
-        for folder in [root, temporary.path()] {
-            events.watch(folder, RecursiveMode::Recursive).ok()?;
-        }
-        Some(Self {
-            _events: events,
+        let mut watcher = Self {
+            events: RecommendedWatcher::new(receive, config).ok()?,
             inbox,
             root: root.to_owned(),
             identity: same_file::Handle::from_path(root).ok()?,
             folders: Mutex::default(),
             cookies,
-            _temporary: temporary,
             last_cookie: 0,
-            is_exhausted: false,
-        })
+        };
+        watcher.sees_subfolders()?.then_some(())?;
+        watcher.events.watch(root, RecursiveMode::Recursive).ok()?;
+        Some(watcher)
+    }
+
+    /// Starts to watch the cookies, and tries whether that covers subfolders. Under Wine it does not.
+    fn sees_subfolders(&mut self) -> Option<bool> {
+        let probe = self.cookies.path().join("subfolder").join("probe");
+        fs::create_dir(probe.parent()?).ok()?;
+        self.events.watch(self.cookies.path(), RecursiveMode::Recursive).ok()?;
+        fs::write(&probe, "").ok()?;
+        Some(self.await_cookie() && self.inbox.0.lock().paths.contains_key(&probe))
     }
 
     /// Asks to be told of changes to a folder's own entries.
@@ -152,24 +152,17 @@ impl Watcher {
         std::iter::empty()
     }
 
-    /// Says whether the watcher can no longer be relied on.
+    /// Says whether another folder has taken the root's place, so that the watch is of no use.
     pub fn is_exhausted(&self) -> bool {
-        self.is_exhausted
+        !same_file::Handle::from_path(&self.root).is_ok_and(|now| now == self.identity)
     }
 
     /// Returns the paths at or under which something has changed since the last call.
     pub fn take_changed(&mut self) -> FxHashSet<Arc<str>> {
-        let is_same_root =
-            same_file::Handle::from_path(&self.root).is_ok_and(|now| now == self.identity);
         // Windows holds events back while an earlier batch is handled, so the first cookie can
         // overtake them. By the time that it has come they are on their way, ahead of the second.
-        let is_complete = is_same_root && self.await_cookie() && self.await_cookie();
-        let mut inbox = self.inbox.0.lock();
-        let (paths, has_lost_events) =
-            (mem::take(&mut inbox.paths), mem::take(&mut inbox.has_lost_events));
-        // One late cookie may be due to load, but a system that has reported none is given up on.
-        self.is_exhausted = !is_same_root || inbox.last_cookie == 0;
-        drop(inbox);
+        let is_complete = !self.is_exhausted() && self.await_cookie() && self.await_cookie();
+        let Inbox { paths, has_lost_events, .. } = mem::take(&mut *self.inbox.0.lock());
         if !is_complete || has_lost_events {
             return FxHashSet::from_iter(["".into()]);
         }
@@ -178,7 +171,7 @@ impl Watcher {
 
     fn await_cookie(&mut self) -> bool {
         self.last_cookie += 1;
-        let cookie = self.cookies.join(self.last_cookie.to_string());
+        let cookie = self.cookies.path().join(self.last_cookie.to_string());
         let is_due = |inbox: &mut Inbox| inbox.last_cookie < self.last_cookie;
         let (inbox, arrival) = &*self.inbox;
         let has_come = fs::write(&cookie, "").is_ok()
