@@ -5,6 +5,7 @@
 
 use tree_sitter::Node;
 
+use crate::collect::Setting;
 use crate::language::Language;
 use crate::tree;
 
@@ -70,13 +71,20 @@ impl Faults {
     fn of(language: Language, text: &str) -> Option<Self> {
         let grammar = language.grammar();
         let tree = grammar.parse(text, tree::deadline(text)).ok()?;
-        let (mut errors, mut overlooked, mut open) = (Vec::new(), Vec::new(), 0_isize);
+        let is_overlooked = !tree.root_node().has_error();
+        let (mut errors, mut open) = (Vec::new(), 0_isize);
         let fault = |node: Node, message: String| Fault {
             row: node.start_position().row,
             last_row: node.end_position().row,
             message,
         };
-        tree::walk(&tree, |node, _| {
+        tree::walk(&tree, |node, ancestors| {
+            let setting = Setting { text, ancestors, is_in_brackets: open > 0 };
+            // The shape of a tree with errors says little.
+            let found = is_overlooked.then(|| (grammar.overlooked)(node, &setting)).flatten();
+            if let Some((node, message)) = found {
+                errors.push(fault(node, message.to_owned()));
+            }
             if node.is_missing() {
                 errors.push(fault(node, format!("missing `{}`", node.kind())));
             } else if node.has_error() && !tree::children(node).iter().any(Node::has_error) {
@@ -84,14 +92,9 @@ impl Faults {
             } else if !node.is_named() {
                 open += node.kind().matches(['(', '[', '{']).count() as isize;
                 open -= node.kind().matches([')', ']', '}']).count() as isize;
-            } else if let Some((node, message)) = (grammar.overlooked)(node, text) {
-                overlooked.push(fault(node, message.to_owned()));
             }
             true
         });
-        // The shape of a tree with errors says little.
-        let is_overlooked = errors.is_empty();
-        let errors = if is_overlooked { overlooked } else { errors };
         Some(Self { errors, is_overlooked, is_balanced: open == 0 })
     }
 }

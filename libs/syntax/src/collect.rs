@@ -3,6 +3,7 @@
 //! The rules are plain functions. Tree-sitter's queries would say the same, but compiling one
 //! takes longer than a whole search should.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -17,6 +18,16 @@ const MAX_HEAD_BYTES: usize = 1000;
 /// How many times over the same text may be parsed, for macros inside macros.
 const MAX_REPARSES: usize = 4;
 
+/// An error that the grammar lets pass, and what it is.
+pub type Overlooked<'t> = Option<(Node<'t>, &'static str)>;
+
+/// Where a node stands.
+pub struct Setting<'a, 't> {
+    pub text: &'a str,
+    pub ancestors: &'a [Node<'t>],
+    pub is_in_brackets: bool,
+}
+
 /// What is particular to a language.
 pub struct Grammar {
     pub language: fn() -> Language,
@@ -27,8 +38,7 @@ pub struct Grammar {
     pub introducers: &'static [&'static str],
     /// Tells a text that the parser cannot take.
     pub is_too_deep: fn(&str) -> bool,
-    /// Finds an error that the grammar lets pass, and says what it is.
-    pub overlooked: for<'t> fn(Node<'t>, &str) -> Option<(Node<'t>, &'static str)>,
+    pub overlooked: for<'t> fn(Node<'t>, &Setting<'_, 't>) -> Overlooked<'t>,
     /// Tells whether the lines around an error may hold valid syntax which the grammar does not know.
     pub may_be_unknown: fn(&str) -> bool,
 }
@@ -64,16 +74,41 @@ impl Grammar {
             text,
             deadline,
             symbols: Symbols::default(),
+            assigned: Vec::new(),
             reparses: 0,
             done_until: 0,
         };
         collector.read(&tree);
         let mut symbols = collector.symbols;
         symbols.nest();
+        add_assigned(&mut symbols, collector.assigned);
         // In `a().b()` the outer call is met first.
         symbols.calls.sort_unstable_by_key(|call| call.start);
         Ok(symbols)
     }
+}
+
+/// A field that a method gives a value, as in `self.size = 0`.
+struct Assigned {
+    field: Definition,
+    /// The offset of its class's name.
+    class: usize,
+    is_in_constructor: bool,
+}
+
+/// Only one assignment defines a field: the constructor's, or else the first. None does if the
+/// class declares the name.
+fn add_assigned(symbols: &mut Symbols, mut assigned: Vec<Assigned>) {
+    if assigned.is_empty() {
+        return;
+    }
+    let all = &symbols.definitions;
+    let mut known: HashSet<_> =
+        all.iter().filter_map(|one| Some((all[one.parent?].offset, one.name.clone()))).collect();
+    assigned.sort_by_key(|one| !one.is_in_constructor);
+    assigned.retain(|one| known.insert((one.class, one.field.name.clone())));
+    symbols.definitions.extend(assigned.into_iter().map(|one| one.field));
+    symbols.nest();
 }
 
 pub struct Collector<'a> {
@@ -81,6 +116,7 @@ pub struct Collector<'a> {
     text: &'a str,
     deadline: Instant,
     symbols: Symbols,
+    assigned: Vec<Assigned>,
     reparses: usize,
     /// The nodes that start before this offset need no visit.
     done_until: usize,
@@ -120,9 +156,10 @@ impl<'a> Collector<'a> {
         body: Option<Node>,
     ) -> Option<()> {
         // `#size` and `r#type` are searched for without their marks.
-        let text = self.text(name).rsplit('#').next()?;
+        let text = self.text(name).trim_start_matches("r#").trim_start_matches('#');
         let offset = name.end_byte() - text.len();
-        if !is_name(name) || text.len() > MAX_NAME_BYTES {
+        let is_quoted = name.kind() == "string_fragment";
+        if !(is_name(name) || is_quoted) || text.is_empty() || text.len() > MAX_NAME_BYTES {
             return None;
         }
         let bytes = first.start_byte()..last.end_byte();
@@ -140,6 +177,22 @@ impl<'a> Collector<'a> {
             bytes,
         };
         self.symbols.definitions.push(definition);
+        Some(())
+    }
+
+    /// Notes that a method of a class, or its constructor, gives one of its fields a value.
+    pub fn assign(
+        &mut self,
+        name: Node,
+        whole: Node,
+        class: Node,
+        is_in_constructor: bool,
+    ) -> Option<()> {
+        let class = field(class, "name")?;
+        self.define_as(Kind::Field, name, (whole, whole), None)?;
+        self.belongs_to(self.text(class), false);
+        let field = self.symbols.definitions.pop()?;
+        self.assigned.push(Assigned { field, class: class.start_byte(), is_in_constructor });
         Some(())
     }
 

@@ -59,14 +59,21 @@ impl Language {
         let (before, after) = (before.trim_end(), after.trim_start());
         let previous_word = &before[before.trim_end_matches(is_name_char).len()..];
         if self == Self::Python && !self.grammar().introducers.contains(&previous_word) {
-            // Only the target of an assignment is left: no attribute, argument or parameter.
+            // Only the target of an assignment is left: no argument, parameter or other object's attribute.
             let is_target = after.starts_with(['=', ':']) && !before.ends_with('(')
                 || after.starts_with([',', ')', ']']) && after.contains('=');
-            is_target && previous_word.is_empty() && !before.ends_with('.')
+            let is_own = !before.ends_with('.') || before.ends_with("self.");
+            is_target && previous_word.is_empty() && is_own
         } else if before.trim_start().starts_with("//") {
             false
         } else if after.starts_with('=') {
             !after.starts_with("==")
+        } else if before.ends_with(['"', '\'']) {
+            // A quoted key, as in `"click"() {`.
+            matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
+                && after
+                    .strip_prefix(['"', '\''])
+                    .is_some_and(|rest| rest.trim_start().starts_with([':', '(', '=', '?', '<']))
         } else if previous_word.is_empty() && self == Self::Rust {
             // After `macro_rules!` or `r#`, a field, or a variant.
             let starts_item = before.is_empty() || before.ends_with(['{', ',', ']', '/']);
@@ -75,7 +82,7 @@ impl Language {
                 || starts_item && !after.starts_with(['.', ':', '!', ')', '>'])
         } else if previous_word.is_empty() {
             !(before.ends_with('.') && !before.ends_with("...")
-                || before.ends_with(['=', '+', '-', '%', '|', '&', '<', '@', '"', '\'', '`'])
+                || before.ends_with(['=', '+', '-', '%', '|', '&', '<', '@', '`'])
                 || before.ends_with("::")
                 || self == Self::JavaScript && before.ends_with(['(', '[']) && !after.contains('='))
         } else {

@@ -176,11 +176,16 @@ impl Symbols {
         covers(&self.unparsed, offset)
     }
 
-    /// Returns the innermost definition around an offset.
+    /// Returns the innermost definition around an offset. In `self.size = count()` that is the
+    /// method, since it makes the call.
     pub fn enclosing(&self, offset: usize) -> Option<&Definition> {
         let started = self.definitions.partition_point(|other| other.bytes.start <= offset);
         let last = self.definitions[..started].last()?;
-        self.lineage(last).find(|definition| definition.bytes.contains(&offset))
+        let is_assigned = |one: &Definition| {
+            one.kind == Kind::Field
+                && one.parent.is_some_and(|parent| self.definitions[parent].kind.is_function())
+        };
+        self.lineage(last).find(|one| one.bytes.contains(&offset) && !is_assigned(one))
     }
 
     /// Yields a definition and then those around it, from the inside out.

@@ -115,6 +115,52 @@ fn each_language_has_its_outline_however_it_is_saved() {
 }
 
 #[test]
+fn fields_are_defined_once_where_they_get_their_value() {
+    let python = "class Cart:\n    size = 0\n    def clear(self):\n        self.items = self.seen = []\n    \
+                  def __init__(self, other):\n        self.items, self.size = load(), 1\n        other.cart = self\n";
+    let typescript = "class Cart {\n  constructor(private items: Item[], plain: number, readonly id?: string) {\n    \
+                      this.items = items;\n    this.size = load();\n  }\n}\n";
+    let javascript = "function Cart() {\n  this.size = load();\n}\nconst rule = {\n  'Program:exit'() {},\n  \
+                      \"on-save\": () => {},\n  'plain': 1,\n  run() { this.done = true; },\n};\n";
+    let cases = [
+        (
+            "a.py",
+            python,
+            "__init__",
+            "1 class Cart, 2 field Cart.size, 3 method Cart.clear, 4 field Cart.seen, 5 method Cart.__init__, \
+          6 field Cart.items",
+        ),
+        (
+            "a.ts",
+            typescript,
+            "constructor",
+            "1 class Cart, 2 method Cart.constructor, 2 field Cart.items, 2 field Cart.id, 4 field Cart.size",
+        ),
+        (
+            "a.js",
+            javascript,
+            "Cart",
+            "1 function Cart, 2 field Cart.size, 4 variable rule, 5 method rule.Program:exit, \
+          6 function rule.on-save, 8 method rule.run",
+        ),
+    ];
+    for (path, text, caller, wanted) in cases {
+        assert_eq!(outline(path, text), wanted);
+        let symbols = parse(path, text);
+        assert_eq!(&*symbols.enclosing(text.find("load").unwrap()).unwrap().name, caller);
+        assert_admitted(path, text);
+    }
+}
+
+fn assert_admitted(path: &str, text: &str) {
+    for one in parse(path, text).definitions.iter().filter(|one| one.kind != syntax::Kind::Impl) {
+        let before = text[..one.offset].rsplit('\n').next().unwrap();
+        let after = text[one.offset + one.name.len()..].lines().next().unwrap();
+        assert!(Language::of(path).unwrap().may_define(before, after), "{path}: {}", one.name);
+    }
+}
+
+#[test]
 fn a_reference_has_its_usage_and_its_function() {
     let wanted = [
         "import -, call total, mention total",
@@ -151,12 +197,7 @@ fn a_definition_has_its_signature_extent_and_calls() {
 #[test]
 fn the_quick_test_admits_every_definition_and_not_plain_uses() {
     for (path, text) in SAMPLES {
-        for one in parse(path, text).definitions.iter().filter(|one| one.kind != syntax::Kind::Impl)
-        {
-            let before = text[..one.offset].rsplit('\n').next().unwrap();
-            let after = text[one.offset + one.name.len()..].lines().next().unwrap();
-            assert!(Language::of(path).unwrap().may_define(before, after), "{path}: {}", one.name);
-        }
+        assert_admitted(path, text);
         assert!(!Language::of(path).unwrap().may_define("    x = cart.", "(1)"));
     }
 }
@@ -179,6 +220,40 @@ fn a_broken_edit_is_found_at_its_line() {
     for (path, text, old, new, line) in edits {
         let error = new_error(path, Some(text), &text.replace(old, new));
         assert_eq!(error.map(|error| (error.line, error.is_certain)), Some((line, true)), "{new}");
+    }
+}
+
+#[test]
+fn what_a_grammar_takes_and_its_language_does_not_is_an_error() {
+    let pairs = [
+        ("a.py", "print 'a'", "print >>log, 'a'"),
+        ("a.py", "exec 'a'", "exec('a')"),
+        ("a.py", "raise Error, 'a'", "raise Error('a', 1)"),
+        ("a.py", "a <> b", "a != b"),
+        ("a.py", "a = `b`", "a = u'b'"),
+        ("a.py", "a = 0755", "a = 00 + 0o755 + 07j"),
+        ("a.py", "f(a=1, 2)", "f(2, a=1, *g(b).c, **d)"),
+        ("a.py", "f(**a, *b)", "f(**a, b=1)"),
+        ("a.py", "f(a=1, a=2)", "f(a=f(a=2))"),
+        ("a.py", "f(a for a in b, 1)", "f((a for a in (b, 1)), 1)"),
+        ("a.py", "def f(a=1, b): ...", "def f(a=1, /, *, b, **c): ..."),
+        ("a.py", "def f(a, *a): ...", "def f(a: int, *b: int): ..."),
+        ("a.py", "def f(**a, b): ...", "lambda *a, b: 1"),
+        ("a.py", "class A: return", "def f(): return"),
+        ("a.py", "if a: break", "while a: break"),
+        ("a.py", "a =\nf()", "a = \\\n  f(\n1)"),
+        ("a.py", "a := 1", "(a := 1)"),
+        ("a.py", "a = b as C", "with (a as b, c as d): ..."),
+        ("a.py", "from a import b,", "from a import (b,)"),
+        ("a.js", "f(a, , b);", "f([a, , b], /* c */ c,);"),
+        ("a.js", "function (a) {}", "export default function (a) {}"),
+        ("a.js", "a && b = c;", "a && (b = c);"),
+        ("a.ts", "let a = 1; export const a = 2;", "let a = 1; { const a = 2; }"),
+    ];
+    for (path, wrong, right) in pairs {
+        let check = |text| new_error(path, Some(""), &format!("{text}\n"));
+        assert!(check(wrong).is_some_and(|error| error.is_certain), "{wrong}");
+        assert_eq!(check(right), None, "{right}");
     }
 }
 

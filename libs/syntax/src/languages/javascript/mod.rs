@@ -1,5 +1,7 @@
 //! JavaScript and TypeScript, whose grammars share their names for nodes.
 
+mod errors;
+
 use tree_sitter::Node;
 
 use crate::collect::{Collector, Grammar};
@@ -18,7 +20,11 @@ const INTRODUCERS: &[&str] = &[
 ];
 
 const fn grammar(language: fn() -> tree_sitter::Language) -> Grammar {
-    Grammar { introducers: INTRODUCERS, ..Grammar::new(language, visit, may_be_unknown) }
+    Grammar {
+        introducers: INTRODUCERS,
+        overlooked: errors::overlooked,
+        ..Grammar::new(language, visit, errors::may_be_unknown)
+    }
 }
 
 fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
@@ -50,6 +56,7 @@ fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> O
             let name = field(node, "name").or_else(|| field(node, "property"))?;
             return bind(found, name, node, field(node, "value"), Some(Kind::Field));
         }
+        "required_parameter" | "optional_parameter" => return parameter(found, node, ancestors),
         "pair" => return bind(found, field(node, "key")?, node, field(node, "value"), None),
         "variable_declarator" => return variable(found, node, ancestors),
         "assignment_expression" => return assignment(found, node, ancestors),
@@ -68,7 +75,7 @@ fn visit<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> O
     };
     let first =
         if kind_above(ancestors, 1) == "export_statement" { *ancestors.last()? } else { node };
-    let name = field(node, "name")?;
+    let name = unquoted(field(node, "name")?);
     // `const parse = function parse() {}` is one definition.
     let is_named_twice = ancestors.last().is_some_and(|parent| {
         let target = ["name", "left", "key"].iter().find_map(|name| field(*parent, name));
@@ -118,7 +125,41 @@ fn bind(
         Some(("class", body)) => (Kind::Class, body),
         _ => (otherwise?, None),
     };
-    found.define_as(kind, name, (whole, whole), body)
+    found.define_as(kind, unquoted(name), (whole, whole), body)
+}
+
+/// Takes the name out of a quoted key, unless it has escapes.
+fn unquoted(key: Node) -> Node {
+    let is_plain = key.kind() == "string" && key.named_child_count() == 1;
+    key.named_child(0).filter(|_| is_plain).unwrap_or(key)
+}
+
+/// Reads `constructor(private size: number)`, which declares a field.
+fn parameter<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
+    let is_modifier = |part: &Node| {
+        matches!(part.kind(), "accessibility_modifier" | "override_modifier" | "readonly")
+    };
+    children(node).into_iter().find(is_modifier)?;
+    let (class, _) = class_of_this(found, ancestors)?;
+    found.assign(field(node, "pattern")?, node, class, true)
+}
+
+/// Returns the class or constructor function that `this` is an instance of, and says whether the
+/// code is in its constructor.
+fn class_of_this<'t>(found: &Collector, ancestors: &[Node<'t>]) -> Option<(Node<'t>, bool)> {
+    const MAX_STEPS: usize = 100;
+    let binds_this = |node: &Node| {
+        matches!(node.kind(), "method_definition" | "function_declaration" | "function_expression")
+    };
+    let mut outwards = ancestors.iter().rev().take(MAX_STEPS).copied();
+    let function = outwards.find(binds_this)?;
+    let name = found.text(field(function, "name")?);
+    if function.kind() == "method_definition" {
+        outwards.next().filter(|body| body.kind() == "class_body")?;
+        Some((outwards.next()?, name == "constructor"))
+    } else {
+        name.starts_with(char::is_uppercase).then_some((function, true))
+    }
 }
 
 fn variable<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
@@ -155,7 +196,7 @@ fn variable<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -
     Some(())
 }
 
-/// Reads `Cart.prototype.total = function () {}` and `exports.limit = 3`.
+/// Reads `Cart.prototype.total = function () {}`, `exports.limit = 3` and `this.size = 0`.
 fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>]) -> Option<()> {
     let left = field(node, "left")?;
     let name = descend(left, last_part);
@@ -164,29 +205,15 @@ fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>])
     let value = field(node, "right")?;
     // `exports.parse = parse` passes on what is defined elsewhere.
     let is_new = is_export && kind_above(ancestors, 2) == "program" && value.child_count() > 0;
-    bind(found, name, node, Some(value), is_new.then_some(Kind::Variable))?;
+    if bind(found, name, node, Some(value), is_new.then_some(Kind::Variable)).is_none() {
+        let (class, is_in_constructor) =
+            (object == "this").then(|| class_of_this(found, ancestors))??;
+        return found.assign(name, node, class, is_in_constructor);
+    }
     let class = object.strip_suffix(".prototype");
     let owner = class.unwrap_or(object).rsplit('.').next()?;
     if !is_export && !matches!(owner, "" | "this" | "module") {
         found.belongs_to(owner, class.is_some());
     }
     Some(())
-}
-
-/// Some type operators, variance marks, newer imports and exports, and `accessor` and `using` declarations.
-fn may_be_unknown(lines: &str) -> bool {
-    const SIGNS: [&str; 11] = [
-        "keyof readonly",
-        "<in ",
-        "<out ",
-        ", out ",
-        "export type *",
-        "import defer ",
-        "import source ",
-        " with {",
-        " assert {",
-        "accessor ",
-        "using ",
-    ];
-    SIGNS.iter().any(|sign| lines.contains(sign)) || lines.contains("import(")
 }
