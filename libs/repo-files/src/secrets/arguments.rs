@@ -30,13 +30,13 @@ enum Place {
 use Place::{First, Joined, Login, Second};
 
 #[rustfmt::skip]
-const MARKS: [(&str, Place); 20] = [
+const MARKS: [(&str, Place); 21] = [
     ("curl", Login(&["-u", "-U", "--user", "--proxy-user"])), ("http ", Login(&["-a", "--auth"])),
     ("mysql", Joined("-p")), ("mariadb", Joined("-p")), ("mongo", Place::Option("-p")),
     ("redis-cli", Place::Option("-a")), ("sqlcmd", Place::Option("-P")),
     ("sshpass", Place::Option("-p")), (" login ", Place::Option("-p")),
     ("ldapsearch", Place::Option("-w")), ("ldapmodify", Place::Option("-w")),
-    ("IDENTIFIED BY ", First), ("identified by ", First),
+    ("IDENTIFIED BY ", First), ("identified by ", First), ("-SecureString ", First),
     ("auth=(", Second), ("auth = (", Second), ("Auth(", Second), ("basic_auth(", Second),
     ("login(", Second), ("Credential(", Second), ("Credentials(", Second),
 ];

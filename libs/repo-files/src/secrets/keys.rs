@@ -44,8 +44,9 @@ fn find_blocks(text: &str, found: &mut Vec<Range<usize>>) {
     };
     let (mut begun, mut previous) = (None::<Range<usize>>, 0);
     for at in memmem::find_iter(text.as_bytes(), LABEL) {
-        // The longest start is `BEGIN SSH2 ENCRYPTED `.
-        let from = text.floor_char_boundary(at.saturating_sub(24)).max(previous);
+        // The longest start is `BEGIN SSH2 ENCRYPTED `. It may be wrapped, with either line ending.
+        let start = text[previous..at].rmatch_indices(|c| c != '\r').take(24).last();
+        let from = start.map_or(at, |(start, _)| previous + start);
         let (before, end) = (&text[from..at], at + LABEL.len());
         if let Some(start) = before.rfind("BEGIN ").map(|start| from + start) {
             found.extend(begun.replace(start..end).and_then(|label| unended(label, start)));

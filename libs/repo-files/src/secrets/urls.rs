@@ -17,6 +17,13 @@ pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
         let before = text.as_bytes()[..at].iter().rev().take(MAX_AUTHORITY_BYTES);
         at - before.take_while(|byte| byte.is_ascii_graphic() && !b"\"'`=".contains(byte)).count()
     });
+    // Oracle's have `USER/PASSWORD@`.
+    for start in places(":thin:").map(|at| at + ":thin:".len()) {
+        let login = window(text, start, MAX_AUTHORITY_BYTES).split_once('@').unwrap_or_default().0;
+        let password = password_of(&login.replacen('/', ":", 1));
+        let password = password.filter(|_| !login.contains(char::is_whitespace));
+        found.extend(password.map(|bytes| start + bytes.start..start + bytes.end));
+    }
     for start in logins.chain(bare_logins) {
         let password = password(window(text, start, MAX_AUTHORITY_BYTES));
         found.extend(password.map(|bytes| start + bytes.start..start + bytes.end));

@@ -119,7 +119,7 @@ proptest! {
             "aB3dE5gH7jK9mN1pQ2", "sk-", "eyJ", "\"kty\"", "\"d\"", "kind: Secret\n", "data:\n", "\n---",
             "- ", "&", "(", "[", "${A:-", ",",
             "{", "secrets", " key", "@tcp(", "\n  ", "#", "\u{1b}[", "\\u001b[", "0m", "name: ",
-            "curl ", "mysql ", "-u", "-p", "auth=(", "123456:AA",
+            "curl ", "mysql ", "-u", "-p", "auth=(", "123456:AA", ":thin:", "/", "]",
         ][..]), 0..60),
         path in select(&["a.yaml", "a.yaml", "a.py", "settings.py", "a.md"][..]),
     ) {
@@ -222,6 +222,20 @@ fn a_setting_is_withheld_however_it_is_written() {
         ("a.py", "smtp.login(\"a@shop\", \"swordfish42\")"),
         ("a.log", "\u{1b}[36mpassword\u{1b}[0m=\u{1b}[1;31mswordfish42\u{1b}[0m"),
         ("a.json", r#""\u001b[36mpassword\u001b[0m=swordfish42""#),
+        ("a.java", "source.setPassword(\"swordfish42\");"),
+        ("a.java", "settings.put(\"password\", \"swordfish42\");"),
+        ("a.rs", "let password = String::from(\"swordfish\");"),
+        ("a.c", "#define WIFI_PASSWORD \"swordfish\""),
+        ("a.c", "char password[] = \"swordfish\";"),
+        ("a.go", "var password string = \"swordfish\""),
+        ("a.js", "const login = process.env.DB_PASSWORD || 'swordfish42';"),
+        ("a.yaml", "args:\n- --password\n- swordfish42"),
+        ("a.yaml", "url: https://store/a?sv=1&sig=9fK2mQ7xLp4Rt8Vw3fish"),
+        ("a.properties", "url=jdbc:oracle:thin:shop/swordfish@db:1521"),
+        ("run.sh", "java -Ddb.password=swordfish -jar a.jar"),
+        ("wifi.conf", "psk=\"swordfish\""),
+        ("run.sh", "keytool -storepass swordfish42"),
+        ("a.md", "**Password:** swordfish42"),
         ("a.md", "Use redis://:swordfish@cache, or amqp://a:sword/fish@queue."),
     ];
     for (path, text) in files {
@@ -278,6 +292,8 @@ fn what_only_speaks_of_secrets_stays() {
             "run.sh",
             "mysql -u root -p shop\ndocker run --name mongo -p 27017:27017 a && mkdir -p data",
         ),
+        ("a.py", "fields = ('password', 'password2')\nsecret = get_secret('prod/db1')"),
+        ("a.yaml", "author: Mc4nD3rs0n\nauth: oauth2\ncookie: session_id"),
         ("pem.rs", &labels),
     ];
     for (path, text) in files {

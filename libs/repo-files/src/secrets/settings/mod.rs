@@ -4,40 +4,21 @@
 //! a key that names a secret, the finder steps over whatever joins it to a value. How much that
 //! value must look like a secret depends on how sure it is that this is a setting: see [`Proof`].
 
+mod naming;
+mod steps;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use self::naming::{COLLECTIONS, HINTS, is_about, is_key_byte, letters, proof_for};
+use self::steps::{after_value_key, value_length, without_declarator, without_lead, without_type};
 use super::blocks::{self, indented_below};
 use super::literal::{is_label, is_stand_in, looks_chosen, looks_random};
 use super::{entries, run_end, searcher, window};
 use crate::paths::{split, stem_and_extension};
 use crate::roles::{self, FileType, Role};
-
-/// In lower case, every key of interest holds one of these.
-#[rustfmt::skip]
-const HINTS: [&str; 13] = [
-    "pass", "pwd", "secret", "token", "key", "_auth", "authorization", "bearer", "credential",
-    "_pat", "_pw", "tpw", "dpw",
-];
-
-/// How keys that name a secret end, in lower case and with nothing between their words.
-#[rustfmt::skip]
-const ENDINGS: [&str; 31] = [
-    "password", "passwort", "passwd", "passphrase", "passcode", "requirepass", "dbpass", "dbpwd",
-    "bindpw", "rootpw", "secret", "token", "apikey", "accesskey", "accountkey", "appkey", "authkey",
-    "encryptionkey", "licensekey", "masterkey", "privatekey", "secretkey", "secretkeybase",
-    "sharedkey", "signingkey", "subscriptionkey", "authorization", "bearer", "credential",
-    "credentials", "secretid",
-];
-/// These as often name a mode or a secret that is kept elsewhere, as in `credentials: include`.
-const UNSURE_ENDINGS: [&str; 6] =
-    ["auth", "authorization", "bearer", "credential", "credentials", "secretid"];
-/// These count only as the last of several words: `DB_PASS`, but neither `bypass` nor `PWD`.
-const LAST_WORDS: [&str; 5] = ["pass", "pwd", "pw", "auth", "pat"];
-/// Keys under which each item or entry is a secret, whatever it is called.
-const COLLECTIONS: [&str; 5] = ["apikeys", "credentials", "passwords", "secrets", "tokens"];
 
 const QUOTES: [&str; 6] = ["\"\"\"", "'''", "\"", "'", "\\\"", "`"];
 
@@ -67,6 +48,8 @@ enum Proof {
     Word,
     /// Letters with digits, or in mixed case.
     Chosen,
+    /// And no label either, such as `password2`.
+    ChosenWord,
     Random,
     LongRandom,
 }
@@ -89,10 +72,14 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
         }
         let before = text.as_bytes()[done..hint.start()].iter().rev();
         let start = hint.start() - before.take_while(|byte| is_key_byte(**byte)).count();
-        done = run_end(text, hint.end(), is_key_byte);
+        done = run_end(text, hint.start(), is_key_byte);
         let key = finder.with_first_word(start)..done;
-        // Most hints in code are in calls and arguments.
-        let is_in_code = matches!(text.as_bytes().get(done), Some(b'(' | b')' | b'[' | b';'));
+        // Most hints in code are names of variables, which no literal follows.
+        let is_in_code = match text.as_bytes()[done..] {
+            [b'(', b'"' | b'\'', ..] | [b'[', b']' | b'0'..=b'9', ..] => false,
+            [b'(' | b')' | b'[' | b';', ..] => true,
+            _ => false,
+        };
         if key.len() > MAX_KEY_BYTES || is_in_code {
             continue;
         }
@@ -108,60 +95,6 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
     if finder.syntax != Syntax::Code {
         blocks::find_kubernetes_data(text, found);
     }
-}
-
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
-}
-
-fn letters(key: &str) -> String {
-    key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect()
-}
-
-/// Returns the proof that a key asks of its value, or `None` if it names no secret.
-fn proof_for(key: &str, syntax: Syntax) -> Option<Proof> {
-    let key = key.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-    let letters = letters(key);
-    let is_last_word = |word: &&str| {
-        let start = key.len().saturating_sub(word.len());
-        key[start..].eq_ignore_ascii_case(word)
-            && (key[..start].ends_with(['_', '-', '.'])
-                || key[..start].ends_with(char::is_lowercase)
-                    && key[start..].starts_with(char::is_uppercase))
-    };
-    if UNSURE_ENDINGS.iter().any(|end| letters.ends_with(end)) {
-        Some(Proof::Random)
-    } else if ENDINGS.iter().any(|ending| letters.ends_with(ending))
-        || LAST_WORDS.iter().any(is_last_word)
-    {
-        Some(Proof::Literal)
-    } else if key == "pass" || key == "Pwd" || key == "pwd" {
-        Some(if syntax == Syntax::Config { Proof::Word } else { Proof::Chosen })
-    } else if syntax == Syntax::Config && has_qualifier(&letters) {
-        Some(Proof::Chosen)
-    } else {
-        // As in `TOKEN_FOR_CI` and `STRIPE_KEY`.
-        let is_near = ENDINGS.iter().any(|word| letters.contains(word))
-            || key.ends_with("_KEY")
-            || syntax == Syntax::Config && key.ends_with("_key");
-        (is_near && !letters.contains("public")).then_some(Proof::LongRandom)
-    }
-}
-
-/// `passwordprod` and `tokens` name secrets; `passwordfile` and `tokenizer` only speak of them.
-fn has_qualifier(letters: &str) -> bool {
-    let words = ["password", "secret", "token", "apikey"].into_iter();
-    words.filter_map(|word| Some(letters.rsplit_once(word)?.1)).any(|rest| !is_about(rest))
-}
-
-/// Says whether some letters of a key make it one that only describes a secret.
-fn is_about(letters: &str) -> bool {
-    #[rustfmt::skip]
-    const ABOUT: [&str; 14] = [
-        "algorithm", "arn", "class", "endpoint", "file", "hasher", "id", "is", "iz", "name", "path",
-        "ref", "type", "ur",
-    ];
-    ABOUT.iter().any(|word| letters.starts_with(word) || letters.ends_with(word))
 }
 
 impl<'a> Finder<'a> {
@@ -300,6 +233,7 @@ impl<'a> Finder<'a> {
             (Syntax::Text, _) if is_variable => Proof::Literal,
             (Syntax::Text | Syntax::Code, true) => as_word,
             (Syntax::Text, false) if self.fills_line(key, value) => as_word,
+            (Syntax::Text, false) if name.starts_with('-') && joint == "=" => as_word,
             (Syntax::Text, false) => Proof::Chosen,
             // In the query of an address.
             (_, false) if joint == "=" && self.text[..key.start].ends_with(['?', '&']) => as_word,
@@ -330,7 +264,8 @@ impl<'a> Finder<'a> {
     /// Steps from a key to its value, and says how sure that step is.
     fn value_start(&self, key: &Range<usize>) -> Option<(usize, Proof)> {
         let near = window(self.text, key.end, JUDGED_BYTES);
-        let closed = near.trim_start_matches(['\\', '"', '\'', ']']);
+        let is_option = self.text[key.start..].starts_with('-');
+        let closed = without_declarator(near).trim_start_matches(['\\', '"', '\'', ']', '*']);
         let rest = closed.trim_start_matches([' ', '\t']);
         let (value, proof) = if let Some(value) = after_value_key(closed) {
             (value, Proof::Literal)
@@ -341,6 +276,8 @@ impl<'a> Finder<'a> {
         } else if let Some(value) =
             ["=>", ":=", "?=", "=", ":"].iter().find_map(|sign| rest.strip_prefix(sign))
         {
+            // Markdown may close its bold type after the colon.
+            let value = value.strip_prefix("** ").unwrap_or(value);
             let value = without_type(value.trim_start_matches([' ', '\t', '\u{a0}']));
             // The value may stand on the next line, or first in a list.
             let is_indented = value.trim_start_matches(['\r', '\n']).starts_with([' ', '[']);
@@ -357,20 +294,31 @@ impl<'a> Finder<'a> {
             }
         } else if let Some(content) = self.element_content(key, near) {
             (content, Proof::Literal)
+        } else if let Some(argument) = near.strip_prefix('(') {
+            // As in `setPassword("…")`. A token or a secret is as often asked for by its name.
+            let is_password = letters(&self.text[key.clone()]).contains("pass");
+            (argument, if is_password { Proof::ChosenWord } else { Proof::LongRandom })
+        } else if let Some(default) = ["|| ", "?? "].iter().find_map(|or| rest.strip_prefix(or)) {
+            (default, Proof::ChosenWord)
+        } else if let Some(item) = rest.trim_start().strip_prefix("- ").filter(|_| is_option) {
+            (item, Proof::ChosenWord)
         } else if closed.len() < near.len() {
             // As in `getenv("TOKEN", "default")`. It may also be the next in a list of names.
-            let is_defined = self.syntax == Syntax::ConfigCode
-                && self.text[..key.start].trim_end_matches(['"', '\'']).ends_with('(');
+            let is_first = self.text[..key.start].trim_end_matches(['"', '\'']).ends_with('(');
             let value = rest.strip_prefix([',', ')'])?.trim_start_matches([' ', '|', '?']);
-            (value, if is_defined { Proof::Word } else { Proof::Random })
+            let proof = match self.syntax {
+                Syntax::ConfigCode if is_first => Proof::Word,
+                _ if is_first || is_option => Proof::ChosenWord,
+                _ => Proof::Random,
+            };
+            (value, proof)
         } else if rest.len() < closed.len() {
             // As in `requirepass VALUE` and `--password VALUE`.
             let proof = match self.syntax {
                 Syntax::Config if self.fills_line(key, key.end) => Proof::Word,
                 Syntax::ConfigCode if rest.starts_with(['"', '\'']) => Proof::Word,
-                _ if self.text[key.start..].starts_with("--") || rest.starts_with('\'') => {
-                    Proof::Chosen
-                }
+                _ if self.line_before(key.start).ends_with("#define ") => Proof::Word,
+                _ if is_option || rest.starts_with('\'') => Proof::Chosen,
                 _ => Proof::Random,
             };
             (rest, proof)
@@ -435,66 +383,10 @@ fn proves(proof: Proof, key: &str, value: &str) -> bool {
         Proof::Word if is_number(value) && value.contains('.') => false,
         Proof::Word => looks_chosen(value) || value.len() >= 6 && !is_label(value),
         Proof::Chosen => looks_chosen(value),
+        Proof::ChosenWord => looks_random(value) || looks_chosen(value) && !is_label(value),
         Proof::Random => looks_random(value),
         Proof::LongRandom => value.len() >= 20 && looks_random(value),
     }
-}
-
-/// Steps over the rest of `name: DB_PASSWORD` and the start of `value: …`, in YAML, JSON or XML.
-fn after_value_key(rest: &str) -> Option<&str> {
-    if let Some(rest) = rest.strip_prefix("</key>").or_else(|| rest.strip_prefix("</name>")) {
-        return ["<string>", "<value>"].iter().find_map(|tag| rest.trim_start().strip_prefix(tag));
-    }
-    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ",\"".contains(c));
-    let rest = rest.strip_prefix("value")?.trim_start_matches(['"', ' ']);
-    Some(rest.strip_prefix([':', '='])?.trim_start_matches(' '))
-}
-
-/// Steps over the type in `token: &str = "…"`.
-fn without_type(value: &str) -> &str {
-    let rest =
-        value.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "&[]<>?| ".contains(c));
-    let has_type = value[..value.len() - rest.len()].ends_with(' ');
-    rest.strip_prefix("= ")
-        .filter(|rest| has_type && rest.starts_with(['"', '\'']))
-        .unwrap_or(value)
-}
-
-/// Steps over the `b` of `b"…"`, a YAML anchor or `!!str`, the `${NAME:-` before a default, and the scheme of
-/// an `Authorization` header.
-fn without_lead(value: &str) -> &str {
-    let unquoted = value.trim_start_matches(['"', '\'']);
-    let schemes = ["Bearer ", "Basic ", "Token ", "token "];
-    let prefixed = value.strip_prefix(['b', 'r', 'u']).filter(|rest| rest.starts_with(['"', '\'']));
-    let anchored = || {
-        let (anchor, rest) =
-            value.strip_prefix('&').or_else(|| value.strip_prefix("!!"))?.split_once(' ')?;
-        anchor.bytes().all(is_key_byte).then_some(rest)
-    };
-    let default = || {
-        let (name, rest) = unquoted.strip_prefix("${")?.split_once(':')?;
-        let is_variable = name.bytes().all(is_key_byte) && !name.contains(char::is_lowercase);
-        (is_variable && !rest.starts_with('?')).then(|| rest.trim_start_matches(['-', '=']))
-    };
-    let credentials = schemes.iter().find_map(|scheme| unquoted.strip_prefix(scheme));
-    credentials.or(prefixed).or_else(anchored).or_else(default).unwrap_or(value)
-}
-
-/// A bare value that is surely a setting may hold signs. Any other ends at the first.
-fn value_length(rest: &str, quote: Option<&str>, is_setting: bool) -> usize {
-    let bytes = rest.as_bytes();
-    let ends_at = |at: &usize| match (bytes[*at], quote) {
-        (b'\n' | b'\r', _) => true,
-        (_, Some(quote)) => {
-            bytes[*at..].starts_with(quote.as_bytes()) && !bytes[..*at].ends_with(b"\\")
-        }
-        (b' ' | b'\t' | b'"' | b'\'' | b'`', None) => true,
-        (b'<', None) => *at > 0 && (!is_setting || bytes[*at..].starts_with(b"</")),
-        (b'&' | b',' | b';' | b'\\' | b')' | b'}', None) => !is_setting,
-        _ => false,
-    };
-    let value = &rest[..(0..bytes.len()).find(ends_at).unwrap_or(bytes.len())];
-    if quote.is_some() { value.len() } else { value.trim_end_matches([',', ';']).len() }
 }
 
 fn is_token(key: &str) -> bool {
