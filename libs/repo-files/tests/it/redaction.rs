@@ -359,3 +359,12 @@ fn repeating_a_mark_does_not_blow_up_the_time() {
         assert_eq!(Redacted::file("a.py", &text).lines().count(), text.lines().count());
     }
 }
+
+#[test]
+fn a_wrapped_label_starts_a_key_with_either_line_ending() {
+    let key = noise(1, 64);
+    let text = format!("{}\n{key}\n", label("BEGIN", "SSH2 ENCRYPTED\n   "));
+    for ending in ["\n", "\r\n"] {
+        assert_gone(&Redacted::message(text.replace('\n', ending)), &key);
+    }
+}
