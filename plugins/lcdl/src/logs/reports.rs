@@ -19,6 +19,8 @@ fn junit(log: &str) -> Option<Reading> {
     let xml = log.get(start.start()..log.rfind(&close)? + close.len())?;
     // Several reports may have been joined, and each may have its declaration.
     let xml = format!("<all>{}</all>", pattern!(r"<\?xml[^>]*>").replace_all(xml, ""));
+    // XML's own rule, which quick-xml leaves to its callers.
+    let xml = xml.replace("\r\n", "\n");
     let mut reader = quick_xml::Reader::from_str(&xml);
 
     let (mut faults, mut ran) = (Vec::new(), 0_usize);

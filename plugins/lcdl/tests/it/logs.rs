@@ -190,3 +190,9 @@ fn a_report_that_a_ci_job_printed_is_still_a_report() {
         log.lines().map(|line| format!("2031-05-06T07:08:09Z {line}\n")).collect();
     assert_eq!(reduced(&dressed), reduced(&log));
 }
+
+#[test]
+fn a_report_with_crlf_inside_an_attribute_reads_the_same() {
+    let log = "<testsuite><testcase name='adds\nup'><failure message='no\ntotal'/></testcase></testsuite>";
+    assert_eq!(reduced(&log.replace('\n', "\r\n")), reduced(log));
+}
