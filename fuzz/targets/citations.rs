@@ -2,8 +2,8 @@
 
 #![no_main]
 
+use lid::fuzzing::citations;
 use lid::fuzzing::id::{self, Sketch, Target};
-use lid::fuzzing::{citations, kind::Kind};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let found = cited(bytes);
@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(last, Some((&Target::Id("CART-001".into()), lines.len() + 1)));
 });
 
-fn cited(bytes: &[u8]) -> Vec<(Target, u32, Kind, bool)> {
+fn cited(bytes: &[u8]) -> Vec<(Target, u32, bool)> {
     let all = citations::parse("src/cart.rs", bytes).into_iter();
-    all.map(|citation| (citation.target, citation.line, citation.kind, citation.listed)).collect()
+    all.map(|citation| (citation.target, citation.line, citation.listed)).collect()
 }
