@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-const PAUSE: Duration = Duration::from_millis(1);
+const PAUSES: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(100));
 
 /// The right to write in a directory, until it is dropped. The system takes it back from a
 /// process that dies. It binds only those who ask for it, so editors do not wait for it.
@@ -41,7 +41,8 @@ impl Lock {
                     let cause = "another packhost process has been writing there for 30 s";
                     return Err(io::Error::new(ErrorKind::TimedOut, cause));
                 }
-                Err(_) => std::thread::sleep(PAUSE),
+                // Ever more rarely, so that many who wait do not slow down the one who writes.
+                Err(_) => std::thread::sleep((started.elapsed() / 16).clamp(PAUSES.0, PAUSES.1)),
             }
         }
     }
