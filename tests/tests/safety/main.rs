@@ -4,7 +4,7 @@ use packhost_tests::{Client, Output, Sandbox, Value, assert_has, json};
 
 const CITATION: &str = "# @spec CART-999\ndef zebra(): ...\n";
 
-/// A committed LID project with one spec, and a server on it.
+/// A LID project with one spec, and a server on it.
 fn project() -> (Sandbox, Client) {
     let sandbox = Sandbox::with_packs(&["lcdl", "lid"]);
     sandbox.write(
@@ -13,8 +13,13 @@ fn project() -> (Sandbox, Client) {
     );
     sandbox.write("docs/intent/cart/cart-specs.md", "- [x] **CART-001**: It shall add up.\n");
     sandbox.write("tests/test_cart.py", "# @spec CART-001\ndef test_total(): ...\n");
-    ["init -q", "add -A", "commit -qm start"].iter().for_each(|words| git(&sandbox, words));
     let client = sandbox.serve();
+    (sandbox, client)
+}
+
+fn committed_project() -> (Sandbox, Client) {
+    let (sandbox, client) = project();
+    ["init -q", "add -A", "commit -qm start"].iter().for_each(|words| git(&sandbox, words));
     (sandbox, client)
 }
 
@@ -109,7 +114,7 @@ fn a_glob_of_very_many_braces_does_not_end_the_host() {
 
 #[test]
 fn what_git_ignores_is_left_out_wherever_the_rule_stands() {
-    let (sandbox, mut client) = project();
+    let (sandbox, mut client) = committed_project();
     git(&sandbox, "worktree add -q .trees/fix");
     sandbox.write(".git/info/exclude", "local.py\n");
     sandbox.write(sandbox.home().join(".config/git/ignore"), "drafts/\n");
@@ -131,7 +136,7 @@ fn what_git_ignores_is_left_out_wherever_the_rule_stands() {
 
 #[test]
 fn a_tracked_file_counts_whatever_a_pattern_or_its_folders_name_says() {
-    let (sandbox, mut client) = project();
+    let (sandbox, mut client) = committed_project();
     sandbox.write(".gitignore", "tests/\n");
     sandbox.write("tests/scratch.py", CITATION);
     for path in ["build/tool.py", "reports/sales.py"] {

@@ -332,7 +332,7 @@ fn each_unit_answers_for_its_own_files() {
 fn a_log_is_read_from_the_project_or_the_temporary_folder_without_its_secrets() {
     let (repo, elsewhere) = (Repo::shop(), tempfile::tempdir().unwrap());
     let token = format!("ghp_{}", "Zq7Lm2Xw9Rt4".repeat(3));
-    let frame = repo.root.path().canonicalize().unwrap().join("main.py");
+    let frame = dunce::canonicalize(repo.root.path()).unwrap().join("main.py");
     let log = format!(
         "Traceback (most recent call last):\n  File \"{}\", line 2\nKeyError: '{token}'\n",
         frame.display()

@@ -15,7 +15,7 @@ fn a_new_spec_takes_the_next_number_beside_its_kin_and_in_their_spelling() {
     let added = add(&project, json!({"spec_prefix": "CART-UI"}));
     assert_eq!(
         added["action"],
-        format!("added spec CART-UI-010 to {}", project.root.join(SPECS).display())
+        format!("added spec CART-UI-010 to {}", repo_files::paths::show(&project.root, SPECS))
     );
     assert_eq!(added["rediscover_error"], Value::Null);
     add(&project, json!({"spec_prefix": "CART-TAX"}));

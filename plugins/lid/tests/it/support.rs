@@ -23,7 +23,7 @@ impl Fixture {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         // No folder above the root may make its files tests.
-        let root = dunce::canonicalize(dir.path()).unwrap().join("test/café shop");
+        let root = dunce::canonicalize(dir.path()).unwrap().join("test").join("café shop");
         fs::create_dir_all(&root).unwrap();
         let cache = dir.path().join("cache");
         let harness = Harness::with(lid::pack()).cache_dir(&cache).start();
