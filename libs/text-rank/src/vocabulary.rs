@@ -48,6 +48,25 @@ pub fn whole_term(identifier: &str) -> Option<String> {
         .then(|| if may_have_suffix { stem(&whole).into_owned() } else { whole })
 }
 
+/// A text of up to 16 bytes as its first bytes, its last ones and its length. As a key it needs no
+/// allocation, and is compared without following a pointer.
+type Packed = (u64, u64, u8);
+
+#[inline]
+fn pack(text: &str) -> Option<Packed> {
+    let bytes = text.as_bytes();
+    let half = |half: &[u8; 4]| u64::from(u32::from_le_bytes(*half));
+    let (first, last) = match bytes.len() {
+        17.. => return None,
+        8.. => {
+            (u64::from_le_bytes(*bytes.first_chunk()?), u64::from_le_bytes(*bytes.last_chunk()?))
+        }
+        4.. => (half(bytes.first_chunk()?), half(bytes.last_chunk()?)),
+        _ => (bytes.iter().fold(0, |packed, byte| packed << 8 | u64::from(*byte)), 0),
+    };
+    Some((first, last, bytes.len() as u8))
+}
+
 /// The terms seen so far. Each distinct identifier is split and stemmed once, after which it
 /// costs one hash look-up and no allocation. Give each thread its own.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +75,8 @@ pub struct Vocabulary {
     ids: FxHashMap<Box<str>, TermId>,
     /// Each identifier's range in `expansions`.
     seen: FxHashMap<Box<str>, (u32, u32)>,
+    /// The same for short identifiers, which are most.
+    seen_short: FxHashMap<Packed, (u32, u32)>,
     expansions: Vec<TermId>,
 }
 
@@ -72,7 +93,11 @@ impl Vocabulary {
     /// if there are several words, the stem of the whole.
     #[inline]
     pub fn terms(&mut self, identifier: &str) -> &[TermId] {
-        let (start, end) = match self.seen.get(identifier) {
+        let seen = match pack(identifier) {
+            Some(packed) => self.seen_short.get(&packed),
+            None => self.seen.get(identifier),
+        };
+        let (start, end) = match seen {
             Some(&range) => range,
             None if identifier.len() > MAX_IDENTIFIER_BYTES => (0, 0),
             None => self.learn(identifier),
@@ -94,7 +119,10 @@ impl Vocabulary {
         let start = self.expansions.len() as u32;
         self.expansions.extend(terms);
         let range = (start, self.expansions.len() as u32);
-        self.seen.insert(identifier.into(), range);
+        match pack(identifier) {
+            Some(packed) => self.seen_short.insert(packed, range),
+            None => self.seen.insert(identifier.into(), range),
+        };
         range
     }
 

@@ -59,6 +59,14 @@ proptest! {
     }
 
     #[test]
+    fn a_word_is_not_taken_for_a_like_one(word in "[xz]{1,20}", at in 0..20_usize) {
+        let mut changed = word.clone();
+        changed.replace_range(at % word.len()..=at % word.len(), "q");
+        let words = [word.clone(), changed, word + "x"];
+        prop_assert_eq!(terms(&words.join(" ")), words);
+    }
+
+    #[test]
     fn a_repeated_text_gives_the_same_terms(text in "\\PC{0,40}") {
         prop_assert_eq!(terms(&format!("{text} {text}")), [terms(&text), terms(&text)].concat());
     }
