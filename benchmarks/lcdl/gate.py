@@ -16,8 +16,8 @@ from benchmarks.lcdl import packages
 from benchmarks.support import PACKHOST, environment, print_table, scratch, shared
 
 FLOORS = {
-    "context": {"R@1": 0.48, "R@5": 0.79, "sites": 0.64},
-    "issue": {"R@1": 0.54, "R@5": 0.77, "sites": 0.64},
+    "context": {"R@1": 0.52, "R@5": 0.79, "sites": 0.66},
+    "issue": {"R@1": 0.54, "R@5": 0.79, "sites": 0.67},
 }
 
 

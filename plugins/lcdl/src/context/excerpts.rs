@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use packhost_plugin_api::text::clip;
 use repo_files::Redacted;
-use syntax::{Definition, Symbols};
+use syntax::{Definition, Kind, Symbols};
 use text_rank::Bm25;
 
 use super::clues::{Prominence, Written};
@@ -25,13 +25,13 @@ const MARGIN: usize = 6;
 
 /// How many times likelier, as a power of e, the best block is than one that matches nothing.
 const CONTRAST: f32 = 4.0;
-/// What a word in a comment counts for towards the blocks around it. Its section gets all of it.
-const NEAR_COMMENT: f32 = 0.5;
 /// What a line of comment is worth beside one of code.
 const COMMENT: f32 = 0.35;
-/// At 1, the blocks of every file would be worth the same together. Changes to long files touch
-/// more places, so theirs are worth somewhat more.
-const DILUTION: f32 = 0.85;
+/// What a line of a class or struct is worth above its first method.
+const CLASS_HEAD: f32 = 0.35;
+/// A function that is twice as long is not changed twice as often, so its lines are worth less by
+/// this power of its length.
+const LENGTH: f32 = 0.25;
 
 /// A function up to this size is packed whole or not at all.
 const WHOLE_FUNCTION_BYTES: usize = 1_500;
@@ -65,6 +65,17 @@ struct Section<'a> {
     lines: Range<usize>,
     /// The line of its definition, and the name.
     definition: Option<(usize, &'a str)>,
+}
+
+impl Section<'_> {
+    /// Says how likely each of its lines is to matter, before their words are looked at.
+    fn prior(&self, kinds: &[Line]) -> f32 {
+        let by_kind = match self.definition.map(|(line, _)| kinds[line]) {
+            Some(Line::Definition(Kind::Class | Kind::Struct, _)) => CLASS_HEAD,
+            _ => 1.0,
+        };
+        by_kind / (self.lines.len() as f32).powf(LENGTH)
+    }
 }
 
 /// A file in blocks, which leave out its withheld lines.
@@ -172,18 +183,12 @@ impl<'a> Excerpts<'a> {
                 .blocks
                 .iter()
                 .map(|block| block.lines.start.saturating_sub(MARGIN)..block.lines.end + MARGIN);
-            let counts = count_in(lines, surroundings.clone());
-            let comments: Vec<usize> = lines
-                .iter()
-                .copied()
-                .filter(|line| kinds.get(*line) == Some(&Line::Comment))
-                .collect();
-            let in_comments = count_in(&comments, surroundings);
+            let counts = count_in(lines, surroundings);
             // A word that runs through the whole file does not say where in it to look.
             let spread = counts.iter().filter(|count| **count > 0.0).count();
             let weight = weights[*term] * text_rank::idf(counts.len(), spread).sqrt();
-            for ((score, count), in_comments) in near.iter_mut().zip(counts).zip(in_comments) {
-                *score += weight * bm25.saturate(count - (1.0 - NEAR_COMMENT) * in_comments);
+            for (score, count) in near.iter_mut().zip(counts) {
+                *score += weight * bm25.saturate(count);
             }
             let counts = count_in(lines, self.sections.iter().map(|section| section.lines.clone()));
             for (number, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0.0)
@@ -208,21 +213,20 @@ impl<'a> Excerpts<'a> {
         scale_to_best(&mut scores);
 
         for ((block, score), &section) in self.blocks.iter_mut().zip(scores).zip(section_of) {
-            let kinds = &kinds[block.lines.clone()];
+            let section = &self.sections[section];
             let pinned = file.pins.iter().filter_map(|pin| match pin.line? {
                 line if block.lines.start <= line + MARGIN && line < block.lines.end + MARGIN => {
                     Some(1.0 + pin.strength / 2.0)
                 }
-                line => {
-                    self.sections[section].lines.contains(&line).then_some(0.5 + pin.strength / 2.0)
-                }
+                line => section.lines.contains(&line).then_some(0.5 + pin.strength / 2.0),
             });
             let per_line = |kind: &Line| if *kind == Line::Comment { COMMENT } else { 1.0 };
             block.worth = (CONTRAST * pinned.fold(score, f32::max)).exp()
-                * kinds.iter().map(per_line).sum::<f32>();
+                * section.prior(kinds)
+                * kinds[block.lines.clone()].iter().map(per_line).sum::<f32>();
         }
         let total: f32 = self.blocks.iter().map(|block| block.worth).sum();
-        self.blocks.iter_mut().for_each(|block| block.worth /= total.powf(DILUTION));
+        self.blocks.iter_mut().for_each(|block| block.worth /= total);
     }
 
     /// Says why some lines of the file are in the pack.

@@ -9,7 +9,7 @@ use text_rank::{fold, identifiers, words};
 
 use super::index::{DocumentId, Index};
 use super::named::Definer;
-use super::role::subject;
+use super::role::{is_declarations, subject};
 use super::segment::{Document, Field, TermKey, term_key};
 use super::{Filter, Repo, Role};
 use repo_files::roles::Origin;
@@ -80,7 +80,7 @@ fn key_of(name: &str) -> Option<TermKey> {
 pub fn precedence(document: &Document) -> (u8, &str) {
     let rank = match (document.origin, document.role) {
         (Origin::MachineMade, _) => 5,
-        (Origin::Maintained, Role::Source) => u8::from(document.path.ends_with(".d.ts")),
+        (Origin::Maintained, Role::Source) => u8::from(is_declarations(&document.path)),
         (_, Role::Test) => 2,
         (_, Role::Source) => 3,
         _ => 4,

@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use repo_files::paths::stem_and_extension;
 use repo_files::roles::Origin;
 
 use super::index::{DocumentId, Index};
-use super::runners::is_manifest;
 use super::segment::{name_term, term_key};
 use super::{Query, Role};
 
@@ -65,13 +63,9 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
         // The farther a frame is from the fault, the less likely it is the cause.
         frames += u16::from(mention.line.is_some());
         let nearness = if mention.line.is_some() { f32::from(frames).sqrt().recip() } else { 1.0 };
-        // Below its title, a report that says `package.json` or `main.rs` mostly means the reporter's own.
-        let is_aside = mention.line.is_none()
-            && is_commonplace(&mention.path)
-            && !query.title_mentions.contains(mention);
         for &(document, (shared, ..), is_whole) in &fits {
             // The same name in another folder is more often a file of some library.
-            let certainty = if shared > 1 || is_whole && !is_aside { 1.0 } else { 0.3 };
+            let certainty = if shared > 1 || is_whole { 1.0 } else { 0.3 };
             pins.push(Pin {
                 document,
                 line: mention.line.map(|line| line.saturating_sub(1)),
@@ -82,27 +76,6 @@ fn named_files(index: &Index, query: &Query) -> Vec<Pin> {
         }
     }
     pins
-}
-
-/// Tells the file names that any project may have.
-fn is_commonplace(path: &str) -> bool {
-    const STEMS: [&str; 12] = [
-        "readme",
-        "contributing",
-        "changelog",
-        "makefile",
-        "dockerfile",
-        "tsconfig",
-        "main",
-        "index",
-        "app",
-        "lib",
-        "test",
-        "example",
-    ];
-    let stem = stem_and_extension(path).0;
-    is_manifest(repo_files::split(path).1)
-        || STEMS.iter().any(|common| stem.eq_ignore_ascii_case(common))
 }
 
 /// Finds the lines that hold most of a message's words.

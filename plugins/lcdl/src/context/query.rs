@@ -19,14 +19,44 @@ const BODY: f32 = 0.4;
 /// The most that all those words count for together, so that a long report cannot drown its title.
 /// Names from the code are exempt.
 const BODY_TOTAL: f32 = 8.0;
-/// What two neighbouring words count for when the code joins them, as `retry delay` in `retryDelay`.
-const JOINED: f32 = 0.7;
+/// A word may be abbreviated to this many letters, as `arg` is.
+const MIN_ABBREVIATION: usize = 3;
+
+/// How a term comes from the task's text, the most direct way last.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Derivation {
+    /// The start of a word of the first line, as code has `concat` for "concatenated". It counts
+    /// only if a path or a definition has it, since most starts of words mean nothing.
+    #[default]
+    Abbreviation,
+    /// Two neighbouring words as the code may join them: `retryDelay` for "retry delay".
+    Joined,
+    /// A word of a name, which also counts as a whole.
+    Part,
+    Whole,
+}
+
+impl Derivation {
+    fn weight(self) -> f32 {
+        match self {
+            Self::Abbreviation => 0.5,
+            Self::Joined => 0.7,
+            Self::Part => 0.6,
+            Self::Whole => 1.0,
+        }
+    }
+
+    fn is_written(self) -> bool {
+        self >= Self::Part
+    }
+}
 
 pub struct Term {
     pub key: TermKey,
     /// The word that the task has for it.
     pub word: String,
     pub weight: f32,
+    pub derivation: Derivation,
     /// It is a word of the first line.
     pub is_main: bool,
 }
@@ -46,13 +76,12 @@ pub struct Query {
 }
 
 /// How often a term occurs in the first line and after it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Tally {
     word: String,
     title: f32,
     body: f32,
-    /// 1 for an ordinary word.
-    factor: f32,
+    derivation: Derivation,
     /// It is written as a name from the code, such as `retryDelay`.
     is_name: bool,
 }
@@ -74,20 +103,20 @@ impl Query {
         for line in body.lines().filter(|line| !line.starts_with("##") && !is_version_line(line)) {
             tally(line, &mut vocabulary, &mut tallies, |tally| tally.body += 1.0);
         }
+        if looked_up.is_none() {
+            abbreviate(title, &mut vocabulary, &mut tallies);
+        }
 
-        let in_body =
-            tallies.values().filter(|tally| tally.title == 0.0 && tally.factor == 1.0).count();
+        let is_in_body = |tally: &&Tally| tally.title == 0.0 && tally.derivation.is_written();
+        let in_body = tallies.values().filter(is_in_body).count();
         let body_weight = BODY.min(BODY_TOTAL / in_body.max(1) as f32);
         let weigh = |tally: &Tally| {
             let body_weight = if tally.is_name { BODY } else { body_weight };
-            tally.factor * (tally.title.sqrt().min(1.5) + body_weight * tally.body.sqrt().min(2.0))
+            tally.derivation.weight()
+                * (tally.title.sqrt() + body_weight * tally.body.sqrt().min(2.0))
         };
-        let is_main = |(id, tally): (&TermId, &Tally)| {
-            (tally.title > 0.0 && tally.factor == 1.0).then_some(*id)
-        };
-        let main: rustc_hash::FxHashSet<TermId> = tallies.iter().filter_map(is_main).collect();
         let mut weighed: Vec<_> =
-            tallies.into_iter().map(|(id, tally)| (weigh(&tally), id, tally.word)).collect();
+            tallies.into_iter().map(|(id, tally)| (weigh(&tally), id, tally)).collect();
         weighed.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
         let mut messages: Vec<Vec<TermId>> = Vec::new();
@@ -126,11 +155,12 @@ impl Query {
             mentions.reverse();
         }
         mentions.truncate(MAX_CLUES * 4);
-        let term = |(weight, id, word)| Term {
+        let term = |(weight, id, tally): (f32, TermId, Tally)| Term {
             key: term_key(vocabulary.text(id)),
-            word,
+            word: tally.word,
             weight,
-            is_main: main.contains(&id),
+            derivation: tally.derivation,
+            is_main: tally.title > 0.0 && tally.derivation.is_written(),
         };
         Self {
             pairs,
@@ -150,14 +180,14 @@ fn tally(
     tallies: &mut FxHashMap<TermId, Tally>,
     count: fn(&mut Tally),
 ) {
-    let mut note = |word: &str, factor: f32| {
+    let mut note = |word: &str, derivation: Derivation| {
         // The last term of an identifier is the whole of it.
         if let Some(&id) = vocabulary.terms(word).last() {
             let tally = tallies
                 .entry(id)
                 .or_insert_with(|| Tally { word: word.to_owned(), ..Tally::default() });
-            tally.factor = tally.factor.max(factor);
-            tally.is_name |= factor == 1.0 && words(word).nth(1).is_some();
+            tally.derivation = tally.derivation.max(derivation);
+            tally.is_name |= derivation.is_written() && words(word).nth(1).is_some();
             count(tally);
         }
     };
@@ -169,13 +199,29 @@ fn tally(
             if text_rank::is_stop_word(&fold(identifier)) {
                 previous = None;
             } else if words(identifier).nth(1).is_some() {
-                words(identifier).chain([identifier]).for_each(|word| note(word, 1.0));
+                words(identifier).for_each(|word| note(word, Derivation::Part));
+                note(identifier, Derivation::Whole);
                 previous = None;
             } else {
-                note(identifier, 1.0);
+                note(identifier, Derivation::Whole);
                 if let Some(previous) = previous.replace(identifier) {
-                    note(&format!("{previous}_{identifier}"), JOINED);
+                    note(&format!("{previous}_{identifier}"), Derivation::Joined);
                 }
+            }
+        }
+    }
+}
+
+/// Adds the starts of a title's words that are at least two letters shorter.
+fn abbreviate(title: &str, vocabulary: &mut Vocabulary, tallies: &mut FxHashMap<TermId, Tally>) {
+    for word in identifiers(title).flat_map(words).take(MAX_CLUES).filter(|word| word.is_ascii()) {
+        let full = vocabulary.terms(word).last().and_then(|id| tallies.get(id)).cloned();
+        let Some(full) = full else { continue };
+        for length in MIN_ABBREVIATION..word.len() - 1 {
+            let word = word[..length].to_lowercase();
+            if let Some(&id) = vocabulary.terms(&word).last() {
+                let derivation = Derivation::Abbreviation;
+                tallies.entry(id).or_insert(Tally { word, derivation, is_name: false, ..full });
             }
         }
     }

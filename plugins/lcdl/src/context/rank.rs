@@ -13,7 +13,8 @@ use super::index::{DocumentId, Index};
 use super::named::Named;
 use super::pins::{self, Pin};
 use super::proximity::{self, Match};
-use super::role::subject;
+use super::query::Derivation;
+use super::role::{is_declarations, subject};
 use super::segment::{Document, Field, Shape, term_key};
 use super::{Filter, Query, Repo, Role};
 
@@ -256,8 +257,7 @@ fn prior(query: &Query, document: &Document) -> f32 {
     match document.origin {
         // An empty `__init__.py` has a telling name and nothing to change.
         _ if document.length == 0 => 1e-6,
-        // Type declarations repeat the names and comments of the code beside them.
-        Origin::Maintained if document.path.ends_with(".d.ts") => by_role * SIDELINE,
+        Origin::Maintained if is_declarations(&document.path) => by_role * SIDELINE,
         Origin::Maintained => by_role,
         Origin::Peripheral => by_role * SIDELINE,
         Origin::MachineMade => 1e-6,
@@ -289,6 +289,9 @@ fn gather(index: &Index, query: &Query, priors: &[f32]) -> (Vec<Evidence>, Vec<f
             in_definitions += usize::from(is_defined);
             found.push((id as u32, text, path, is_defined));
         });
+        if term.derivation == Derivation::Abbreviation && in_paths + in_definitions == 0 {
+            found.clear();
+        }
         let weight = term.weight * idf(population, in_texts.div_ceil(10));
         let path_weight = if term.is_main { PATH } else { PATH / 2.0 }
             * term.weight

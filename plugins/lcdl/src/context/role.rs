@@ -1,4 +1,4 @@
-//! Ties a module to its tests and docs by their names.
+//! Ties a module to its tests, docs and type declarations by their names.
 
 use repo_files::paths::{split, stem_and_extension};
 use repo_files::roles::tested_stem;
@@ -11,4 +11,9 @@ pub fn subject(path: &str) -> String {
         stem => stem,
     };
     text_rank::fold(stem).replace('-', "")
+}
+
+/// Tells TypeScript's declaration files, which repeat the names and comments of the code beside them.
+pub fn is_declarations(path: &str) -> bool {
+    [".d.ts", ".d.cts", ".d.mts"].iter().any(|ending| path.ends_with(ending))
 }

@@ -67,6 +67,16 @@ fn an_empty_file_does_not_crowd_out_the_rest() {
 }
 
 #[test]
+fn a_word_finds_its_abbreviation_where_the_code_defines_one() {
+    let repo = Repo::new(&[
+        ("a.py", "def concat(left, right):\n    return left + right\n"),
+        ("b.py", "def sort(rows):\n    return con.run(rows)\n"),
+    ]);
+    assert_eq!(repo.ranked("Concatenation loses spaces"), ["a.py"]);
+    assert_eq!(repo.pack("where is concatenation defined?")["items"], json!([]));
+}
+
+#[test]
 fn an_issue_form_does_not_mislead() {
     let repo = Repo::shop();
     let report = "The total is wrong\n\n<!-- Was the \"upstream closed the connection early\"? -->\n\
