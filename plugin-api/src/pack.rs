@@ -148,8 +148,8 @@ impl<S: 'static> Pack<S> {
         self
     }
 
-    /// Runs before the host exits, perhaps beside unfinished calls. It gets about a second when
-    /// serving, since clients kill a server that lingers.
+    /// Runs when a reload retires this instance, or before the host exits, perhaps beside
+    /// unfinished calls. A server's exit gives it about a second, since clients kill one that lingers.
     pub fn on_shutdown(mut self, finish: fn(&S)) -> Self {
         self.on_shutdown = finish;
         self

@@ -61,7 +61,7 @@ pub fn pack() -> Pack<Arc<State>> {
     .instructions(INSTRUCTIONS)
     .skill(Skill::new("lcdl", include_str!("../SKILL.md")))
     .error_shape(tools::shape_fault)
-    .on_shutdown(|state| state.repos.abandon())
+    .on_shutdown(|state| state.repos.close())
     .checks(|state| state.checks());
     tools::register(
         state::VARIABLES.into_iter().chain(remote::VARIABLES).fold(pack, Pack::reads_env),

@@ -48,7 +48,7 @@ pub fn pack() -> Pack<State> {
         .ignore_unknown_arguments()
         // An error may quote a line of a file, or of git's output.
         .error_shape(|fault| Reply::text(format!("error: {}", Redacted::message(&fault.message))))
-        .on_shutdown(State::abandon)
+        .on_shutdown(State::close)
         .tool(Tool::new("lid_init", write::init).writes())
         .tool(Tool::new("lid_discover", inspect::discover).read_only())
         .tool(Tool::new("lid_status", inspect::status).read_only())

@@ -44,8 +44,15 @@ impl<T> Roots<T> {
         self.open.lock().iter().rev().map(|(path, _)| path.clone()).collect()
     }
 
-    /// Lets go of everything without freeing it, for a process that is about to exit.
-    pub fn abandon(&self) {
-        std::mem::forget(std::mem::take(&mut *self.open.lock()));
+    /// Frees everything on another thread, so that a process that is about to exit need not wait.
+    pub fn close(&self)
+    where
+        T: Send + Sync + 'static,
+    {
+        let open = std::mem::take(&mut *self.open.lock());
+        if !open.is_empty() {
+            // A thread that cannot start drops its closure here.
+            let _ = std::thread::Builder::new().spawn(move || drop(open));
+        }
     }
 }

@@ -168,6 +168,15 @@ fn the_least_recently_used_idle_root_is_evicted() {
     assert_eq!(roots.open(Path::new("held"), || 4), held);
 }
 
+#[test]
+fn closing_frees_every_root() {
+    let (roots, (sender, receiver)) = (Roots::new(2), std::sync::mpsc::channel::<()>());
+    roots.open(Path::new("root"), || sender);
+    roots.close();
+    let freed = receiver.recv_timeout(Duration::from_secs(60));
+    assert_eq!(freed, Err(std::sync::mpsc::RecvTimeoutError::Disconnected));
+}
+
 /// A clock by which every file is old, and a number of seconds to put it forward by.
 fn late_clock() -> (impl Fn() -> SystemTime + Send + Sync, Arc<AtomicU64>) {
     let seconds = Arc::new(AtomicU64::new(0));

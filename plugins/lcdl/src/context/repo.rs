@@ -41,9 +41,9 @@ impl Repos {
         result
     }
 
-    /// Lets go of the indexes without freeing them, when the process is about to exit.
-    pub fn abandon(&self) {
-        self.0.abandon();
+    /// Frees the indexes in the background.
+    pub fn close(&self) {
+        self.0.close();
     }
 }
 

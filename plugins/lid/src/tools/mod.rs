@@ -48,9 +48,9 @@ impl State {
         Self { projects: Roots::new(OPEN_PROJECTS), proofs: Proofs::new(cache) }
     }
 
-    /// Spares a process that is about to exit the cost of freeing its indexes.
-    pub(crate) fn abandon(&self) {
-        self.projects.abandon();
+    /// Frees the indexes in the background.
+    pub(crate) fn close(&self) {
+        self.projects.close();
     }
 
     /// The project at or above `project_root`, or else the client's current one.
