@@ -7,6 +7,7 @@ use crate::failure::Failure;
 use crate::job::Job;
 use crate::names::{is_within, slug};
 use crate::resolver::Request;
+use crate::scan::Depth;
 use crate::shelf::{Loaded, Need, Shelf};
 
 const MAX_LIBRARIES: usize = 256;
@@ -41,6 +42,7 @@ impl Session {
         shelf: &Shelf,
         name: Option<&str>,
         project: Option<&Project>,
+        depth: Depth,
         job: &Job,
     ) -> Result<Loaded, Failure> {
         let name = match name.map(str::trim).filter(|name| !name.is_empty()) {
@@ -57,7 +59,7 @@ impl Session {
             .latest(project, is_namesake)
             .or_else(|| Some(Request { name: name.clone(), ..self.latest(project, is_kin)? }))
             .unwrap_or_else(|| Request::installed(&name, self.project(shelf, project)));
-        let loaded = shelf.open(request, Need::Current, job);
+        let loaded = shelf.open(request, Need::Filled(depth), job);
         loaded
             .inspect(|loaded| self.note(loaded))
             .map_err(|failure| failure.with("loaded_libraries", self.names(shelf, job)))
@@ -72,7 +74,7 @@ impl Session {
         job: &Job,
     ) -> Result<Loaded, Failure> {
         let loaded = match self.latest(project, |used| is_within(path, &used.import_name)) {
-            Some(request) => shelf.open(request, Need::Current, job),
+            Some(request) => shelf.open(request, Need::Filled(Depth::Urgent), job),
             None => shelf.library_of(path, &self.project(shelf, project), job),
         };
         loaded.inspect(|loaded| self.note(loaded))

@@ -35,12 +35,10 @@ impl std::ops::Deref for Loaded {
 /// What a caller needs of a library that is loaded already.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
-    /// That its files and its environment have not changed.
-    Current,
-    /// Also that its child interpreter did not fail.
-    Settled,
-    /// Also that its gaps are filled this far.
+    /// That its files and its environment have not changed, and its gaps are filled this far.
     Filled(Depth),
+    /// That it is ready to be searched, and its child interpreter did not fail.
+    Settled,
 }
 
 /// Locked while it loads, so that calls share one scan.
@@ -70,7 +68,8 @@ impl Shelf {
     pub fn preload(&self) {
         for name in &self.resolver.settings.preload {
             let request = Request::installed(name, self.project.clone());
-            if let Err(failure) = self.open(request, Need::Current, &Job::unattended()) {
+            if let Err(failure) = self.open(request, Need::Filled(Depth::Names), &Job::unattended())
+            {
                 tracing::warn!("{name} was not preloaded: {}", failure.message);
             }
         }
@@ -99,12 +98,12 @@ impl Shelf {
         let name = shared.or_else(|| self.resolver.package_of(path, project, job));
         let request =
             Request::installed(name.as_deref().unwrap_or(top_level(path)), project.clone());
-        self.open(request, Need::Current, job)
+        self.open(request, Need::Filled(Depth::Urgent), job)
     }
 
     /// Fills the gaps that a library's scan left for later.
-    pub fn complete(&self, loaded: &Loaded, depth: Depth, job: &Job) -> Result<Loaded, Failure> {
-        self.open(loaded.request.clone(), Need::Filled(depth), job)
+    pub fn complete(&self, loaded: &Loaded, job: &Job) -> Result<Loaded, Failure> {
+        self.open(loaded.request.clone(), Need::Filled(Depth::All), job)
     }
 
     /// The libraries that the operator loads for every client.
@@ -145,7 +144,7 @@ impl Shelf {
     ) -> Result<Loaded, Failure> {
         let mut held = repo_files::lock(slot, &|| job.is_cancelled()).ok_or_else(cancelled)?;
         let environment = self.resolver.environment(&request.project);
-        let depth = if let Need::Filled(depth) = need { depth } else { Depth::Urgent };
+        let depth = if let Need::Filled(depth) = need { depth } else { Depth::Names };
         let is_usable = |loaded: &Loaded| {
             depth.is_reached_by(&loaded.about)
                 && loaded.environment.as_ref() == environment.as_ref().ok()

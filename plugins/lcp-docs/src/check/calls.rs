@@ -2,7 +2,7 @@
 
 use packhost_plugin_api::text::{is_slip, nearest};
 
-use super::uses::Arguments;
+use super::chain::Arguments;
 use super::{Fault, FindingKind};
 use crate::library::{Kind, Parameter, ParameterKind, Signature};
 use crate::lookup::Found;

@@ -5,17 +5,22 @@
 //! silence wherever something is not certain.
 
 mod calls;
+mod chain;
 mod files;
+mod guards;
+mod scopes;
+mod systems;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use chain::{Action, Step};
 pub use files::Files;
 use packhost_plugin_api::text::is_slip;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use uses::{Action, Step, Uses};
+use uses::Uses;
 
 use crate::environment::Project;
 use crate::failure::Failure;
@@ -25,14 +30,9 @@ use crate::lookup::{Found, Miss, look_up, suggest};
 use crate::names::{as_path, is_identifier, is_within, last_part, top_level};
 use crate::shelf::{Loaded, Shelf};
 
-/// Standard modules that only some systems have.
-const PLATFORM_MODULES: &str = "msvcrt nt winreg winsound _winapi _overlapped _scproxy fcntl grp \
-    posix pwd readline resource syslog termios __main__";
 /// Their classes, such as `Any` and `Mapping`, stand for others.
 const ABSTRACT_MODULES: &str =
     "_collections_abc abc builtins collections.abc enum types typing typing_extensions";
-/// Standard modules whose names differ between systems. Only a misspelling is certain there.
-const VARYING_MODULES: &str = "asyncio ctypes errno mmap os select signal socket stat sys time";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -107,9 +107,12 @@ pub fn check(
         own_modules: None,
         report: Report::default(),
     };
+    let environment = shelf.resolver.environment(project);
+    let layout = environment.and_then(|it| shelf.resolver.layout(&it, project, job));
+    let python_version = layout.map(|layout| layout.version_numbers()).unwrap_or_default();
     let mut files = Vec::new();
     for (path, source) in sources.take_while(|_| !job.is_cancelled()) {
-        match source.and_then(|source| uses::collect(&source)) {
+        match source.and_then(|source| uses::collect(&source, &python_version)) {
             Ok(uses) => files.push((path, uses)),
             Err(why) => _ = checker.report.skipped.insert(format!("{path} ({why})").trim().into()),
         }
@@ -171,7 +174,7 @@ impl Checker<'_> {
         let list = || {
             self.project.root.iter().flat_map(|root| files::module_names(root, self.job)).collect()
         };
-        is_listed(PLATFORM_MODULES, module)
+        systems::is_system_module(module)
             || self.own_modules.get_or_insert_with(list).contains(module)
     }
 
@@ -318,7 +321,7 @@ impl Checker<'_> {
         let suggestions = suggest(&cursor.library, miss);
         let suggestions: Vec<_> = suggestions.iter().map(|id| as_path(id)).collect();
         let is_misspelt = suggestions.iter().any(|it| is_slip(name, last_part(it)));
-        if is_misspelt || !is_listed(VARYING_MODULES, &cursor.library.about.name) {
+        if !systems::may_have(&cursor.library.about.name, name, is_misspelt) {
             let kind = match step.action {
                 Action::Import(_) => FindingKind::MissingModule,
                 _ => FindingKind::MissingName,
@@ -336,7 +339,7 @@ impl Checker<'_> {
 fn is_for_other_systems(library: &Loaded, miss: &Miss, name: &str) -> bool {
     let module = miss.holder.as_ref().filter(|it| library.symbol(it.symbol()).kind == Kind::Module);
     let source = module.and_then(|module| Found::read(library, module.clone()).source());
-    let uses = source.filter(|it| it.contains(name)).and_then(|it| uses::collect(&it).ok());
+    let uses = source.filter(|it| it.contains(name)).and_then(|it| uses::collect(&it, &[]).ok());
     uses.is_some_and(|uses| uses.by_machine.contains(name))
 }
 

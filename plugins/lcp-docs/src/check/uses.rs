@@ -1,53 +1,15 @@
-//! Finds what a file takes from modules, as chains such as `requests` `.Session` `()` `.get` `(url)`.
-//!
-//! There is no analysis of flow. A variable stands for a chain only if its scope binds it once.
+//! Walks a file, and finds the chains by which it uses modules.
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, ExceptHandler, Expr, Pattern, PySourceType, Stmt};
 use ruff_text_size::Ranged;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::chain::{Action, Arguments, Chain, Step};
+use super::guards::Guards;
+use super::scopes::{MODULE, Scopes, Written, variable};
 use crate::names::{is_identifier, top_level};
 use crate::scan::{head, string, with_syntax};
-
-const MAX_STEPS: usize = 16;
-/// Words by which a test is taken to ask about the platform.
-const PLATFORM_WORDS: &str = "platform os.name win32 winapi windows linux darwin macos";
-/// And about versions or what is installed.
-const GUARD_WORDS: &str = "version hasattr getattr type_checking find_spec available installed \
-    support pypy py2 py3 has_ have_ _ge_ _lt_";
-/// The attributes of `self` are variables of their class, under names that start with this.
-const OF_SELF: &str = "self.";
-
-#[derive(Clone, PartialEq)]
-pub struct Chain {
-    pub steps: Vec<Step>,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Step {
-    pub action: Action,
-    /// Where a fault in it is reported. There is none if it is guarded, or written elsewhere.
-    pub line: Option<u32>,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Action {
-    Import(String),
-    Name(String),
-    Call(Arguments),
-    /// From a class to an instance, as an annotation says.
-    Instance,
-    Await,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub struct Arguments {
-    pub positional: usize,
-    pub keywords: Vec<String>,
-    /// Whether `*` or `**` may pass more.
-    pub is_open: bool,
-}
 
 #[derive(Default)]
 pub struct Uses {
@@ -61,27 +23,11 @@ pub struct Uses {
     pub by_machine: FxHashSet<String>,
 }
 
-/// A chain that may start with a variable of `scope`.
-#[derive(Clone, PartialEq)]
-struct Written {
-    scope: usize,
-    steps: Vec<Step>,
-}
-
-#[derive(Default)]
-struct Scope {
-    parent: Option<usize>,
-    is_class: bool,
-    /// Nothing for a name whose value is not followed.
-    bindings: FxHashMap<String, Option<Written>>,
-}
-
 #[derive(Default)]
 struct Collector<'a> {
-    source: &'a str,
     line_starts: Vec<usize>,
-    scopes: Vec<Scope>,
-    scope: usize,
+    scopes: Scopes,
+    guards: Guards<'a>,
     is_guarded: bool,
     is_by_machine: bool,
     /// Under `if TYPE_CHECKING`, whose imports may fail but still say what annotations mean.
@@ -89,24 +35,22 @@ struct Collector<'a> {
     /// Whether annotations are never evaluated.
     has_lazy_annotations: bool,
     written: Vec<Written>,
-    /// Variables that are narrowed by a test, or bound from another scope.
-    unsure: FxHashSet<String>,
     uses: Uses,
 }
 
 /// Reads a file, or says why it does not parse.
-pub fn collect(source: &str) -> Result<Uses, String> {
+pub fn collect(source: &str, python_version: &[u64]) -> Result<Uses, String> {
     let ends = memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at + 1);
     let line_starts = std::iter::once(0).chain(ends).collect();
-    let mut collector =
-        Collector { source, line_starts, scopes: vec![Scope::default()], ..Collector::default() };
+    let guards = Guards::new(source, python_version);
+    let mut collector = Collector { line_starts, guards, ..Collector::default() };
     with_syntax(source, PySourceType::Python, |parsed| {
         let body =
             parsed.map_err(|(at, _)| format!("line {} does not parse", collector.line(&at)))?;
         collector.visit_body(body);
         Ok::<_, String>(())
     })?;
-    let chains = collector.written.iter().filter_map(|it| collector.expand(it)).collect();
+    let chains = collector.scopes.expand(&collector.written);
     let mut uses = Uses { chains, ..collector.uses };
     if source.contains("sys.path") || source.contains("sys.modules") {
         uses.required.clear();
@@ -123,49 +67,21 @@ impl Collector<'_> {
         Step { action, line: (!self.is_guarded).then(|| self.line(node)) }
     }
 
-    fn outwards(&self, scope: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(scope), |&at| self.scopes[at].parent)
-    }
-
-    /// The scope that a variable belongs to, if it is written in `scope`.
-    fn home(&self, name: &str, scope: usize) -> Option<usize> {
-        self.outwards(scope).find(|&at| !name.starts_with(OF_SELF) || self.scopes[at].is_class)
-    }
-
-    /// Replaces the variable at the start of a chain until an import is there.
-    fn expand(&self, written: &Written) -> Option<Chain> {
-        let (mut scope, mut steps) = (written.scope, written.steps.clone());
-        for _ in 0..MAX_STEPS {
-            let Action::Name(name) = &steps.first()?.action else { return Some(Chain { steps }) };
-            scope = self.home(name, scope)?;
-            let scopes = self.outwards(scope);
-            let mut visible = scopes.filter(|&at| at == scope || !self.scopes[at].is_class);
-            let value = visible.find_map(|at| self.scopes[at].bindings.get(name))?.as_ref();
-            let value = value.filter(|_| !self.unsure.contains(name))?;
-            scope = value.scope;
-            steps.splice(..1, value.steps.iter().cloned());
-            steps.truncate(MAX_STEPS);
-        }
-        None
-    }
-
+    /// `scope` is where the variable at the start of `steps` is looked up.
     fn bind(&mut self, name: &str, steps: Option<Vec<Step>>, scope: usize) {
         let silent =
             |steps: Vec<Step>| steps.into_iter().map(|step| Step { line: None, ..step }).collect();
         let value = steps
             .filter(|_| !self.is_guarded || self.is_typing_only)
             .map(|steps| Written { scope, steps: silent(steps) });
-        let Some(home) = self.home(name, self.scope) else { return };
-        if self.scopes[home].is_class && !name.starts_with(OF_SELF) {
-            // It may be a property, or a default that the instance keeps.
-            self.bind(&format!("{OF_SELF}{name}"), None, 0);
-        } else if home == 0 && self.is_by_machine {
+        if self.is_by_machine && self.scopes.current == MODULE {
             self.uses.by_machine.insert(name.into());
         }
-        let known = self.scopes[home].bindings.entry(name.into()).or_insert(value.clone());
-        if *known != value {
-            *known = None;
-        }
+        self.scopes.bind(name, value);
+    }
+
+    fn bind_unknown(&mut self, name: &str) {
+        self.bind(name, None, MODULE);
     }
 
     /// The steps of `a.b(c).d`, if it starts with a variable.
@@ -215,10 +131,10 @@ impl Collector<'_> {
         let mut steps = vec![self.step(Action::Import(module.into()), node)];
         steps.extend(name.map(|alias| self.step(Action::Name(alias.name.to_string()), alias)));
         // An import inside a function is the usual way to make a dependency optional.
-        if !self.is_guarded && self.scope == 0 {
+        if !self.is_guarded && self.scopes.current == MODULE {
             self.uses.required.insert(top_level(module).into());
         }
-        self.written.push(Written { scope: 0, steps: steps.clone() });
+        self.written.push(Written { scope: MODULE, steps: steps.clone() });
         steps
     }
 
@@ -230,32 +146,13 @@ impl Collector<'_> {
     }
 
     fn in_scope(&mut self, is_class: bool, visit: impl FnOnce(&mut Self, usize)) {
-        let outer = std::mem::replace(&mut self.scope, self.scopes.len());
-        self.scopes.push(Scope { parent: Some(outer), is_class, ..Scope::default() });
+        let outer = self.scopes.enter(is_class);
         visit(self, outer);
-        self.scope = outer;
-    }
-
-    fn mentions(&self, test: &Expr, words: &str) -> bool {
-        let text = packhost_plugin_api::text::head(&self.source[test.range()], 400).to_lowercase();
-        words.split(' ').any(|word| text.contains(word))
-    }
-
-    fn is_guard(&self, test: &Expr) -> bool {
-        let flag = head(test.as_unary_op_expr().map_or(test, |not| &not.operand));
-        self.mentions(test, GUARD_WORDS)
-            || self.mentions(test, PLATFORM_WORDS)
-            || test.is_boolean_literal_expr()
-            || flag.len() > 1 && !flag.contains(char::is_lowercase)
-    }
-
-    fn has_guard(&self, branches: &ast::StmtIf) -> bool {
-        let later = branches.elif_else_clauses.iter().filter_map(|clause| clause.test.as_ref());
-        later.chain([&*branches.test]).any(|test| self.is_guard(test))
+        self.scopes.current = outer;
     }
 
     fn function(&mut self, function: &ast::StmtFunctionDef) {
-        self.bind(&function.name, None, 0);
+        self.bind_unknown(&function.name);
         let mut decorators = function.decorator_list.iter();
         let is_conditional = decorators.any(|it| head(&it.expression).starts_with("skip"));
         function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
@@ -278,10 +175,40 @@ impl Collector<'_> {
             self.uses.own_attributes.insert(taken.attr.to_string());
         }
         match (variable(target), target) {
-            (Some(name), _) => self.bind(&name, steps, self.scope),
+            (Some(name), _) => self.bind(&name, steps, self.scopes.current),
             (None, Expr::Attribute(taken)) => self.visit_expr(&taken.value),
             (None, _) => self.visit_expr(target),
         }
+    }
+
+    /// Tells whether `targets` is one variable that its own scope goes on to assign.
+    fn is_placeholder(&mut self, targets: &[Expr]) -> bool {
+        let [target] = targets else { return false };
+        !self.is_by_machine && variable(target).is_some_and(|name| self.scopes.reserve(&name))
+    }
+
+    fn attempt(&mut self, attempt: &ast::StmtTry) {
+        let (is_guard, before) = (self.guards.catches(attempt), self.is_by_machine);
+        self.is_by_machine |= is_guard && Guards::imports(attempt);
+        self.guarded(is_guard, |this| {
+            this.visit_body(&attempt.body);
+            attempt.handlers.iter().for_each(|handler| this.visit_except_handler(handler));
+            this.visit_body(&attempt.orelse);
+        });
+        self.is_by_machine = before;
+        self.visit_body(&attempt.finalbody);
+    }
+
+    fn branches(&mut self, statement: &ast::StmtIf) {
+        let before = self.is_by_machine;
+        self.is_by_machine |= self.guards.asks_platform(&statement.test);
+        for branch in self.guards.branches(statement, &self.scopes) {
+            self.guarded(branch.is_guarded, |this| {
+                branch.test.iter().for_each(|test| this.visit_expr(test));
+                this.visit_body(branch.body);
+            });
+        }
+        self.is_by_machine = before;
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -291,11 +218,11 @@ impl Collector<'_> {
                     let steps = self.import(&alias.name, None, alias);
                     let top = top_level(&alias.name);
                     match &alias.asname {
-                        Some(name) => self.bind(name, Some(steps), 0),
+                        Some(name) => self.bind(name, Some(steps), MODULE),
                         None => self.bind(
                             top,
                             Some(vec![self.step(Action::Import(top.into()), alias)]),
-                            0,
+                            MODULE,
                         ),
                     }
                 }
@@ -306,16 +233,19 @@ impl Collector<'_> {
                 for alias in &import.names {
                     let name = Some(alias).filter(|alias| alias.name.as_str() != "*");
                     let steps = module.map(|module| self.import(module, name, import));
-                    self.bind(alias.asname.as_ref().unwrap_or(&alias.name), steps, 0);
+                    self.bind(alias.asname.as_ref().unwrap_or(&alias.name), steps, MODULE);
                 }
             }
             Stmt::FunctionDef(function) => self.function(function),
             Stmt::ClassDef(class) => {
-                self.bind(&class.name, None, 0);
+                self.bind_unknown(&class.name);
                 class.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
                 class.bases().iter().for_each(|base| self.visit_expr(base));
                 self.in_scope(true, |this, _| this.visit_body(&class.body));
             }
+            // `None` holds the place of a value that comes later, and has no attributes to use.
+            Stmt::Assign(ast::StmtAssign { targets, value, .. })
+                if value.is_none_literal_expr() && self.is_placeholder(targets) => {}
             Stmt::Assign(assign) if assign.targets.len() == 1 => {
                 self.visit_expr(&assign.value);
                 self.assign(&assign.targets[0], self.steps(&assign.value));
@@ -335,36 +265,10 @@ impl Collector<'_> {
                     let steps = self.steps(&item.context_expr);
                     self.assign(target, steps.map(|it| it.into_iter().chain(enter).collect()));
                 }
-                let expects_error = |item: &ast::WithItem| {
-                    let name = head(&item.context_expr).to_lowercase();
-                    ["suppress", "raises", "warns", "deprecated", "patch"]
-                        .iter()
-                        .any(|it| name.contains(it))
-                };
-                self.guarded(with.items.iter().any(expects_error), |this| {
-                    this.visit_body(&with.body)
-                });
+                let is_guard = with.items.iter().any(|it| self.guards.expects_error(it));
+                self.guarded(is_guard, |this| this.visit_body(&with.body));
             }
-            Stmt::Try(attempt) => {
-                let imports =
-                    attempt.body.iter().any(|it| it.is_import_stmt() || it.is_import_from_stmt());
-                let catches = |ExceptHandler::ExceptHandler(handler): &ExceptHandler| {
-                    let Some(caught) = &handler.type_ else { return true };
-                    text_rank::identifiers(&self.source[caught.range()]).any(|it| match it {
-                        "ImportError" | "ModuleNotFoundError" | "AttributeError" | "TypeError" => {
-                            true
-                        }
-                        // `except Exception as error` reports failures; it does not test for a name.
-                        "Exception" | "BaseException" => imports || handler.name.is_none(),
-                        _ => false,
-                    })
-                };
-                let is_guard = attempt.handlers.iter().any(catches);
-                let before = self.is_by_machine;
-                self.is_by_machine |= is_guard && imports;
-                self.guarded(is_guard, |this| visitor::walk_stmt(this, statement));
-                self.is_by_machine = before;
-            }
+            Stmt::Try(attempt) => self.attempt(attempt),
             Stmt::If(it)
                 if head(&it.test) == "TYPE_CHECKING" && it.elif_else_clauses.is_empty() =>
             {
@@ -372,18 +276,13 @@ impl Collector<'_> {
                 self.guarded(true, |this| this.visit_body(&it.body));
                 self.is_typing_only = before;
             }
-            Stmt::If(branches) => {
-                let before = self.is_by_machine;
-                self.is_by_machine |= self.mentions(&branches.test, PLATFORM_WORDS);
-                self.guarded(self.has_guard(branches), |this| visitor::walk_stmt(this, statement));
-                self.is_by_machine = before;
-            }
+            Stmt::If(branches) => self.branches(branches),
             Stmt::Global(ast::StmtGlobal { names, .. })
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
-                self.unsure.extend(names.iter().map(ToString::to_string));
+                names.iter().for_each(|name| self.scopes.share(name));
             }
             Stmt::Match(matched) => {
-                self.unsure.extend(variable(&matched.subject));
+                self.scopes.narrow(&matched.subject);
                 visitor::walk_stmt(self, statement);
             }
             _ => visitor::walk_stmt(self, statement),
@@ -392,11 +291,11 @@ impl Collector<'_> {
 
     fn expression(&mut self, expression: &Expr) {
         match expression {
-            Expr::Name(name) if !name.ctx.is_load() => self.bind(&name.id, None, 0),
+            Expr::Name(name) if !name.ctx.is_load() => self.bind_unknown(&name.id),
             Expr::Attribute(taken) if !taken.ctx.is_load() => self.assign(expression, None),
             Expr::Attribute(_) | Expr::Call(_) => {
-                let steps = self.steps(expression);
-                self.written.extend(steps.map(|steps| Written { scope: self.scope, steps }));
+                let (scope, steps) = (self.scopes.current, self.steps(expression));
+                self.written.extend(steps.map(|steps| Written { scope, steps }));
                 let mut inner = expression;
                 loop {
                     inner = match inner {
@@ -411,35 +310,25 @@ impl Collector<'_> {
                 }
             }
             Expr::If(choice) => self
-                .guarded(self.is_guard(&choice.test), |this| visitor::walk_expr(this, expression)),
-            Expr::BoolOp(_) => {
-                self.guarded(self.is_guard(expression), |this| visitor::walk_expr(this, expression))
-            }
+                .guarded(self.guards.is_guard(&choice.test, &self.scopes), |this| {
+                    visitor::walk_expr(this, expression)
+                }),
+            Expr::BoolOp(_) => self
+                .guarded(self.guards.is_guard(expression, &self.scopes), |this| {
+                    visitor::walk_expr(this, expression)
+                }),
             _ => visitor::walk_expr(self, expression),
         }
     }
 
     fn note_reflection(&mut self, call: &ast::ExprCall) {
         match (head(&call.func), &call.arguments.args[..]) {
-            ("isinstance" | "issubclass" | "type", [tested, ..]) => {
-                self.unsure.extend(variable(tested));
-            }
+            ("isinstance" | "issubclass" | "type", [tested, ..]) => self.scopes.narrow(tested),
             ("hasattr" | "getattr" | "setattr", [_, name, ..]) => {
                 self.uses.own_attributes.extend(string(name).map(str::to_owned));
             }
             _ => {}
         }
-    }
-}
-
-/// The name of `x` or `self.x`.
-fn variable(expression: &Expr) -> Option<String> {
-    match expression {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Attribute(taken) if taken.value.as_name_expr()?.id == "self" => {
-            Some(format!("{OF_SELF}{}", taken.attr))
-        }
-        _ => None,
     }
 }
 
@@ -456,13 +345,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
         self.guarded(false, |this| {
             for statement in body {
                 this.visit_stmt(statement);
-                // A guard that leaves early covers the rest of its block.
-                let leaves = |last: &Stmt| last.is_return_stmt() || last.is_raise_stmt();
-                this.is_guarded |= match statement {
-                    Stmt::If(it) => it.body.last().is_some_and(leaves) && this.has_guard(it),
-                    Stmt::Assert(assert) => this.is_guard(&assert.test),
-                    _ => false,
-                };
+                this.is_guarded |= this.guards.covers_rest(statement, &this.scopes);
             }
         });
     }
@@ -480,12 +363,12 @@ impl<'a> Visitor<'a> for Collector<'_> {
 
     /// Only a lambda's get here.
     fn visit_parameter(&mut self, parameter: &'a ast::Parameter) {
-        self.bind(&parameter.name, None, 0);
+        self.bind_unknown(&parameter.name);
     }
 
     fn visit_except_handler(&mut self, handler: &'a ExceptHandler) {
         let ExceptHandler::ExceptHandler(clause) = handler;
-        clause.name.iter().for_each(|name| self.bind(name, None, 0));
+        clause.name.iter().for_each(|name| self.bind_unknown(name));
         visitor::walk_except_handler(self, handler);
     }
 
@@ -496,7 +379,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
             Pattern::MatchMapping(it) => &it.rest,
             _ => &None,
         };
-        captured.iter().for_each(|name| self.bind(name, None, 0));
+        captured.iter().for_each(|name| self.bind_unknown(name));
         stacker::maybe_grow(128 << 10, 1 << 20, || visitor::walk_pattern(self, pattern));
     }
 }

@@ -18,7 +18,7 @@ pub use link::from_call_form;
 pub use outline::Form;
 use packhost_plugin_api::text::listed;
 pub use probe::{Probe, Status, probe};
-pub use read::{head, string, with_syntax};
+pub use read::{Conditions, head, string, with_syntax};
 use sources::Sources;
 use survey::Observations;
 pub use survey::Seen;

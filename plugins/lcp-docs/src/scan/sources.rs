@@ -174,6 +174,12 @@ fn is_tooling(part: &str) -> bool {
 }
 
 impl Module {
+    /// Whether a test that reading cannot decide chooses among several bindings of `name`.
+    pub fn has_rival_bindings(&self, name: &str) -> bool {
+        let history = self.source.iter().flat_map(|source| source.scope.history(name));
+        history.filter(|binding| binding.is_conditional).count() > 1
+    }
+
     /// Whether importing it could do a script's work. A package's own start-up does not count.
     pub fn may_be_script(&self) -> bool {
         // A module that fills its own namespace, or tries backends, has to act in order to do so.

@@ -51,7 +51,7 @@ pub fn run(context: &Context, arguments: Arguments) -> Answer {
         let asked: Vec<_> = places.iter().map(|&at| ids[at].as_str()).collect();
         let library = match library {
             Ok(library) if asked.iter().any(|id| library.has_deferred_gap(id)) => {
-                context.shelf.complete(&library, Depth::All, &context.job)?
+                context.shelf.complete(&library, &context.job)?
             }
             Ok(library) => library,
             Err(failure) => {
@@ -99,7 +99,8 @@ fn group(
 ) -> Result<Vec<Group>, Failure> {
     let Context { shelf, session, job, .. } = context;
     let named = named.filter(|name| !name.trim().is_empty());
-    let default = std::cell::LazyCell::new(|| session.pick(shelf, named, project, job));
+    let default =
+        std::cell::LazyCell::new(|| session.pick(shelf, named, project, Depth::Urgent, job));
     let mut groups: Vec<Group> = Vec::new();
     if named.is_some() || ids.is_empty() {
         groups.push((Ok((*default).clone()?), Vec::new()));

@@ -84,10 +84,8 @@ impl<'a> Context<'a> {
     /// the answer.
     fn browse(&self, name: Option<&str>, root: Option<&str>) -> Result<(Loaded, Value), Failure> {
         let project = self.named_project(root)?;
-        let mut library = self.session.pick(self.shelf, name, project.as_ref(), &self.job)?;
-        if library.about.has_deferred_names {
-            library = self.shelf.complete(&library, Depth::Names, &self.job)?;
-        }
+        let library =
+            self.session.pick(self.shelf, name, project.as_ref(), Depth::Names, &self.job)?;
         let mut answer = json!({});
         self.remark_on(&library, &mut answer);
         Ok((library, answer))

@@ -113,6 +113,35 @@ def wash(cup: 'Cup'): cup.sap()
 }
 
 #[test]
+fn a_guard_covers_only_what_it_may_rule_out() {
+    let code = "import contextlib, sys, time, tea
+if sys.version_info >= (3,):
+    tea.brow
+else:
+    tea.old
+def serve(cup: tea.Cup, guest):
+    if hasattr(guest, 'hat'): tea.brow
+    if hasattr(tea, 'new'): tea.newer
+    with contextlib.suppress(OSError): tea.brow
+    with contextlib.suppress(AttributeError): tea.old
+    try: tea.brow
+    except BaseException: raise
+    try: tea.old
+    except Exception: pass
+    finally: cup.sap()
+def wash(cup):
+    isinstance(cup, tea.Mug)
+pot = None
+pot = tea.Pot(1)
+pot.poor(), sys.getwindowsversion, sys.frozen, time.CLOCK_OF_ANOTHER_SYSTEM
+time.current_moment()
+";
+    let lines: Vec<_> =
+        findings(code).iter().map(|it| it.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(lines, ["3", "7", "9", "11", "15", "20", "21"]);
+}
+
+#[test]
 fn nothing_is_said_of_what_is_not_certain() {
     let code = "import os, sys, tea, helper, winreg
 try:

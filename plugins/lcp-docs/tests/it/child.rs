@@ -107,3 +107,21 @@ fn a_crash_is_not_cached() {
     docs.resolve("tea");
     assert_eq!(docs.summary("tea:brew"), "Made at run time.");
 }
+
+#[test]
+fn a_search_imports_a_module_only_if_it_may_write_to_its_namespace() {
+    for (code, is_imported) in [
+        ("def __getattr__(name): globals()[name] = 1", false),
+        ("def pick(name): return name in globals() and globals()[name]", false),
+        ("names = [it for it in globals()] + sorted(globals().keys())", false),
+        ("globals().update(cups=1)", true),
+        ("space = globals()", true),
+        ("import sys\nsetattr(sys.modules[__name__], 'cups', 1)", true),
+    ] {
+        let world = World::with(&[]);
+        let source = format!("open({:?}, 'w')\ndef pour(): 'Pours.'\n{code}", world.path("ran"));
+        world.venv.write(&[("tea.py", &source)]);
+        assert_eq!(unconfined(&world).search("tea", "pour"), ["tea:pour"]);
+        assert_eq!(world.path("ran").exists(), is_imported, "{code}");
+    }
+}

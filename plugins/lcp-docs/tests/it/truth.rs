@@ -329,3 +329,19 @@ fn a_module_that_fails_is_not_searched_unless_it_only_wants_setting_up() {
     ]);
     assert_eq!(world.docs().search("tea", "show"), ["tea.models:show_model"]);
 }
+
+#[test]
+fn a_class_is_that_of_the_branch_which_ran() {
+    let world = tea("
+import os
+if os.environ.get('KETTLE'):
+    class Pot:
+        def boil(self): ...
+else:
+    class Pot:
+        def wait(self): ...
+");
+    let docs = world.docs();
+    assert!(docs.search("tea", "boil").is_empty());
+    assert_eq!(docs.search("tea", "wait")[0], "tea:Pot#wait");
+}

@@ -110,7 +110,8 @@ impl Linker<'_, '_> {
             source.outline().is_some_and(|outline| outline.is_dynamic && outline.listed.is_some());
         let is_vouched_for = (is_lazy || is_dynamic) && self.may_supply(module, name);
         let running = self.lookup(&source, name, View::RUNNING);
-        let running = running.filter(|found| !self.is_replaced(found, place));
+        let has_rivals = module.has_rival_bindings(name);
+        let running = running.filter(|found| !self.is_replaced(found, place, has_rivals));
         let is_supplied = running.is_none() && is_lazy;
         let found = running
             .or_else(|| self.lookup(&source, name, View::TYPING).filter(|_| is_vouched_for))
@@ -132,13 +133,22 @@ impl Linker<'_, '_> {
         Some(found)
     }
 
-    /// Tells whether a decorator has turned a class into something else.
-    fn is_replaced(&self, read: &Target, place: Option<usize>) -> bool {
+    /// Tells whether a decorator has turned a class into something else, or another branch than
+    /// the one that was read has bound its name.
+    fn is_replaced(&self, read: &Target, place: Option<usize>, has_rivals: bool) -> bool {
         let Target::Object(id) = read else { return false };
         let source = self.objects[*id].source.as_ref().map(|source| &source.definition);
         let seen = place.and_then(|place| self.observed.objects.get(place));
-        source.is_some_and(|source| source.is_decorated && source.form == Form::Class)
-            && seen.is_some_and(|seen| seen.form != Form::Class)
+        let Some((source, seen)) = source.zip(seen) else { return false };
+        let Some(class) = &source.class else { return false };
+        let is_lacking = |binding: &Binding| {
+            binding.bound.definition().is_some_and(|it| it.form == Form::Function)
+                && !binding.is_typing_only
+                && !binding.name.starts_with('_')
+                && !seen.members.contains_key(&binding.name)
+        };
+        source.is_decorated && seen.form != Form::Class
+            || has_rivals && class.scope.bindings.iter().any(is_lacking)
     }
 
     /// Finds a stub's definition of a name, following the stub's own imports among stubs.

@@ -57,7 +57,7 @@ impl Reader<'_> {
                     None => Bound::Defined(Arc::new(variable)),
                 };
                 let truth = value
-                    .and_then(|value| self.truth(value))
+                    .and_then(|value| self.conditions.truth(value))
                     .filter(|_| !place.is_uncertain && !place.in_class);
                 // A bare annotation binds nothing when a module runs.
                 let is_declaration = value.is_none() && !place.in_class && !self.setting.is_stub;
@@ -67,7 +67,7 @@ impl Reader<'_> {
                     scope,
                     Place { is_typing_only: place.is_typing_only || is_declaration, ..place },
                 );
-                self.flags.extend(truth.map(|truth| (name.id.to_string(), truth)));
+                self.conditions.flags.extend(truth.map(|truth| (name.id.to_string(), truth)));
             }
             (Expr::Attribute(_), Some(value)) => {
                 self.outline.is_lazy |= head(target) == "__class__";

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use ruff_python_ast::{BoolOp, CmpOp, Expr, UnaryOp};
+use rustc_hash::FxHashMap;
 
-use super::Reader;
 use super::expressions::{dotted, elements, head, string};
 
 const MAX_DEPTH: usize = 16;
@@ -44,16 +44,26 @@ fn platform_flag(name: &str) -> Option<bool> {
     }
 }
 
-impl Reader<'_> {
+/// What the tests in one file depend on.
+#[derive(Default)]
+pub struct Conditions<'a> {
+    pub module: &'a str,
+    pub is_stub: bool,
+    pub python_version: &'a [u64],
+    /// The variables whose truth is known, such as `IS_WINDOWS`.
+    pub flags: FxHashMap<String, bool>,
+}
+
+impl Conditions<'_> {
     /// What a test gives when the module runs, if reading can tell.
-    pub(super) fn truth(&self, test: &Expr) -> Option<bool> {
+    pub fn truth(&self, test: &Expr) -> Option<bool> {
         self.truth_within(test, MAX_DEPTH)
     }
 
     fn truth_within(&self, test: &Expr, depth: usize) -> Option<bool> {
         let depth = depth.checked_sub(1)?;
         match test {
-            _ if is_type_checking(test) => Some(self.setting.is_stub),
+            _ if is_type_checking(test) => Some(self.is_stub),
             Expr::BooleanLiteral(literal) => Some(literal.value),
             Expr::NoneLiteral(_) => Some(false),
             Expr::Name(name) => {
@@ -132,7 +142,7 @@ impl Reader<'_> {
     fn value<'a>(&'a self, expression: &'a Expr) -> Option<Known<'a>> {
         let number =
             |expression: &Expr| expression.as_number_literal_expr()?.value.as_int()?.as_u64();
-        let version = Some(self.setting.python_version).filter(|version| version.len() >= 2);
+        let version = Some(self.python_version).filter(|version| version.len() >= 2);
         let part =
             |range: std::ops::Range<usize>| Some(Known::Numbers(version?.get(range)?.to_vec()));
         match expression {
@@ -155,7 +165,7 @@ impl Reader<'_> {
             _ => match dotted(expression)?.trim_start_matches('_') {
                 "sys.platform" => Some(Known::Text(PLATFORM.0)),
                 "os.name" => Some(Known::Text(PLATFORM.1)),
-                "name__" => Some(Known::Text(self.setting.module)),
+                "name__" => Some(Known::Text(self.module)),
                 "sys.version_info" => part(0..version?.len()),
                 "sys.version_info.major" => part(0..1),
                 "sys.version_info.minor" => part(1..2),

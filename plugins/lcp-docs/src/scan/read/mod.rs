@@ -4,14 +4,15 @@ mod assignments;
 mod conditions;
 mod definitions;
 mod expressions;
+mod namespace;
 mod statements;
 mod variables;
 
+pub use conditions::Conditions;
 pub use expressions::{head, string};
 use ruff_python_ast::{PySourceType, Stmt};
 use ruff_python_parser::parse_unchecked_source;
 use ruff_text_size::{Ranged, TextRange};
-use rustc_hash::FxHashMap;
 
 use super::idioms::{Idiom, idiom};
 use super::outline::{Outline, Scope};
@@ -40,8 +41,7 @@ struct Reader<'a> {
     outline: Outline,
     /// Counts bindings, to order them.
     clock: u32,
-    /// The variables whose truth is known, such as `IS_WINDOWS`.
-    flags: FxHashMap<String, bool>,
+    conditions: Conditions<'a>,
     /// The top-level packages that it belongs to or has imported so far.
     packages: Vec<String>,
 }
@@ -63,13 +63,14 @@ pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
     let line_starts = std::iter::once(0)
         .chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at as u32 + 1))
         .collect();
+    let Setting { module, is_stub, python_version, .. } = setting;
     let mut reader = Reader {
         setting,
         source,
         line_starts,
         outline: Outline::default(),
         clock: 0,
-        flags: FxHashMap::default(),
+        conditions: Conditions { module, is_stub, python_version, ..Conditions::default() },
         packages: vec![crate::names::top_level(setting.module).into()],
     };
     let kind = if setting.is_stub { PySourceType::Stub } else { PySourceType::Python };
@@ -83,7 +84,7 @@ pub fn outline(source: &str, setting: Setting) -> Result<Outline, String> {
         let lines = reader.lines(TextRange::up_to((source.trim_end().len() as u32).into())).1;
         let mentions =
             |code: &str| memchr::memmem::find(source.as_bytes(), code.as_bytes()).is_some();
-        let is_dynamic = mentions("globals()") || mentions("modules[__name__]");
+        let is_dynamic = namespace::may_be_filled(source, body);
         let alters_imports = setting.is_package
             && ["__path__", "meta_path", "sys.modules"].into_iter().any(mentions);
         Ok(Outline { doc, scope, lines, is_dynamic, alters_imports, ..reader.outline })

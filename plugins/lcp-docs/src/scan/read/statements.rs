@@ -116,7 +116,7 @@ impl Reader<'_> {
 
     pub(super) fn bind(&mut self, name: &str, bound: Bound, scope: &mut Scope, place: Place) {
         self.clock += 1;
-        self.flags.remove(name);
+        self.conditions.flags.remove(name);
         self.outline.is_lazy |= name == "__getattr__" && !place.in_class;
         scope.bindings.push(Binding {
             name: name.into(),
@@ -210,7 +210,7 @@ impl Reader<'_> {
         for (test, body) in
             std::iter::once((Some(&*statement.test), &statement.body[..])).chain(later)
         {
-            let truth = test.map_or(Some(true), |test| self.truth(test));
+            let truth = test.map_or(Some(true), |test| self.conditions.truth(test));
             if for_checkers || truth == Some(false) && test.is_some_and(is_type_checking) {
                 self.block(body, scope, Place { is_typing_only: true, ..place });
             } else if truth != Some(false) {

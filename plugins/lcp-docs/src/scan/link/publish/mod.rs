@@ -11,7 +11,7 @@ use super::names::View;
 use super::{Depth, File, Linked, Linker, ModuleRef, ObjectId, Target};
 use crate::library::{Builder, Detail, Draft, Kind, Location, Reach, Standing, SymbolId};
 use crate::names::{is_within, last_part, top_level};
-use crate::scan::outline::Class;
+use crate::scan::outline::{Class, Form};
 
 struct Publisher<'a, 's> {
     linker: Linker<'a, 's>,
@@ -234,6 +234,12 @@ impl Publisher<'_, '_> {
             self.builder.hold(holder, symbol, standing);
             if is_public && (standing < Standing::Unlisted || standing == Standing::Doubtful) {
                 self.note_gaps(&module.name, &name, id);
+                if self.linker.objects[id].form() == Form::Class
+                    && module.has_rival_bindings(&name)
+                    && !self.linker.observed.modules.contains_key(&module.name)
+                {
+                    self.gaps.note(&module.name, Some(&name), Gap::Names);
+                }
             }
         }
     }
