@@ -25,12 +25,14 @@ enum Place {
     First,
     /// In quotes, after a user's name in quotes.
     Second,
+    /// On standard input, from `echo`, `printf` or a here-string.
+    Input,
 }
 
-use Place::{First, Joined, Login, Second};
+use Place::{First, Input, Joined, Login, Second};
 
 #[rustfmt::skip]
-const MARKS: [(&str, Place); 21] = [
+const MARKS: [(&str, Place); 27] = [
     ("curl", Login(&["-u", "-U", "--user", "--proxy-user"])), ("http ", Login(&["-a", "--auth"])),
     ("mysql", Joined("-p")), ("mariadb", Joined("-p")), ("mongo", Place::Option("-p")),
     ("redis-cli", Place::Option("-a")), ("sqlcmd", Place::Option("-P")),
@@ -39,6 +41,8 @@ const MARKS: [(&str, Place); 21] = [
     ("IDENTIFIED BY ", First), ("identified by ", First), ("-SecureString ", First),
     ("auth=(", Second), ("auth = (", Second), ("Auth(", Second), ("basic_auth(", Second),
     ("login(", Second), ("Credential(", Second), ("Credentials(", Second),
+    ("password-stdin", Input), ("passwd --stdin", Input), ("--with-token", Input),
+    ("chpasswd", Input), ("sudo -S", Input), ("secret create", Input),
 ];
 
 pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
@@ -52,6 +56,7 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
             // Tests log in with made-up passwords all the time.
             Second if crate::roles::is_test(path) => {}
             Second => found.extend(second_string(text, hit.end())),
+            Input => found.extend(input(text, hit.range())),
             _ if hit.start() < *done => {}
             _ => {
                 // The name may go on, as in `mysqldump` and `curl.exe`, but not as in `mysql://`.
@@ -95,7 +100,7 @@ impl Place {
             Login(names) => names.iter().find_map(|name| after_option(option, name))?,
             Self::Option(name) => after_option(option, name)?,
             Joined(name) => option.strip_prefix(name)?,
-            First | Second => return None,
+            First | Second | Input => return None,
         };
         let value = word(command, command.len() - rest.len());
         if let Login(_) = self {
@@ -148,6 +153,32 @@ fn second_string(text: &str, start: usize) -> Option<Range<usize>> {
     let password = quoted(text, run_end(text, user.end + 2, is_space))?;
     let value = &text[password.clone()];
     (is_real(value) && looks_chosen(value)).then_some(password)
+}
+
+/// Returns the literal that the command at `mark` is given on its standard input.
+fn input(text: &str, mark: Range<usize>) -> Option<Range<usize>> {
+    let here_string = || {
+        let rest = window(text, mark.end, MAX_ARGUMENT_BYTES).lines().next()?;
+        let value = rest.split_once("<<<")?.1.trim_start();
+        Some(word(text, mark.end + rest.len() - value.len()))
+    };
+    let piped = || {
+        let from = text.floor_char_boundary(mark.start.saturating_sub(MAX_ARGUMENT_BYTES));
+        let (source, command) = text[from..mark.start].rsplit_once('|')?;
+        let source = source.trim_end_matches([' ', '\\', '\r', '\n']);
+        let line = source.rsplit(['\n', '|']).next()?;
+        let is_printed = line.contains("echo ") || line.contains("printf ");
+        let is_next = command.trim_start().lines().rev().skip(1).all(|line| line.ends_with('\\'));
+        let start = match line.strip_suffix(['"', '\'']) {
+            Some(open) => open.rfind(&line[open.len()..])?,
+            None => line.rfind(' ')? + 1,
+        };
+        (is_printed && is_next).then(|| word(text, from + source.len() - line.len() + start))
+    };
+    let value = here_string().or_else(piped)?;
+    // `chpasswd` reads `USER:PASSWORD`.
+    let password = text[value.clone()].rsplit(':').next()?;
+    (is_real(password) && is_real(&text[value.clone()])).then_some(value)
 }
 
 fn is_real(value: &str) -> bool {

@@ -120,8 +120,9 @@ proptest! {
             "- ", "&", "(", "[", "${A:-", ",",
             "{", "secrets", " key", "@tcp(", "\n  ", "#", "\u{1b}[", "\\u001b[", "0m", "name: ",
             "curl ", "mysql ", "-u", "-p", "auth=(", "123456:AA", ":thin:", "/", "]",
+            "echo ", "chpasswd", "<<<", "\n|-|\n", "auth", ";",
         ][..]), 0..60),
-        path in select(&["a.yaml", "a.yaml", "a.py", "settings.py", "a.md"][..]),
+        path in select(&["a.yaml", "a.yaml", "a.py", "settings.py", "a.md", "a.csv"][..]),
     ) {
         let text = pieces.concat();
         for shown in [Redacted::file(path, &text), Redacted::message(&text)] {
@@ -236,6 +237,21 @@ fn a_setting_is_withheld_however_it_is_written() {
         ("wifi.conf", "psk=\"swordfish\""),
         ("run.sh", "keytool -storepass swordfish42"),
         ("a.md", "**Password:** swordfish42"),
+        ("run.sh", "echo swordfish | docker login -u ci --password-stdin"),
+        (
+            "run.sh",
+            "printf '%s' \"sword fish\" \\\r\n  | helm registry login a \\\r\n  --password-stdin",
+        ),
+        ("run.sh", "podman login --password-stdin a <<< 'swordfish'"),
+        ("Dockerfile", "RUN echo 'root:swordfish' | chpasswd"),
+        ("a.md", "| User | Password |\r\n|:--|---|\r\n| a | `swordfish` |\r\n| b | swordfish2 |"),
+        ("a.md", "Service | API key\n--- | ---\nmail | swordfish42"),
+        ("a.md", "| `DB_PASSWORD` | For the database | swordfish42 |"),
+        ("a.md", "The password is `swordfish42`."),
+        ("a.yaml", "basicAuth: admin:swordfish"),
+        ("a.js", "get({ auth: 'admin:swordfish' })"),
+        ("a.cs", "Open(\"Server=db;User Id=sa;Password=swordfish;\");"),
+        ("a.py", "connect('host=db user=shop password=swordfish dbname=shop')"),
         ("a.md", "Use redis://:swordfish@cache, or amqp://a:sword/fish@queue."),
     ];
     for (path, text) in files {
@@ -294,10 +310,31 @@ fn what_only_speaks_of_secrets_stays() {
         ),
         ("a.py", "fields = ('password', 'password2')\nsecret = get_secret('prod/db1')"),
         ("a.yaml", "author: Mc4nD3rs0n\nauth: oauth2\ncookie: session_id"),
+        ("run.sh", "echo \"$PW\" | docker login --password-stdin\necho \"a:$PW\" | chpasswd"),
+        ("run.sh", "cat login.txt | docker login --password-stdin"),
+        ("run.sh", "echo hello | wc\ndocker login --password-stdin < login.txt"),
+        ("a.md", "| Secret | Use |\n|---|---|\n| `S3_BUCKET` | upload2s3 |\n\n| a | sha256sum |"),
+        ("a.md", "| password | VARCHAR(255) | Hashed with argon2id | required |"),
+        (
+            "a.yaml",
+            "auth: localhost:8080\ncredentials: arn:aws:iam::1:role/a\nbasicAuth: user:password",
+        ),
+        ("a.py", "connect(host=host, password=entered)\ndsn = f'host=db password={entered}'"),
         ("pem.rs", &labels),
     ];
     for (path, text) in files {
         assert_eq!(&*Redacted::file(path, text), text, "{path}");
+    }
+}
+
+#[test]
+fn a_column_of_passwords_is_withheld_and_its_header_is_not() {
+    for (path, header, row) in [
+        ("a.csv", "\u{feff}user,password\r\n", "admin,\"swordfish\""),
+        ("a.TSV", "Password\tuser\n", "swordfish\tadmin"),
+    ] {
+        let shown = Redacted::file(path, format!("{header}{row}\n"));
+        assert_eq!(&*shown, format!("{header}{PLACEHOLDER}\n"));
     }
 }
 

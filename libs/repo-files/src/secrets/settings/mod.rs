@@ -6,6 +6,7 @@
 
 mod naming;
 mod steps;
+mod tables;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -14,9 +15,10 @@ use aho_corasick::AhoCorasick;
 
 use self::naming::{COLLECTIONS, HINTS, is_about, is_key_byte, letters, proof_for};
 use self::steps::{after_value_key, value_length, without_declarator, without_lead, without_type};
+use self::tables::Cells;
 use super::blocks::{self, indented_below};
 use super::literal::{is_label, is_stand_in, looks_chosen, looks_random};
-use super::{entries, run_end, searcher, window};
+use super::{entries, run_end, searcher, urls, window};
 use crate::paths::{split, stem_and_extension};
 use crate::roles::{self, FileType, Role};
 
@@ -59,6 +61,8 @@ struct Finder<'a> {
     syntax: Syntax,
     /// Tests and translations are full of harmless values under such keys.
     least_proof: Proof,
+    /// What stands between the cells of a table, if the file can hold one.
+    separator: Option<char>,
 }
 
 pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
@@ -84,6 +88,7 @@ pub(super) fn find(path: &str, text: &str, found: &mut Vec<Range<usize>>) {
             continue;
         }
         found.extend(finder.secrets_within(&key));
+        found.extend(finder.secrets_in_table(&key).into_iter().flatten());
         let name = &text[key.clone()];
         if let Some(value) = finder.secret_after(key.clone(), name) {
             done = value.end;
@@ -131,13 +136,19 @@ impl<'a> Finder<'a> {
             _ if folder.split('/').any(|name| TRANSLATIONS.contains(&name)) => Proof::Chosen,
             _ => Proof::Literal,
         };
-        Self { text, syntax, least_proof }
+        let separator = match stem_and_extension(name).1 {
+            "csv" => Some(','),
+            "tsv" => Some('\t'),
+            _ => (syntax == Syntax::Text).then_some('|'),
+        };
+        Self { text, syntax, least_proof, separator }
     }
 
     /// Moves a key's start back over the first word of `API Key`.
     fn with_first_word(&self, start: usize) -> usize {
-        let is_split = self.syntax == Syntax::Config
-            && window(self.text, start, 3).eq_ignore_ascii_case("key");
+        let is_split = window(self.text, start, 3).eq_ignore_ascii_case("key")
+            && (self.syntax == Syntax::Config
+                || self.separator.is_some_and(|sign| self.line_before(start).contains(sign)));
         let before = self.line_before(start).strip_suffix(' ').filter(|_| is_split);
         before.map_or(start, |before| {
             start - 1 - before.bytes().rev().take_while(u8::is_ascii_alphabetic).count()
@@ -172,6 +183,25 @@ impl<'a> Finder<'a> {
         children.filter(is_secret).map(|child| child.value).collect()
     }
 
+    /// Returns the secrets among the cells that a key heads.
+    fn secrets_in_table(&self, key: &Range<usize>) -> Option<Vec<Range<usize>>> {
+        let (name, separator) = (&self.text[key.clone()], self.separator?);
+        let by_key = proof_for(name, self.syntax)?;
+        let (cells, by_place) = match tables::headed_by(self.text, key, separator)? {
+            Cells::Column(cells) if letters(name).contains("pass") => (cells, Proof::Word),
+            Cells::Column(cells) | Cells::Row(cells) => (cells, Proof::ChosenWord),
+        };
+        let proof = by_key.max(by_place).max(self.least_proof);
+        let is_secret = |cell: &Range<usize>| {
+            let value = &self.text[cell.clone()];
+            let is_variable = value.contains('_') && !value.contains(char::is_lowercase);
+            // A description, a type or a link.
+            !(value.contains([' ', '(', '[', '<']) || is_variable || is_stand_in(value))
+                && proves(proof, name, value)
+        };
+        Some(cells.into_iter().filter(is_secret).collect())
+    }
+
     /// `name` says what the value is. It is the key's text, unless the key is an entry's `value`.
     fn secret_after(&self, key: Range<usize>, name: &str) -> Option<Range<usize>> {
         let (start, by_joint) = self.value_start(&key)?;
@@ -181,10 +211,14 @@ impl<'a> Finder<'a> {
         }
         let quote = QUOTES.into_iter().find(|quote| self.text[start..].starts_with(quote));
         let by_syntax = self.proof_by_syntax(&key, name, start, quote.is_some())?;
-        let proof = by_key.max(by_joint).max(by_syntax).max(self.least_proof);
         let start = start + quote.map_or(0, str::len);
-        let length = |rest: &str| value_length(rest, quote, proof == Proof::Literal);
         let rest = window(self.text, start, JUDGED_BYTES);
+        // No mode, and no name of a secret that is kept elsewhere, has this shape.
+        let has_login =
+            by_key == Proof::Random && is_login(&rest[..value_length(rest, quote, false)]);
+        let by_key = if has_login { Proof::Literal } else { by_key };
+        let proof = by_key.max(by_joint).max(by_syntax).max(self.least_proof);
+        let length = |rest: &str| value_length(rest, quote, proof == Proof::Literal);
         let value = &rest[..length(rest)];
         // A tag, an alias, a collection or a call.
         let is_expression = quote.is_none()
@@ -235,14 +269,26 @@ impl<'a> Finder<'a> {
             (Syntax::Text, false) if self.fills_line(key, value) => as_word,
             (Syntax::Text, false) if name.starts_with('-') && joint == "=" => as_word,
             (Syntax::Text, false) => Proof::Chosen,
-            // In the query of an address.
-            (_, false) if joint == "=" && self.text[..key.start].ends_with(['?', '&']) => as_word,
+            (_, false) if joint == "=" && self.is_in_address(key) => as_word,
             // Inside a string or a comment, as in a header.
             (_, false) if joint == "=" || joint.ends_with("earer ") || name == "Bearer" => {
                 Proof::LongRandom
             }
             (_, false) => return None,
         })
+    }
+
+    /// Says whether a key in code stands in a query or a connection string, as in `host=db password=`
+    /// and `Server=db;Password=`. Code would have a comma between such pairs.
+    fn is_in_address(&self, key: &Range<usize>) -> bool {
+        let before = self.line_before(key.start);
+        let pairs = before.trim_end_matches([' ', ';']);
+        let last = pairs.rsplit([' ', ';', '"', '\'']).next().unwrap_or(pairs);
+        let follows_pair = pairs.len() < before.len()
+            && last.split_once('=').is_some_and(|(name, _)| !name.is_empty())
+            && !last.ends_with([',', ')'])
+            && !self.text[key.clone()].contains('.');
+        follows_pair || before.ends_with(['?', '&'])
     }
 
     /// Says whether a line holds just a key and one word.
@@ -300,6 +346,10 @@ impl<'a> Finder<'a> {
             (argument, if is_password { Proof::ChosenWord } else { Proof::LongRandom })
         } else if let Some(default) = ["|| ", "?? "].iter().find_map(|or| rest.strip_prefix(or)) {
             (default, Proof::ChosenWord)
+        } else if let Some(told) =
+            rest.strip_prefix("is ").filter(|told| told.starts_with(['"', '\'', '`']))
+        {
+            (told, Proof::ChosenWord)
         } else if let Some(item) = rest.trim_start().strip_prefix("- ").filter(|_| is_option) {
             (item, Proof::ChosenWord)
         } else if closed.len() < near.len() {
@@ -387,6 +437,18 @@ fn proves(proof: Proof, key: &str, value: &str) -> bool {
         Proof::Random => looks_random(value),
         Proof::LongRandom => value.len() >= 20 && looks_random(value),
     }
+}
+
+/// Says whether a value is `USER:PASSWORD`, and no address, image or resource's name.
+fn is_login(value: &str) -> bool {
+    value.split_once(':').is_some_and(|(user, password)| {
+        !user.is_empty()
+            && user.bytes().all(|byte| is_key_byte(byte) || byte == b'@')
+            && password.len() > 3
+            && !password.contains([':', ' '])
+            && !is_number(password)
+            && urls::password_of(value).is_some()
+    })
 }
 
 fn is_token(key: &str) -> bool {
