@@ -51,6 +51,7 @@ def answers_anything(thing: object) -> bool:
 def methods(owner: type) -> Iterator[types.FunctionType]:
     for base in owner.__mro__:
         for member in list(vars(base).values()):
+            member = member.__func__ if isinstance(member, staticmethod) else member
             parts = (member.fget, member.fset) if isinstance(member, property) else (member,)
             for part in parts:
                 if isinstance(part, types.FunctionType):
@@ -71,10 +72,11 @@ def assigns(method: types.FunctionType, name: str) -> bool:
         step.argval[-1] if type(step.argval) is tuple and step.argval else step.argval
         for step in steps
     ]
+    # `__new__` keeps the instance in a variable of its own.
     return any(
         step.opname == "STORE_ATTR"
         and step.argval == name
-        and loaded[at - 1] == code.co_varnames[0]
+        and (loaded[at - 1] == code.co_varnames[0] or code.co_name == "__new__")
         for at, step in enumerate(steps)
     )
 

@@ -161,7 +161,8 @@ def shadowed(tea, cup: 'tea.Gone'):
 either = tea.Pot(1)
 either = sys.argv
 either.append
-import enum, threading, typing
+import enum, http, threading, typing
+http.HTTPStatus(200).phrase
 def loose(value: typing.Any): value.anything, threading.local().stack, enum.Enum('E', 'a').a
 ";
     assert_eq!(findings(code), [""; 0]);
