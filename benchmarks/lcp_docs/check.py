@@ -15,12 +15,16 @@ import time
 from pathlib import Path
 
 from benchmarks.lcp_docs.libraries import installed, python, serve
-from benchmarks.lcp_docs.mistakes import places
+from benchmarks.lcp_docs.mistakes import Place, places
 from benchmarks.support import Json, Server, print_table, scratch
 
 PACKAGES = ["aiohttp", "boto3", "botocore", "fastapi", "flask", "httpx", "jinja2", "joblib"]
 PACKAGES += ["networkx", "redis", "requests", "rich", "starlette", "typer", "werkzeug"]
-PLANTED_OF_A_KIND = 50
+# Few enough to stay within the host's timeout on a busy machine.
+FILES_A_CALL = 200
+PLANTED_OF_A_KIND = 200
+# What is added to a word. A misspelling is near a real name, and what a model invents is not.
+ENDINGS = {"misspelt": "q", "invented": "_by_key"}
 CHECKERS = ["pyright==1.1.414", "ty==1.5.0"]
 # Few enough for pyright to take under a minute.
 COMPARED = ["fastapi", "flask", "httpx", "requests"]
@@ -44,25 +48,40 @@ def suspect(found: list[Json]) -> list[Json]:
 
 
 def false_findings(server: Server, files: list[Path], site: Path) -> None:
-    found = findings(server, {"path": list(map(str, files)), "project_root": str(site.parent)})
+    found: list[Json] = []
+    for start in range(0, len(files), FILES_A_CALL):
+        paths = list(map(str, files[start : start + FILES_A_CALL]))
+        found += findings(server, {"path": paths, "project_root": str(site.parent)})
     for finding in suspect(found):
         print(f"{finding['path']}:{finding['line']}: {finding['message']}")
     print(f"{len(suspect(found))} suspect findings of {len(found)} in {len(files)} files\n")
+
+
+def missed(server: Server, chosen: list[Place], ending: str) -> list[Place]:
+    """Plants each mistake in a copy of its file, and checks the copies together."""
+    with scratch() as project:
+        for number, place in enumerate(chosen):
+            Path(project, f"{number}.py").write_bytes(place.planted(ending))
+        found = findings(server, {"path": ["."], "project_root": project})
+    caught = {it["path"] for it in found if f"{ending}`" in it["message"]}
+    return [place for number, place in enumerate(chosen) if f"{number}.py" not in caught]
 
 
 def planted_mistakes(server: Server, files: list[Path], site: Path, interpreter: Path) -> None:
     everywhere, chooser, rows = places(files, site, interpreter), random.Random(1), []
     for kind in sorted({it.kind for it in everywhere}):
         pool = [it for it in everywhere if it.kind == kind]
-        chosen, caught = chooser.sample(pool, min(len(pool), PLANTED_OF_A_KIND)), 0
-        for place in chosen:
-            if any("q`" in it["message"] for it in findings(server, {"code": place.planted()})):
-                caught += 1
-            else:
-                print(f"missed: {kind}, {place.path}, {place.file.relative_to(site)}:{place.line}")
-        rows.append((kind, len(chosen), caught))
-    total = ("all", sum(row[1] for row in rows), sum(row[2] for row in rows))
-    print_table(["Mistake", "Planted", "Caught"], [*rows, total])
+        chosen = chooser.sample(pool, min(len(pool), PLANTED_OF_A_KIND))
+        counts = [len(chosen)]
+        for way, ending in ENDINGS.items():
+            misses = missed(server, chosen, ending)
+            counts.append(len(chosen) - len(misses))
+            for it in misses:
+                print(f"missed: {way} {kind}, {it.path}, {it.file.relative_to(site)}:{it.line}")
+        rows.append((kind, counts))
+    totals = [sum(column) for column in zip(*(counts for _, counts in rows), strict=True)]
+    header = ["Mistake", "Planted", *(f"Caught, {way}" for way in ENDINGS)]
+    print_table(header, [(kind, *counts) for kind, counts in [*rows, ("all", totals)]])
 
 
 def versus(server: Server, site: Path, interpreter: Path) -> None:

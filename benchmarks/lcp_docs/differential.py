@@ -38,6 +38,8 @@ from benchmarks.support import Json, Server, print_table
 
 FAULTS = ("bad import", "absent", "added later", "not found", "parameters", "docstring")
 BATCH = 200
+# It needs the C library GDAL, which pip does not install.
+LEFT_OUT = "django.contrib.gis"
 # How many of each library's callables have their reading form compared with `help()`.
 READ = 25
 
@@ -47,7 +49,7 @@ def browse(server: Server, library: str) -> Iterator[Json]:
     while offset is not None:
         arguments = {"query": "", "library": library, "limit": 100, "offset": offset}
         page = server.value("search", arguments)
-        yield from page["results"]
+        yield from (hit for hit in page["results"] if not hit["id"].startswith(LEFT_OUT))
         offset = page.get("next_offset")
 
 
@@ -100,9 +102,10 @@ def public_modules(library: str) -> Iterator[ModuleType]:
             parts = [part for part in parts if part != "__init__"]
             skipped = ("_", "test_", "tests", "conftest", "vendor")
             is_public = parts and not any(part.startswith(skipped) for part in parts)
-            if is_public and file.suffix in (".py", ".so"):
+            name = ".".join([library, *parts])
+            if is_public and file.suffix in (".py", ".so") and not name.startswith(LEFT_OUT):
                 try:
-                    module = importlib.import_module(".".join([library, *parts]))
+                    module = importlib.import_module(name)
                 except BaseException:
                     continue
                 yield module

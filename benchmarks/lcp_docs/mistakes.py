@@ -17,7 +17,8 @@ known = {}
 for path in json.load(sys.stdin):
     with contextlib.suppress(Exception):
         thing = pkgutil.resolve_name(path)
-        known[path] = False
+        # Compiled code may state its parameters only in its docstring.
+        known[path] = "**" in str(thing.__doc__).partition("\\n")[0]
         parameters = inspect.signature(thing).parameters.values()
         known[path] = any(it.kind == it.VAR_KEYWORD for it in parameters)
 print(json.dumps(known))
@@ -32,11 +33,11 @@ class Place(NamedTuple):
     column: int
     path: str
 
-    def planted(self) -> str:
+    def planted(self, ending: str) -> bytes:
         lines = self.file.read_bytes().split(b"\n")
         line = lines[self.line - 1]
-        lines[self.line - 1] = line[: self.column] + b"q" + line[self.column :]
-        return b"\n".join(lines).decode(errors="replace")
+        lines[self.line - 1] = line[: self.column] + ending.encode() + line[self.column :]
+        return b"\n".join(lines)
 
 
 def imports(tree: ast.Module, own: str) -> dict[str, str]:
