@@ -1,6 +1,5 @@
 //! Applies a patch's edits in memory, to the texts that were given or to the files on disk.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -10,12 +9,13 @@ use repo_files::{Redacted, Root, paths};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Findings;
 use super::changes::{self, Change, Content};
-use super::result::PatchSize;
-use super::{Findings, Violation, rule};
 use crate::json::{items, quote};
 use crate::snapshot::MAX_FILE_BYTES;
 use crate::unit::{FileRule, PatchUnit};
+use crate::verification::{PatchSize, Violation, rule};
+use crate::words::with_lf;
 
 /// Each edit reads its whole file, so their number is bounded, as in the bundled schema.
 const MAX_EDITS: usize = 1000;
@@ -187,8 +187,11 @@ fn apply(
                 let is_made = !replace.trim().is_empty() && shown.contains(&replace);
                 let hint = if is_made {
                     ", but its replacement does. If you have made the edit, verify with no output"
-                } else {
+                } else if withheld.0.is_empty() {
                     ""
+                } else {
+                    ", outside the lines that may hold a secret. To change one of those, make the \
+                     edit and verify with no output"
                 };
                 let nearest = nearest_lines(&shown, &search);
                 (rule::SEARCH_FOUND, format!("does not occur in {path}{hint}{nearest}"))
@@ -273,8 +276,4 @@ fn nearest_lines(file: &str, search: &str) -> String {
     let end = lines.len().min(start + wanted.len());
     let quoted: Vec<_> = lines[start..end].iter().map(|line| clip(line, 200)).collect();
     format!(". The nearest lines are {}-{end}:\n{}", start + 1, quoted.join("\n"))
-}
-
-pub(super) fn with_lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }

@@ -158,6 +158,17 @@ fn a_secret_stays_withheld_after_an_edit_has_renamed_its_key() {
 }
 
 #[test]
+fn an_edit_that_removes_a_password_is_told_how_it_can_be_verified() {
+    let repo = Repo::shop();
+    repo.write("a.yaml", "password: swordfish\n");
+    let input = json!({"unit": {"allowed_files": ["a.yaml"]}});
+    let edits = patch(&[["a.yaml", "password: swordfish", "password: ${DB}"]]);
+    let error = &repo.harness.verify("code_patch", &input, edits)["errors"][0];
+    assert_has(error, "outside the lines that may hold a secret");
+    assert_has(error, "verify with no output");
+}
+
+#[test]
 fn a_guess_that_an_edit_writes_down_is_not_compared_with_a_secret() {
     let repo = Repo::shop();
     repo.write("a.yaml", "first: 1\npassword: |\n  swordfish\nlast: 2\n");
