@@ -43,11 +43,14 @@ struct Inbox {
     /// Each path, and whether it was made, removed or renamed rather than just written to.
     paths: FxHashMap<PathBuf, bool>,
     has_lost_events: bool,
+    /// On Windows, `notify` ends a watch after an error, so the silence that follows means nothing.
+    has_failed: bool,
     last_cookie: u64,
 }
 
 impl Inbox {
     fn add(&mut self, event: notify::Result<Event>, cookies: &Path) {
+        self.has_failed |= event.is_err();
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             self.has_lost_events = true;
             return;
@@ -152,9 +155,10 @@ impl Watcher {
         std::iter::empty()
     }
 
-    /// Says whether another folder has taken the root's place, so that the watch is of no use.
+    /// Says whether the watch is of no more use: it failed, or another folder took the root's place.
     pub fn is_exhausted(&self) -> bool {
-        !same_file::Handle::from_path(&self.root).is_ok_and(|now| now == self.identity)
+        let has_failed = self.inbox.0.lock().has_failed;
+        has_failed || !same_file::Handle::from_path(&self.root).is_ok_and(|now| now == self.identity)
     }
 
     /// Returns the paths at or under which something has changed since the last call.
@@ -162,7 +166,10 @@ impl Watcher {
         // Windows holds events back while an earlier batch is handled, so the first cookie can
         // overtake them. By the time that it has come they are on their way, ahead of the second.
         let is_complete = !self.is_exhausted() && self.await_cookie() && self.await_cookie();
-        let Inbox { paths, has_lost_events, .. } = mem::take(&mut *self.inbox.0.lock());
+        let (paths, has_lost_events) = {
+            let mut inbox = self.inbox.0.lock();
+            (mem::take(&mut inbox.paths), mem::take(&mut inbox.has_lost_events))
+        };
         if !is_complete || has_lost_events {
             return FxHashSet::from_iter(["".into()]);
         }
@@ -197,5 +204,21 @@ impl Watcher {
         }
         // A folder counts as written to whenever its entries change, which have their own events.
         (entry == path && (is_move || !full.is_dir())).then(|| entry.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No test can make the system fail a watch, so this one hands in the error itself.
+    #[test]
+    fn a_watch_that_has_failed_is_never_trusted_again() {
+        let root = tempfile::tempdir().unwrap();
+        let mut watcher = Watcher::new(&dunce::canonicalize(root.path()).unwrap()).unwrap();
+        watcher.inbox.0.lock().add(Err(notify::Error::generic("failed")), watcher.cookies.path());
+        for _ in 0..2 {
+            assert!(watcher.take_changed().contains("") && watcher.is_exhausted());
+        }
     }
 }
