@@ -234,14 +234,19 @@ impl Publisher<'_, '_> {
             self.builder.hold(holder, symbol, standing);
             if is_public && (standing < Standing::Unlisted || standing == Standing::Doubtful) {
                 self.note_gaps(&module.name, &name, id);
-                if self.linker.objects[id].form() == Form::Class
-                    && module.has_rival_bindings(&name)
+                if module.has_rival_bindings(&name)
+                    && self.has_methods(id)
                     && !self.linker.observed.modules.contains_key(&module.name)
                 {
                     self.gaps.note(&module.name, Some(&name), Gap::Names);
                 }
             }
         }
+    }
+
+    fn has_methods(&mut self, id: ObjectId) -> bool {
+        let members = self.linker.members(id);
+        members.iter().any(|&(_, member)| self.linker.objects[member].form() == Form::Function)
     }
 
     /// Adds the fixtures of the package that implements the library, since no name leads to them.
