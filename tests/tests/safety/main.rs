@@ -161,6 +161,23 @@ fn a_file_whose_name_is_not_utf8_is_reported() {
 }
 
 #[test]
+fn a_patchs_digest_cannot_be_worked_out_elsewhere_from_a_guessed_password() {
+    let (sandbox, first) = project();
+    sandbox.write("db.yaml", "port: 1\npassword: swordfish\n");
+    let digests = [first, sandbox.serve()].map(|mut client| {
+        let edit = json!({"path": "db.yaml", "search": "port: 1", "replace": "port: 2"});
+        let arguments = json!({
+            "task_id": "code_patch",
+            "input": {"unit": {"allowed_files": ["db.yaml"]}, "files": {"db.yaml": sandbox.read("db.yaml")}},
+            "output": {"summary": "Move the port", "edits": [edit]},
+        });
+        let result = client.ok("lcdl_verify", arguments);
+        result["data"]["evidence"]["patch"]["digest"].as_str().unwrap().to_owned()
+    });
+    assert_ne!(digests[0], digests[1]);
+}
+
+#[test]
 fn an_index_that_was_cancelled_is_completed_by_the_next_call() {
     let (sandbox, mut client) = project();
     let filler: String = (0..2000).map(|n| format!("def name_{n}(): return other_{n}\n")).collect();

@@ -1,6 +1,8 @@
 //! Judges changed files, whether they come from a patch's edits or from the working tree: their
 //! scope, their size and their syntax.
 
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use packhost_plugin_api::text::listed;
@@ -10,11 +12,11 @@ use serde_json::json;
 use similar::{DiffTag, TextDiff};
 use syntax::SyntaxError;
 
-use super::result::PatchSize;
-use super::{Findings, Violation, rule};
+use super::Findings;
 use crate::json::quote_text;
 use crate::snapshot::hash;
 use crate::unit::{FileRule, PatchUnit, Refusal};
+use crate::verification::{PatchSize, Violation, rule};
 
 /// A file on one side of a change. Its text is exact, secrets and all, so it is never shown.
 #[derive(Clone)]
@@ -115,8 +117,12 @@ pub(super) fn check_size(
 }
 
 /// Sums up the content of some files, given the hash of each that exists.
+///
+/// A result shows it, and it covers withheld lines. Without a key, anyone who has the other lines
+/// could try passwords against it. It is compared only under a plan, which ends with the process.
 pub fn digest(hashes: impl Iterator<Item = Option<u64>>) -> String {
-    format!("{:016x}", hash(format!("{:?}", Vec::from_iter(hashes)).as_bytes()))
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    format!("{:016x}", KEY.hash_one(Vec::from_iter(hashes)))
 }
 
 /// Counts the lines removed and added.
