@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::{Arg, ArgAction, Args, Command};
+use clap::{Arg, ArgAction, Args, Command, value_parser};
 use packhost_plugin_api::host::encode;
 use packhost_plugin_api::{Example, Reply, ToolSpec};
 use serde_json::value::{RawValue, to_raw_value};
@@ -26,6 +26,7 @@ use crate::system::text_file::without_bom;
 /// Has a space, which no flag made from a field's name is likely to.
 const OBJECT: &str = "arguments object";
 const JSON_HELP: &str = "Print the whole MCP result as JSON, not just its text";
+const RESULTS_HELP: &str = "The form of the result [default: text on a terminal, else json]";
 /// What shells report after Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
@@ -33,8 +34,7 @@ const INTERRUPTED: u8 = 130;
 pub struct Arguments {
     #[arg(long, help = JSON_HELP)]
     json: bool,
-    /// The form of the result. It goes before TOOL [default: text on a terminal, else json]
-    #[arg(long, value_name = "FORM", ignore_case = true, conflicts_with = "json")]
+    #[arg(long, help = RESULTS_HELP, value_name = "FORM", ignore_case = true, conflicts_with = "json")]
     results: Option<ResultForm>,
     /// The tool, then its arguments as JSON or as flags; see `packhost call TOOL --help`
     #[arg(required = true, trailing_var_arg = true, value_name = "TOOL")]
@@ -85,6 +85,7 @@ async fn call(
             return Err(error);
         }
     };
+    let form = typed.form.unwrap_or(form);
     let running = dispatcher.start(target, typed.arguments.into(), caller);
     tokio::select! {
         biased;
@@ -146,6 +147,7 @@ struct Typed {
     /// A JSON object.
     arguments: String,
     json: bool,
+    form: Option<ResultForm>,
 }
 
 /// Gives `None` if help was asked for.
@@ -154,11 +156,18 @@ fn parse(tool: &Listed<ToolSpec>, words: &[String], stdio: &Stdio) -> Result<Opt
     let object = Arg::new(OBJECT)
         .value_name("JSON")
         .help("All arguments as one object, or @FILE, or - for standard input. Flags override it");
-    let command = Command::new(format!("packhost call {}", tool.name))
+    let mut command = Command::new(format!("packhost call {}", tool.name))
         .about(tool.pack.with_listed_names(&tool.spec().description))
         .after_help(closing_help(tool))
         .arg(object)
         .arg(Arg::new("json").long("json").action(ArgAction::SetTrue).help(JSON_HELP));
+    // A tool's own `--results` wins. Ours then works only before the tool's name.
+    let takes_form = !flags.is_taken("results");
+    if takes_form {
+        let form = Arg::new("results").long("results").value_name("FORM").help(RESULTS_HELP);
+        let form = form.value_parser(value_parser!(ResultForm)).hide_possible_values(true);
+        command = command.arg(form.ignore_case(true).conflicts_with("json"));
+    }
     let Some(matches) = flags.parse(command, words, stdio)? else { return Ok(None) };
 
     let object = match matches.get_one::<String>(OBJECT).map(String::as_str) {
@@ -169,8 +178,12 @@ fn parse(tool: &Listed<ToolSpec>, words: &[String], stdio: &Stdio) -> Result<Opt
         Some(text) => text.into(),
     };
     let object = without_bom(&object);
-    let members =
-        serde_json::from_str(object).context("the arguments must be a JSON object, or flags");
+    let members = serde_json::from_str(object).with_context(|| {
+        format!(
+            "the arguments must be a JSON object, or flags; see `packhost call {} --help`",
+            tool.name
+        )
+    });
     let mut members: BTreeMap<String, Box<RawValue>> = members.map_err(usage)?;
     let values = flags.values(&matches, Some(&stdio.input))?;
     for (name, value) in &values {
@@ -191,7 +204,8 @@ fn parse(tool: &Listed<ToolSpec>, words: &[String], stdio: &Stdio) -> Result<Opt
         ))
         .into());
     }
-    Ok(Some(Typed { arguments, json: matches.get_flag("json") }))
+    let form = takes_form.then(|| matches.get_one("results").copied()).flatten();
+    Ok(Some(Typed { arguments, json: matches.get_flag("json"), form }))
 }
 
 fn closing_help(tool: &Listed<ToolSpec>) -> String {
@@ -204,7 +218,7 @@ fn closing_help(tool: &Listed<ToolSpec>) -> String {
     for Example { description, arguments, result, .. } in &tool.spec().examples {
         let quoted = arguments.to_string().replace('\'', r"'\''");
         help += &format!("\n  # {description}\n  packhost call {} '{quoted}'", tool.name);
-        help.extend(result.iter().map(|result| format!("\n  # gives, among more: {result}")));
+        help.extend(result.iter().map(|result| format!("\n  # the result includes {result}")));
     }
     help
 }

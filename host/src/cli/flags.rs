@@ -103,7 +103,7 @@ impl<'a> Flags<'a> {
         Some(format!("{}-file", field.flag)).filter(|flag| !self.is_taken(flag))
     }
 
-    fn is_taken(&self, flag: &str) -> bool {
+    pub fn is_taken(&self, flag: &str) -> bool {
         self.fields.iter().any(|field| field.flag == flag)
     }
 }

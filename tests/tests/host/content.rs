@@ -88,6 +88,7 @@ fn a_pipe_gets_json_unless_the_call_asks_for_text() {
     let sandbox = Sandbox::with_packs(&["drill"]);
     assert!(sandbox.run(&["call", "drill_about"]).json().is_object());
     assert_eq!(sandbox.run(&["call", "--results", "text", "drill_about"]).ok(), "drill 71.100.0\n");
+    assert_eq!(sandbox.run(&["call", "drill_about", "--results", "text"]).ok(), "drill 71.100.0\n");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn a_library_that_does_not_check_out_changes_nothing() {
     for (args, told) in [
         (&["install", "cut.so"][..], "was not installed"),
         (&["install", &built("greeter"), "--sha256", "00"], "its SHA-256 is"),
-        (&["install", "nothing"], "there is no nothing"),
+        (&["install", "nothing"], "`nothing` does not exist"),
         (&["install", "."], "has no Cargo.toml"),
         (&["disable", "lidd"], "did you mean `lid`"),
     ] {

@@ -64,17 +64,14 @@ impl Installer<'_> {
             return Ok(());
         }
         let url = match source {
-            Source::Download(download) => Some(&download.url),
-            Source::Git { url, .. } => Some(url),
-            Source::Folder(_) | Source::Library { .. } => None,
+            Source::Download(download) => &download.url,
+            Source::Git { url, .. } => url,
+            Source::Folder(_) | Source::Library { .. } => bail!(
+                "a teammate could not get this pack; give its git URL, or its HTTPS address with --sha256"
+            ),
         };
         ensure!(
-            source.is_remote(),
-            "a teammate could not get this pack; give its git URL, or its HTTPS address with --sha256"
-        );
-        let query = url.and_then(|url| Some(url.split_once('?')?.1));
-        ensure!(
-            !query.is_some_and(secrets::holds_secret),
+            !url.split_once('?').is_some_and(|(_, query)| secrets::holds_secret(query)),
             "the address's query may hold a secret, which would be committed; give an address without one"
         );
         Ok(())

@@ -6,6 +6,7 @@ use super::store::Store;
 use crate::Surroundings;
 use crate::config::edit::{ConfigEditor, Target};
 use crate::config::{Config, Origin};
+use crate::system::paths;
 
 /// Takes the pack out of the file, and deletes what `install` stored unless another file uses it.
 pub fn remove(pack: &str, target: &Target, surroundings: &Surroundings) -> Result<Vec<String>> {
@@ -19,7 +20,8 @@ pub fn remove(pack: &str, target: &Target, surroundings: &Surroundings) -> Resul
     let was_stored = is_stored(editor.settings(pack)?);
     editor.remove(pack)?;
     let lapse = editor.trust_notice();
-    let mut lines = vec![format!("removed {pack} from {}{lapse}", editor.save()?.display())];
+    let edited = editor.save()?;
+    let mut lines = vec![format!("removed {pack} from {}{lapse}", edited.display())];
     if !was_stored {
         return Ok(lines);
     }
@@ -27,8 +29,12 @@ pub fn remove(pack: &str, target: &Target, surroundings: &Surroundings) -> Resul
     // expects beside the executable.
     let in_force = Config::load(None, surroundings).unwrap_or_default();
     let own = in_force.source.iter().filter(|(_, origin)| *origin != Origin::Shipped);
-    let own = own.filter(|_| in_force.settings(pack).is_some_and(is_stored)).map(|(file, _)| file);
-    if let Some(file) = store.user(pack, &surroundings.env)?.iter().chain(own).next() {
+    let mut own = own.filter(|_| in_force.settings(pack).is_some_and(is_stored));
+    let holder = own.next().map(|(file, _)| match &in_force.project {
+        Some(project) if paths::same_file(file, &edited) => project.file(),
+        _ => file.clone(),
+    });
+    if let Some(file) = store.user(pack, &surroundings.env)?.or(holder) {
         lines.push(format!("kept its installed builds, since {} has it too", file.display()));
         return Ok(lines);
     }

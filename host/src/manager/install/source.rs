@@ -64,7 +64,9 @@ impl Source {
             });
         }
         if !(text.contains("://") || text.contains('@') && text.contains(':')) {
-            bail!("there is no {text}; give a crate's directory, a git URL or a built library");
+            bail!(
+                "`{text}` does not exist; give a crate's directory, a git URL or a built library"
+            );
         }
         let Some(sha256) = sha256 else {
             let file = text.split('?').next().unwrap_or_default();
@@ -76,11 +78,6 @@ impl Source {
         ensure!(pin::is_https(&text), "a library's address must start with https://");
         ensure!(pin::is_sha256(&sha256), "--sha256 must be 64 hex digits");
         Ok(Self::Download(Download { url: text.into(), sha256 }))
-    }
-
-    /// Whether another machine could get the same libraries from it.
-    pub fn is_remote(&self) -> bool {
-        matches!(self, Self::Download(_) | Self::Git { .. })
     }
 
     /// Reads, downloads or builds all its packs.
