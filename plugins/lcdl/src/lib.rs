@@ -30,6 +30,7 @@ mod state;
 mod task;
 mod tools;
 mod unit;
+mod verification;
 mod verify;
 mod words;
 

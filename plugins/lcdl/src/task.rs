@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::contract::Contract;
 use crate::repair::{self, Kind, Reduction};
-use crate::verify::{Status, Verification, Violation, rule, verifier, verify, without_thoughts};
+use crate::verification::{Status, Verification, Violation, rule, verifier};
+use crate::verify::{verify, without_thoughts};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Message {

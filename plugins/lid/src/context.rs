@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use text_rank::{Bm25, Vocabulary, idf};
 
-use crate::format::blocks::heading_starts;
+use crate::format::document::blocks::heading_starts;
 use crate::format::id;
 use crate::format::kind::Kind;
 use crate::format::mentions::Mention;

@@ -7,7 +7,8 @@ use super::CaseResult;
 use crate::context::{DEFAULT_BUDGET, Filter, Repos, Request};
 use crate::contract::{Catalog, DEFAULT_VERSION};
 use crate::decompose::{DEFAULT_MAX_UNITS, PackSummary, Project, decompose};
-use crate::verify::{Status, Verification, verify};
+use crate::verification::{Status, Verification};
+use crate::verify::verify;
 use crate::{repair, report};
 
 type Checked = Result<String, Box<dyn std::error::Error>>;

@@ -16,7 +16,8 @@ use crate::error::{Code, Error, Result};
 use crate::json::{canonical, into_text, quote, quote_text};
 use crate::repair::Kind;
 use crate::task::{self, Attempt, Ending};
-use crate::verify::{Status, verify};
+use crate::verification::Status;
+use crate::verify::verify;
 use crate::words::hint;
 
 pub const DEFAULT_SUITE: &str = "cheap_model_baseline";

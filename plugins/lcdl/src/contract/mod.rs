@@ -2,13 +2,16 @@
 
 mod bundled;
 mod catalog;
+mod meter;
+mod rules;
+mod schema;
 mod spec;
 
 use serde_json::Value;
 
 pub use catalog::Catalog;
-
-use crate::verify::{Rule, Schema};
+pub use rules::{Rule, is_quote, not_quoted};
+pub use schema::Schema;
 
 pub const DEFAULT_VERSION: &str = "v1";
 pub const DEFAULT_ATTEMPTS: usize = 3;
@@ -31,7 +34,7 @@ pub struct Contract {
 impl Contract {
     /// A user's own `code_patch` counts too, so that rewording its instructions keeps the guard.
     pub fn is_of_patch(&self) -> bool {
-        self.lists(crate::verify::verifier::PATCH_SCOPE) || self.task_id == "code_patch"
+        self.lists(crate::verification::verifier::PATCH_SCOPE) || self.task_id == "code_patch"
     }
 
     pub fn max_attempts(&self) -> usize {

@@ -3,10 +3,10 @@
 use packhost_plugin_api::text::{clip, is_slip};
 use serde_json::{Value, json};
 
-use super::{Contract, MAX_ATTEMPTS};
+use super::{Contract, MAX_ATTEMPTS, Rule, Schema};
 use crate::document::Problems;
 use crate::json::{child, items, quote, select, type_name, whole};
-use crate::verify::{Rule, Schema, verifier};
+use crate::verification::verifier;
 
 const SCHEMAS: [&str; 2] = ["input_schema", "output_schema"];
 const LISTS: [&str; 2] = ["success_criteria", "failure_modes"];

@@ -1,14 +1,15 @@
 //! Splits a task into small patch units in dependency order, with no model.
 //!
-//! The text becomes `clauses`, and those become `steps` and `limits`. Each step gets a `scope` of
-//! files from the `project`, and a place in the `order`.
+//! The text becomes `clauses`, and those become a `task` of steps and `limits`. Each `step` gets a
+//! `scope` of files from the `project`, and a place in the `order`.
 
 mod clauses;
 mod limits;
 mod order;
 mod project;
 mod scope;
-mod steps;
+mod step;
+mod task;
 mod wording;
 
 use std::ops::RangeInclusive;
@@ -23,7 +24,8 @@ use crate::error::Result;
 use crate::unit::{FileRule, PatchUnit, UnitKind};
 use limits::Limits;
 use scope::Scope;
-use steps::{Step, Task};
+use step::Step;
+use task::Task;
 
 pub const DEFAULT_MAX_UNITS: usize = 8;
 pub const MAX_UNITS: RangeInclusive<usize> = 1..=50;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::project::Project;
-use super::steps::Step;
+use super::step::Step;
 use crate::dag::Dag;
 use crate::unit::{FileRule, PatchUnit, UnitKind};
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::clauses::Word;
-use super::steps::Step;
+use super::step::Step;
 use crate::context::{Imports, Query, Repo, TestFiles, is_runnable_test, mentions, subject};
 
 /// A ranked file under this share of the best one's score is not worth allowing.

@@ -5,7 +5,7 @@ use repo_files::{paths, secrets};
 
 use super::limits::Limits;
 use super::project::Project;
-use super::steps::Step;
+use super::step::Step;
 use crate::context::{mentions, subject};
 use crate::unit::{FileRule, Refusal, UnitKind};
 

@@ -11,6 +11,7 @@ mod expression;
 mod load;
 mod parse;
 mod record;
+mod run;
 mod runs;
 mod shelf;
 

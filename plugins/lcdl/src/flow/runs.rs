@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::engine::{self, Halt, World};
 use super::record::{Failure, Record, Response, Status};
+use super::run::Run;
 use super::shelf::{Claim, Shelf, orphaned};
 use crate::clock::now;
 use crate::error::{Code, Error, Result};
@@ -22,45 +23,6 @@ const MAX_RUNNING: usize = 128;
 const MAX_KEPT: usize = 1000;
 const MAX_KEPT_BYTES: usize = 128 << 20;
 const LISTED: usize = 20;
-
-pub struct Run {
-    pub(super) record: Mutex<Record>,
-    settled: Condvar,
-    stopped: AtomicBool,
-}
-
-impl Run {
-    fn new(record: Record) -> Arc<Self> {
-        Arc::new(Self {
-            record: Mutex::new(record),
-            settled: Condvar::new(),
-            stopped: AtomicBool::new(false),
-        })
-    }
-
-    pub(super) fn is_stopped(&self) -> bool {
-        self.stopped.load(Ordering::Relaxed)
-    }
-
-    /// Waits until the run ends or needs the caller, or until `deadline`. A caller who gives up
-    /// interrupts it, so that no model is paid for an answer that nobody wants.
-    fn wait(&self, deadline: Instant, is_cancelled: &dyn Fn() -> bool) -> Value {
-        loop {
-            let mut record = self.record.lock();
-            let pause = deadline.min(Instant::now() + Duration::from_millis(100));
-            self.settled.wait_while_until(
-                &mut record,
-                |record| record.status == Status::Running,
-                pause,
-            );
-            if record.status != Status::Running || pause == deadline {
-                return record.view(false);
-            }
-            drop(record);
-            self.stopped.fetch_or(is_cancelled(), Ordering::Relaxed);
-        }
-    }
-}
 
 struct Kept {
     run_id: String,

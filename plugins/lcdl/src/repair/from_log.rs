@@ -4,7 +4,7 @@ use packhost_plugin_api::text::{abridge, clip};
 
 use super::{Diagnosis, Kind, Location};
 use crate::logs::{Fault, Finding, without_noise};
-use crate::verify::Verification;
+use crate::verification::Verification;
 use crate::words::counted;
 
 /// How timeout(1) exits.

@@ -10,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 pub use patch::Operation;
 
-use crate::verify::{Verification, Violation, WORKING_TREE, rule, verifier};
+use crate::verification::{Verification, Violation, rule, verifier};
+use crate::verify::WORKING_TREE;
 
 const MAX_LOCATIONS: usize = 20;
 

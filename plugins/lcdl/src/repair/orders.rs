@@ -4,7 +4,8 @@ use packhost_plugin_api::text::clip;
 
 use super::Operation;
 use crate::json::quote;
-use crate::verify::{Violation, WORKING_TREE, rule};
+use crate::verification::{Violation, rule};
+use crate::verify::WORKING_TREE;
 
 pub(super) const MAX_CHARS: usize = 600;
 /// Room for the last sentence.

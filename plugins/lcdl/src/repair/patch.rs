@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Number, Value};
 
 use crate::json::{child, items, last_key};
-use crate::verify::{Violation, differs_in_case, rule};
+use crate::verification::{Violation, differs_in_case, rule};
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "op", rename_all = "snake_case")]

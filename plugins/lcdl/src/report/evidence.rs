@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use crate::command::{self, Run};
 use crate::logs::Outcome;
 use crate::pattern::pattern;
-use crate::verify::{PatchSize, Status, Verification, verifier};
+use crate::verification::{PatchSize, Status, Verification, verifier};
 
 /// What the disk says of a unit that was planned in this session.
 pub struct OnDisk {

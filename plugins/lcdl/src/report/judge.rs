@@ -13,7 +13,7 @@ use crate::context::is_runnable_test;
 use crate::json::quote_text;
 use crate::repair::{self, Reduction};
 use crate::unit::{FileRule, PatchUnit, Refusal, UnitKind};
-use crate::verify::{PatchSize, verifier};
+use crate::verification::{PatchSize, verifier};
 
 const HOW_TO_GIVE: &str = "add {evidence: {command, exit_code, log_path}} to verification_results";
 

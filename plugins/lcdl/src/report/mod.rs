@@ -16,7 +16,7 @@ use crate::dag::Dag;
 use crate::error::{Error, Result};
 use crate::repair::Repair;
 use crate::unit::PatchUnit;
-use crate::verify::Verification;
+use crate::verification::Verification;
 
 /// What the caller says of one unit.
 #[derive(Default)]

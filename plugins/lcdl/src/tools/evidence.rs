@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::results::Results;
 use crate::error::{Code, Error, Result};
 use crate::state::State;
-use crate::verify::Verification;
+use crate::verification::Verification;
 
 const MAX_LOG_BYTES: u64 = 64 << 20;
 

@@ -15,7 +15,7 @@ use crate::json::items;
 use crate::report::{self, OnDisk, UnitResult};
 use crate::state::State;
 use crate::unit::PatchUnit;
-use crate::verify::{PatchSize, Verification};
+use crate::verification::{PatchSize, Verification};
 
 /// Check that a coding task is done, before you say so. A step (unit) is proven only if its change
 /// is in scope and its test commands passed after it. Otherwise this says what to do next.
@@ -43,7 +43,7 @@ struct Given {
     changed_files: Option<Vec<String>>,
     lines_changed: Option<usize>,
     verification_results: Option<Vec<Value>>,
-    #[serde(default, deserialize_with = "crate::verify::lines")]
+    #[serde(default, deserialize_with = "crate::verification::lines")]
     notes: Vec<String>,
 }
 

@@ -81,7 +81,7 @@ pub fn verification(data: &Value) -> String {
         let commands = commands(&patch["commands"]);
         let apply = if patch["is_of_working_tree"] == true { "" } else { "apply it, " };
         let tests = if commands.is_empty() { "the project's tests" } else { "each command below" };
-        text.line(format!("Not proven yet: {apply}run {tests} with its output saved to a file, then call lcdl_final_report."));
+        text.line(format!("Not proven yet: {apply}run {tests} with the output saved to a file, then call lcdl_final_report."));
         commands.iter().for_each(|line| text.line(format!("Test: {line}")));
     }
     text.end()

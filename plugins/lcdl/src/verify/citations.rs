@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::rules::{is_quote, not_quoted};
-use super::{Findings, Violation, patch::with_lf, rule};
+use super::Findings;
+use crate::contract::{is_quote, not_quoted};
 use crate::json::{canonical, items};
+use crate::verification::{Violation, rule};
+use crate::words::with_lf;
 
 pub(super) fn check(input: &Value, output: &Value, found: &mut Findings) {
     let evidence = items(&input["evidence"]);

@@ -2,12 +2,8 @@
 
 mod changes;
 mod citations;
-mod meter;
 mod patch;
 mod reply;
-mod result;
-mod rules;
-mod schema;
 mod working_tree;
 
 use std::borrow::Cow;
@@ -17,19 +13,16 @@ use serde_json::Value;
 
 pub use changes::{Change, Content};
 pub use reply::without_thoughts;
-pub use result::{
-    Evidence, PatchSize, Status, Verification, Violation, differs_in_case, lines, rule, verifier,
-};
-pub use rules::Rule;
-pub use schema::Schema;
 pub use working_tree::{POINTER as WORKING_TREE, WorkingTree};
 
 use crate::contract::Contract;
 use crate::json::{pointer_order, quote, weigh};
+use crate::verification::{
+    Evidence, MAX_VIOLATIONS, MAX_WARNINGS, PatchSize, Status, Verification, Violation, rule,
+    verifier,
+};
 use crate::words::counted;
 
-const MAX_VIOLATIONS: usize = 100;
-const MAX_WARNINGS: usize = 20;
 /// Every violation is found before they are sorted and capped, and each value may have one.
 const MAX_VALUES: usize = 200_000;
 const MAX_POINTER_BYTES: usize = 2_000;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Deserializer, Value};
 
-use super::{Findings, Violation, rule};
+use super::Findings;
+use crate::verification::{Violation, rule};
 
 /// The tags between which reasoning models think. Thoughts often hold drafts of the answer.
 const THOUGHT_TAGS: [(&str, &str); 4] = [

@@ -8,10 +8,11 @@ use repo_files::roles::{FileType, Origin, Role, is_test};
 use repo_files::{Root, paths};
 
 use super::changes::{self, Change, Content};
-use super::{Findings, Merged, Verified, Violation, rule, verifier};
+use super::{Findings, Merged, Verified};
 use crate::logs::{self, Outcome};
 use crate::snapshot::{MAX_FILE_BYTES, Snapshot};
 use crate::unit::{FileRule, PatchUnit, Refusal, UnitKind};
+use crate::verification::{Violation, rule, verifier};
 
 pub const POINTER: &str = "/working_tree";
 
@@ -78,7 +79,7 @@ impl WorkingTree<'_> {
         Verified { result, output: None, changes }
     }
 
-    /// Sums up some files as they are now, as [`super::PatchSize::digest`] does.
+    /// Sums up some files as they are now, as [`crate::verification::PatchSize::digest`] does.
     pub fn digest(&self, files: &[String]) -> String {
         changes::digest(files.iter().map(|path| Some(self.now.get(path)?.hash)))
     }

@@ -3,11 +3,13 @@
 mod cache;
 mod lint;
 mod near_miss;
+mod rules;
 
 use url::Url;
 
 pub use cache::Cache;
-pub use lint::{Finding, Lint, dispute_member_rank, lint_text};
+pub use lint::{Lint, lint_text};
+pub use rules::{Finding, dispute_member_rank};
 
 use crate::fetch::has_credentials;
 use crate::json::Json;

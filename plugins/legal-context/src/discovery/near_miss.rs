@@ -2,8 +2,7 @@
 
 use url::Url;
 
-use super::Finding;
-use super::lint::{FILE_MEMBERS, Members, Rule};
+use super::rules::{FILE_MEMBERS, Finding, Members, Rule};
 use crate::fetch::{MAX_URL_BYTES, has_credentials, https_url};
 use crate::json::Json;
 use crate::quote::untrusted;

@@ -1,6 +1,5 @@
 //! Parsers for the files of a project. Each takes text and touches no disk.
 
-pub mod blocks;
 pub mod citations;
 pub mod document;
 pub mod id;

@@ -9,6 +9,7 @@ mod ownership;
 mod prefix;
 pub mod root;
 pub mod scan;
+mod scanner;
 pub mod specs;
 pub mod workspace;
 

@@ -1,15 +1,11 @@
 //! What is kept of each file between calls.
 
-use std::io::ErrorKind;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memmem};
-use repo_files::PathError;
 use repo_files::roles::FileType;
 
-use super::forecast::Forecast;
-use super::root::{MAX_FILE_BYTES, Root};
+use super::root::Root;
 use crate::format::citations::{self, Citation};
 use crate::format::document::Document;
 use crate::format::id::Sketch;
@@ -52,7 +48,7 @@ impl Scan {
         }
     }
 
-    fn of_citations(path: &str, bytes: &[u8]) -> Self {
+    pub(super) fn of_citations(path: &str, bytes: &[u8]) -> Self {
         if is_utf16(bytes) && memmem::find(bytes, b"@\0s\0p\0e\0c").is_some() {
             return Self::failed("it is saved as UTF-16, not UTF-8".into());
         }
@@ -62,7 +58,7 @@ impl Scan {
         Self { citations: citations::parse(path, bytes), ids: Sketch::of(bytes), ..Self::default() }
     }
 
-    fn failed(cause: String) -> Self {
+    pub(super) fn failed(cause: String) -> Self {
         Self { fault: Some(cause), ..Self::default() }
     }
 
@@ -84,54 +80,8 @@ pub fn is_searched(path: &str) -> bool {
     may_hold_text(path) && !repo_files::secrets::is_secret(path)
 }
 
-fn may_hold_text(path: &str) -> bool {
+pub(super) fn may_hold_text(path: &str) -> bool {
     FileType::of(path) != FileType::Binary
         && ![JOURNAL, OLD_JOURNAL].contains(&path)
         && !paths::name(path).starts_with(atomic_write::STAGING_PREFIX)
-}
-
-pub struct Scanner(pub Arc<Forecast>);
-
-impl repo_files::Reader for Scanner {
-    type Value = Arc<Scan>;
-
-    #[expect(clippy::disallowed_methods, reason = "it is parsed, and what is shown is redacted")]
-    fn read(&self, file: &mut repo_files::File) -> Option<Arc<Scan>> {
-        let path = file.path();
-        let is_markdown = paths::markdown_stem(path).is_some();
-        let is_doc = paths::is_in_doc_folder(path);
-        if !may_hold_text(path) {
-            return None;
-        }
-        let scan = match file.bytes(MAX_FILE_BYTES) {
-            Ok(bytes) if is_doc => match self.0.scan_of(path, bytes) {
-                Some(scan) => return Some(scan),
-                None => Scan::whole(path, bytes),
-            },
-            Ok(bytes) => Scan::of_citations(path, bytes),
-            // A secret among the documents is reported, not passed over.
-            Err(PathError::Secret) => return (is_markdown && is_doc).then(Arc::default),
-            Err(PathError::Io(error)) => match error.kind() {
-                // It went or shrank meanwhile, which the next refresh takes in.
-                ErrorKind::NotFound | ErrorKind::UnexpectedEof => return None,
-                _ => Scan::failed(error.to_string()),
-            },
-            Err(PathError::TooLarge(_)) => Scan::failed("it is larger than 16 MiB".into()),
-            Err(error) => Scan::failed(format!("it {error}")),
-        };
-        let holds_something = !scan.citations.is_empty()
-            || !scan.ids.is_empty()
-            || scan.index.is_some()
-            || scan.fault.is_some();
-        (is_markdown || holds_something).then(|| Arc::new(scan))
-    }
-
-    /// A folder with an index of its own is another project.
-    fn skips_folder(&self, root: &Path, folder: &str) -> bool {
-        root.join(folder).join(INDEX).exists()
-    }
-
-    fn is_marker(&self, path: &str) -> bool {
-        path != INDEX && path.ends_with(INDEX)
-    }
 }

@@ -9,7 +9,7 @@ use super::Project;
 use super::files::Files;
 use super::forecast::Forecast;
 use super::root::Root;
-use super::scan::Scanner;
+use super::scanner::Scanner;
 use crate::error::{Error, Result};
 use crate::format::paths;
 use crate::format::references::Reference;

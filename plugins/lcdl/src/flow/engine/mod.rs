@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::definition::{Action, Flow, Kind, MAX_ACTIONS, Source};
 use super::expression::{Scope, Template, is_true};
 use super::record::{Failure, Status, Step, Waiting};
-use super::runs::Run;
+use super::run::Run;
 use crate::clock::seconds_since;
 use crate::contract::Catalog;
 use crate::document::Problems;

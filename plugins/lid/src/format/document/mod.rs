@@ -1,6 +1,8 @@
 //! Reads a Markdown file for all that the method may keep in it. Where the file lies, and what
 //! points at it, decides later which parts count.
 
+pub mod blocks;
+
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -12,7 +14,7 @@ use super::mentions::{self, Mention};
 use super::references::{Reference, Section, leading_paths};
 use super::specs::{self, Form, Spec, Unread, table};
 use super::text::{self, Line, after_bullet, has_word, split_label};
-use super::{Located, Problem, blocks, paths, yaml};
+use super::{Located, Problem, paths, yaml};
 
 const ARTIFACTS_LABEL: &str = "implementing artifacts";
 

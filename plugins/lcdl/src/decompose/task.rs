@@ -7,26 +7,13 @@ use super::clauses::Opening::{Code, ListItem, Paragraph, Semicolon, Then};
 use super::clauses::{Clause, Opening, Word, clauses, join, words};
 use super::limits::Limits;
 use super::project::Project;
+use super::step::Step;
 use super::wording::{self, is_order, without_lead_in};
 use crate::context::without_boilerplate;
 use crate::error::{Error, Result};
 use crate::unit::UnitKind;
 
 const MAX_STEPS: usize = 200;
-
-#[derive(Debug, Default)]
-pub struct Step {
-    pub kind: UnitKind,
-    /// The order itself, or the first line of a report.
-    pub order: String,
-    /// The order with the sentences and code around it.
-    pub goal: String,
-    pub criteria: Vec<String>,
-    /// The steps that the text puts before this one.
-    pub after: Vec<usize>,
-    /// It tells what is wrong and not what to do, so a file that it names may be a bystander.
-    pub is_report: bool,
-}
 
 #[derive(Default)]
 pub struct Task {

@@ -4,12 +4,13 @@ use packhost_plugin_api::text::clip;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::{Schema, Violation, rule};
+use super::Schema;
 use crate::dag::Dag;
 use crate::document::Problems;
 use crate::graph::Graph;
 use crate::json::{canonical, items, last_key, quote, quote_text, select};
-use crate::words::hint;
+use crate::verification::{MAX_VIOLATIONS, Violation, rule};
+use crate::words::{hint, with_lf};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -85,12 +86,7 @@ impl Rule {
     }
 
     /// Without an output, only what concerns the input alone is checked.
-    pub(super) fn check(
-        &self,
-        input: &Value,
-        output: Option<&Value>,
-        violations: &mut Vec<Violation>,
-    ) {
+    pub fn check(&self, input: &Value, output: Option<&Value>, violations: &mut Vec<Violation>) {
         let find = |pattern: &str| match pattern.strip_prefix("/input") {
             Some(rest) => Some(select(input, "/input", rest)),
             None => output.map(|output| select(output, "/output", &pattern["/output".len()..])),
@@ -118,7 +114,7 @@ impl Rule {
             each.iter().filter(|(_, value)| !members.contains(&canonical(value)))
         {
             // Those past the cap are only counted, so they need not search the options.
-            let options = if violations.len() < 10 * super::MAX_VIOLATIONS {
+            let options = if violations.len() < 10 * MAX_VIOLATIONS {
                 within
             } else {
                 &within[..within.len().min(1)]
@@ -155,11 +151,8 @@ impl Rule {
     }
 
     fn quoted_from(&self, each: &Selected, within: &Selected, violations: &mut Vec<Violation>) {
-        let sources: Vec<_> = within
-            .iter()
-            .filter_map(|(_, text)| text.as_str())
-            .map(super::patch::with_lf)
-            .collect();
+        let sources: Vec<_> =
+            within.iter().filter_map(|(_, text)| text.as_str()).map(with_lf).collect();
         for (pointer, value) in each {
             if !value
                 .as_str()
@@ -267,12 +260,12 @@ fn spellings(values: &Selected) -> FxHashSet<String> {
 }
 
 /// Tells whether `quote` says something and is in `source`, whose lines end in `\n`.
-pub(super) fn is_quote(quote: &str, source: &str) -> bool {
-    let quote = super::patch::with_lf(quote);
+pub fn is_quote(quote: &str, source: &str) -> bool {
+    let quote = with_lf(quote);
     !quote.trim().is_empty() && memchr::memmem::find(source.as_bytes(), quote.as_bytes()).is_some()
 }
 
-pub(super) fn not_quoted(pointer: &str, value: &Value, source: &str) -> Violation {
+pub fn not_quoted(pointer: &str, value: &Value, source: &str) -> Violation {
     let message = format!("{} does not occur in {source}", quote(value));
     Violation::new(pointer, rule::QUOTED_FROM, message).expected(source).actual(value)
 }

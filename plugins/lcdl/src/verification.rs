@@ -10,6 +10,9 @@ use serde_json::{Map, Value};
 
 use crate::logs::{Outcome, Reading};
 
+pub const MAX_VIOLATIONS: usize = 100;
+pub const MAX_WARNINGS: usize = 20;
+
 /// The ids of the verifiers.
 pub mod verifier {
     pub const JSON_OBJECT: &str = "json.object";
@@ -245,7 +248,7 @@ impl Verification {
     }
 
     pub fn warn(&mut self, warnings: Vec<String>) {
-        self.warnings.extend(warnings.into_iter().take(super::MAX_WARNINGS));
+        self.warnings.extend(warnings.into_iter().take(MAX_WARNINGS));
         if self.status == Status::Pass && !self.warnings.is_empty() {
             self.status = Status::Warn;
         }

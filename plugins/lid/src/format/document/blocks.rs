@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
-use super::document::Document;
-use super::id::{self, Target};
-use super::references::{Section, is_file_or_folder, leading_paths};
-use super::text::{self, Line, after_bullet, has_word, line_at, words};
-use super::{Located, Problem, paths, specs};
+use super::Document;
+use crate::format::id::{self, Target};
+use crate::format::references::{Section, is_file_or_folder, leading_paths};
+use crate::format::text::{self, Line, after_bullet, has_word, line_at, words};
+use crate::format::{Located, Problem, paths, specs};
 
 /// Adds what the blocks from the offset `body` on hold to a document in the folder `home`. Also
 /// gives the ranges of fenced code and comments.

@@ -7,8 +7,9 @@ use jsonschema::{ValidationError, Validator};
 use packhost_plugin_api::text::{clip, is_slip};
 use serde_json::{Map, Value};
 
-use super::{Violation, meter, rule};
+use super::meter;
 use crate::json::{child, quote, sample, strings};
+use crate::verification::{Violation, rule};
 
 /// A schema that is compiled when first used.
 pub struct Schema {
