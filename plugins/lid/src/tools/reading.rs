@@ -37,9 +37,13 @@ fn if_inferred(result: &Value) -> String {
     if result["inferred"] == true { format!("\n{INFERRED}") } else { String::new() }
 }
 
+fn counted(number: &Value, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 pub fn discovery(result: &Value) -> String {
     let (root, count) = (text(&result["root"]), &result["segment_count"]);
-    format!("Opened {root}: {count} segments.{}", if_inferred(result))
+    format!("Opened {root}: {}.{}", counted(count, "segment"), if_inferred(result))
 }
 
 pub fn status(result: &Value) -> String {
@@ -55,7 +59,12 @@ pub fn status(result: &Value) -> String {
     }
     let (root, segments, specs) =
         (text(&result["root"]), &result["total_segments"], &result["total_specs"]);
-    let mut reading = format!("{root}: {segments} segments, {specs} specs ({})", counts.join(", "));
+    let mut reading = format!(
+        "{root}: {}, {} ({})",
+        counted(segments, "segment"),
+        counted(specs, "spec"),
+        counts.join(", ")
+    );
     reading.extend(
         by_status.iter().map(|(status, ids)| format!("\n{}: {}", text(status), ids.join(", "))),
     );

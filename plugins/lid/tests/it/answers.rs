@@ -149,7 +149,7 @@ fn every_result_can_be_read_as_plain_text() {
     let spec = "CART-002 [implemented] The system shall expire coupons.";
     let listed = format!("{SPECS}\n2: {spec}");
     for (tool, arguments, part) in [
-        ("lid_discover", json!({}), ": 1 segments."),
+        ("lid_discover", json!({}), ": 1 segment."),
         ("lid_status", json!({}), "2 specs (0 open, 2 implemented, 0 deferred)\nMAPPED: cart"),
         ("lid_list_segments", json!({}), "cart MAPPED\n  detail: cart.md"),
         ("lid_get_segment", json!({"segment_id": "cart"}), spec),
