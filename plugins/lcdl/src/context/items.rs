@@ -10,8 +10,7 @@ use super::budget::{self, Candidate};
 use super::clues::{Prominence, Written};
 use super::excerpts::{Block, Excerpts, Need};
 use super::index::{self, Excluded, Exclusion};
-use super::named::Definer;
-use super::names::precedence;
+use super::names::{Definer, precedence};
 use super::rank::{RankedFile, Ranking};
 
 /// Files are opened until there is one for each this many bytes of budget.

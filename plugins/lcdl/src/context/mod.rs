@@ -15,6 +15,7 @@ mod imports;
 mod index;
 mod items;
 pub mod listing;
+mod manifests;
 mod named;
 mod names;
 mod outline;

@@ -2,8 +2,7 @@
 
 use super::clues::{Prominence, Written};
 use super::files::Sighting;
-use super::index::DocumentId;
-use super::names::{Name, precedence};
+use super::names::{Definer, Name, precedence};
 use super::role::subject;
 use super::segment::Document;
 use super::{Filter, Query, Repo};
@@ -18,12 +17,6 @@ pub struct Named<'a> {
     pub written: &'a Written,
     /// The files that define it, each with the lines, counted from 0.
     pub definers: Vec<Definer<'a>>,
-}
-
-pub struct Definer<'a> {
-    pub id: DocumentId,
-    pub document: &'a Document,
-    pub lines: Vec<usize>,
 }
 
 impl Repo {

@@ -8,7 +8,6 @@ use syntax::{Definition, Symbols, is_name_char};
 use text_rank::{fold, identifiers, words};
 
 use super::index::{DocumentId, Index};
-use super::named::Definer;
 use super::role::{is_declarations, subject};
 use super::segment::{Document, Field, TermKey, term_key};
 use super::{Filter, Repo, Role};
@@ -86,6 +85,12 @@ pub fn precedence(document: &Document) -> (u8, &str) {
         _ => 4,
     };
     (rank, &document.path)
+}
+
+pub struct Definer<'a> {
+    pub id: DocumentId,
+    pub document: &'a Document,
+    pub lines: Vec<usize>,
 }
 
 impl Index {

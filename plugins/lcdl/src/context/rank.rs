@@ -109,6 +109,12 @@ struct Evidence {
 }
 
 impl Repo {
+    /// Returns the files of some roles that suit a query best, with scores from 1 down.
+    pub fn best_files(&self, query: &Query, roles: &'static [Role]) -> Vec<(String, f32)> {
+        let ranking = self.rank(query, &Filter::only(roles), &[]);
+        ranking.files.iter().map(|file| (file.document.path.to_string(), file.score)).collect()
+    }
+
     /// Ranks the files that `filter` admits. Those in `focus` come first, whatever they score.
     pub fn rank<'a>(
         &'a self,

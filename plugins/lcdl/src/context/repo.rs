@@ -7,10 +7,9 @@ use parking_lot::Mutex;
 use repo_files::{Cancel, File, PathError, Reader, Redacted, Root, Roots, Tree};
 
 use super::index::{self, Index};
-use super::runners::is_manifest;
+use super::manifests::is_manifest;
 use super::segment::MAX_FILE_BYTES;
 use super::source::SymbolCache;
-use super::{Filter, Query, Role};
 use crate::error::{Error, Result};
 
 const MAX_OPEN_REPOS: usize = 8;
@@ -122,12 +121,6 @@ impl Repo {
     pub fn text(&self, path: &str) -> Option<Redacted> {
         let root = self.open().ok().filter(|_| self.contains(path))?;
         index::read(&root, path, &mut Vec::new()).ok().map(|text| Redacted::file(path, text))
-    }
-
-    /// Returns the files of some roles that suit a query best, with scores from 1 down.
-    pub fn best_files(&self, query: &Query, roles: &'static [Role]) -> Vec<(String, f32)> {
-        let ranking = self.rank(query, &Filter::only(roles), &[]);
-        ranking.files.iter().map(|file| (file.document.path.to_string(), file.score)).collect()
     }
 }
 

@@ -2,29 +2,16 @@
 
 use rayon::prelude::*;
 
+use super::index::Index;
 use super::prominence::NEARLY_AS_KNOWN;
-use super::{About, Detail, Entry, Kind, Library, Reach, Symbol, SymbolId, instances, prominence};
+use super::{
+    About, Detail, Draft, Entry, Kind, Library, Reach, Symbol, SymbolId, instances, prominence,
+};
 use crate::docstring;
 use crate::names::is_within;
-use crate::search::Index;
 
 /// How many classes a member can be shown under, besides the first.
 const MAX_HEIRS: usize = 5;
-
-#[derive(Default)]
-pub struct Draft {
-    pub name: String,
-    pub kind: Kind,
-    pub detail: Detail,
-    /// The symbol that it is another name for.
-    pub target: Option<SymbolId>,
-    pub ancestors: Vec<SymbolId>,
-    pub yields: Vec<SymbolId>,
-    /// A module's own reach. That of other symbols follows from their paths.
-    pub reach: Reach,
-    /// Whether it belongs to the standard library and is merely inherited.
-    pub is_borrowed: bool,
-}
 
 /// How a module or class comes to hold a name, the most deliberate first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

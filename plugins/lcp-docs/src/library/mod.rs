@@ -2,16 +2,19 @@
 
 mod builder;
 mod detail;
+mod draft;
+pub mod index;
 mod instances;
 mod lookup;
 mod prominence;
 
-pub use builder::{Builder, Draft, Standing};
+pub use builder::{Builder, Standing};
 pub use detail::{DefaultValue, Detail, Location, Parameter, ParameterKind, Signature};
+pub use draft::Draft;
 pub use lookup::Route;
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::search::Index;
+use self::index::Index;
 
 pub type SymbolId = u32;
 

@@ -1,13 +1,10 @@
 //! Ranked search over a library: BM25F on words, plus direct matching of names.
 
-mod index;
 mod names;
 mod thesaurus;
 mod words;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
-pub use index::Index;
 
 use crate::library::{Kind, Library, Reach, Route, SymbolId};
 use crate::names::last_part;

@@ -2,9 +2,9 @@
 
 use text_rank::{fold, identifiers, idf, is_stop_word, stem, words};
 
-use super::index::{BM25, Index, UNIT};
 use super::names::{MAX_NAME_WORDS, allowed_edits, letter_set, near};
 use super::thesaurus;
+use crate::library::index::{BM25, Index, UNIT};
 use crate::library::{Library, SymbolId};
 
 /// Enough for a paragraph.

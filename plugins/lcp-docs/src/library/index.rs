@@ -5,7 +5,7 @@ use std::ops::Range;
 use rkyv::{Archive, Deserialize, Serialize};
 use text_rank::{Bm25, TermId, Vocabulary, fold};
 
-use crate::library::{Draft, Kind, Library, Reach, SymbolId};
+use super::{Draft, Kind, Library, Reach, SymbolId};
 
 pub const BM25: Bm25 = Bm25 { k1: 1.5, b: 0.6 };
 const NAME: f32 = 5.0;
