@@ -88,9 +88,13 @@ impl<'a> Guards<'a> {
         };
         match statement {
             Stmt::If(it) => {
-                let later = it.elif_else_clauses.iter().filter_map(|clause| clause.test.as_ref());
-                it.body.last().is_some_and(|last| last.is_return_stmt() || last.is_raise_stmt())
-                    && later.chain([&*it.test]).any(|test| may_give(test, true))
+                // Any later branch is reached when the first test fails.
+                let leaves_later = |clause: &ast::ElifElseClause| {
+                    let is_chosen = clause.test.as_ref().is_some_and(|test| may_give(test, true));
+                    leaves(&clause.body) && (is_chosen || may_give(&it.test, false))
+                };
+                leaves(&it.body) && may_give(&it.test, true)
+                    || it.elif_else_clauses.iter().any(leaves_later)
             }
             Stmt::Assert(assert) => may_give(&assert.test, false),
             _ => false,
@@ -125,5 +129,16 @@ impl<'a> Guards<'a> {
             "Exception" | "BaseException" => counts_catch_all,
             _ => false,
         })
+    }
+}
+
+/// Tells whether what follows a block is skipped.
+fn leaves(body: &[Stmt]) -> bool {
+    match body.last() {
+        Some(Stmt::Return(_) | Stmt::Raise(_) | Stmt::Continue(_) | Stmt::Break(_)) => true,
+        Some(Stmt::Expr(call)) => {
+            matches!(head(&call.value), "exit" | "_exit" | "quit" | "skip" | "skipTest" | "xfail")
+        }
+        _ => false,
     }
 }

@@ -17,7 +17,6 @@ use std::rc::Rc;
 
 use chain::{Action, Step};
 pub use files::Files;
-use packhost_plugin_api::text::is_slip;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use uses::Uses;
@@ -320,8 +319,7 @@ impl Checker<'_> {
         }
         let suggestions = suggest(&cursor.library, miss);
         let suggestions: Vec<_> = suggestions.iter().map(|id| as_path(id)).collect();
-        let is_misspelt = suggestions.iter().any(|it| is_slip(name, last_part(it)));
-        if !systems::may_have(&cursor.library.about.name, name, is_misspelt) {
+        if !systems::may_have(&cursor.library.about.name, name) {
             let kind = match step.action {
                 Action::Import(_) => FindingKind::MissingModule,
                 _ => FindingKind::MissingName,

@@ -40,14 +40,22 @@ pub struct Scopes {
     pub current: usize,
     /// The variables whose type is tested, each with the scope of the test.
     narrowed: Vec<(String, usize)>,
-    /// The names in `global` and `nonlocal` statements.
+    /// The names that are set from elsewhere, as by `global` and `nonlocal` statements.
     shared: FxHashSet<String>,
+    /// For each attribute of `self`, the first class that sets it.
+    first_classes: FxHashMap<String, usize>,
 }
 
 impl Default for Scopes {
     fn default() -> Self {
         let all = vec![Scope::default()];
-        Self { all, current: MODULE, narrowed: Vec::new(), shared: FxHashSet::default() }
+        Self {
+            all,
+            current: MODULE,
+            narrowed: Vec::new(),
+            shared: FxHashSet::default(),
+            first_classes: FxHashMap::default(),
+        }
     }
 }
 
@@ -76,6 +84,12 @@ impl Scopes {
             // It may be a property, or a default that the instance keeps.
             self.bind(&format!("{OF_SELF}{name}"), None);
         }
+        // Another class of the file may be a subclass, or the base that reads it.
+        if name.starts_with(OF_SELF)
+            && *self.first_classes.entry(name.into()).or_insert(home) != home
+        {
+            self.share(name);
+        }
         let value = value.map_or(Value::Unknown, Value::Chain);
         let known = self.all[home].bindings.entry(name.into()).or_insert(Value::Reserved);
         *known = if *known == Value::Reserved || *known == value { value } else { Value::Unknown };
@@ -95,6 +109,11 @@ impl Scopes {
 
     pub fn share(&mut self, name: &str) {
         self.shared.insert(name.into());
+    }
+
+    /// Notes that an attribute is set on some object, which may be any class's `self`.
+    pub fn share_attribute(&mut self, name: &str) {
+        self.share(&format!("{OF_SELF}{name}"));
     }
 
     /// Tells whether a name is a function's variable that is not known to come from a module.

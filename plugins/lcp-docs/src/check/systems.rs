@@ -73,9 +73,9 @@ pub fn is_system_module(module: &str) -> bool {
 }
 
 /// Tells whether another system may have a name that `module` lacks here.
-pub fn may_have(module: &str, name: &str, is_misspelt: bool) -> bool {
+pub fn may_have(module: &str, name: &str) -> bool {
     NAMES.iter().find(|(listed, _)| *listed == module).is_some_and(|(_, names)| {
         let is_unlisted = name.starts_with('_') || !name.contains(char::is_lowercase);
-        names.split(' ').any(|listed| listed == name) || is_unlisted && !is_misspelt
+        names.split(' ').any(|listed| listed == name) || is_unlisted
     })
 }

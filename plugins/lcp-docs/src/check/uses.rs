@@ -176,7 +176,10 @@ impl Collector<'_> {
         }
         match (variable(target), target) {
             (Some(name), _) => self.bind(&name, steps, self.scopes.current),
-            (None, Expr::Attribute(taken)) => self.visit_expr(&taken.value),
+            (None, Expr::Attribute(taken)) => {
+                self.scopes.share_attribute(&taken.attr);
+                self.visit_expr(&taken.value);
+            }
             (None, _) => self.visit_expr(target),
         }
     }
@@ -324,7 +327,10 @@ impl Collector<'_> {
     fn note_reflection(&mut self, call: &ast::ExprCall) {
         match (head(&call.func), &call.arguments.args[..]) {
             ("isinstance" | "issubclass" | "type", [tested, ..]) => self.scopes.narrow(tested),
-            ("hasattr" | "getattr" | "setattr", [_, name, ..]) => {
+            (function @ ("hasattr" | "getattr" | "setattr"), [_, name, ..]) => {
+                if let Some(name) = string(name).filter(|_| function == "setattr") {
+                    self.scopes.share_attribute(name);
+                }
                 self.uses.own_attributes.extend(string(name).map(str::to_owned));
             }
             _ => {}

@@ -143,7 +143,7 @@ impl Library {
                 && symbol.reach == super::Reach::Public
         };
         match self.listed().filter(is_bearer).collect::<Vec<_>>()[..] {
-            [only] if !id.contains(':') => self
+            [only] if !id.contains(':') && self.module(names[0]).is_none() => self
                 .follow(self.route(only), &names[1..])
                 .map_err(|(route, rest)| (Some(route), rest)),
             _ => Err(miss),

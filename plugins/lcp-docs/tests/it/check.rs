@@ -169,6 +169,39 @@ def loose(value: typing.Any): value.anything, threading.local().stack, enum.Enum
 }
 
 #[test]
+fn an_early_exit_guards_what_follows_and_an_attribute_set_elsewhere_is_unknown() {
+    let code = "import errno, os, sys, tea
+os.O_RANDOM, errno.EBADRPC
+def a():
+    if sys.version_info < (9,): sys.exit('too old')
+    tea.new
+def b():
+    if sys.version_info >= (9,): pass
+    else: return
+    tea.new
+class Shop:
+    def __init__(self):
+        self.a = tea.Pot(1); self.b = tea.Pot(1); self.c = tea.Pot(1); self.d = tea.Pot(1)
+        setattr(self, 'b', tea.Cup())
+        self.a.sip(1), self.b.sip(1), self.c.sip(1)
+        self.d.sip(1)
+class Stall(Shop):
+    def open(self): self.a = tea.Cup()
+Shop().c = tea.Cup()
+";
+    let found = findings(code);
+    assert!(matches!(&found[..], [only] if only.starts_with("15 missing_name")), "{found:?}");
+}
+
+#[test]
+fn a_module_is_not_taken_for_its_namesake_inside_it() {
+    let world = World::with(&[("tea.py", TEA)]);
+    let answer = world.docs().0.ok("get_symbol", json!({"ids": ["tea.brew", "tea.nothing"]}));
+    assert_says(&answer["misses"]["tea.nothing"]["reason"], "tea has no");
+    assert!(!answer["misses"].to_string().contains("tea.tea"), "{answer}");
+}
+
+#[test]
 fn folders_are_checked_without_being_run_and_a_finding_fails_the_call() {
     let world = World::with(&[("tea.py", TEA), ("bad.py", "import absent")]);
     let mark = format!("\u{feff}open({:?}, 'w')\r\nimport tea\r\n", world.path("ran"));
