@@ -161,6 +161,17 @@ fn assert_admitted(path: &str, text: &str) {
 }
 
 #[test]
+fn a_field_belongs_to_the_class_whose_instance_gets_it() {
+    let javascript = "class W {\n  constructor() { this.tick = () => {}; }\n  draw() { this.tick = () => {}; }\n}\n";
+    assert_eq!(
+        outline("a.js", javascript),
+        "1 class W, 2 method W.constructor, 2 field W.tick, 3 method W.draw"
+    );
+    let python = "class W:\n    def a(self):\n        def b(self): self.alien = 1\n";
+    assert!(!outline("a.py", python).contains("alien"));
+}
+
+#[test]
 fn a_reference_has_its_usage_and_its_function() {
     let wanted = [
         "import -, call total, mention total",
@@ -264,6 +275,8 @@ fn valid_code_that_a_grammar_does_not_know_is_never_a_certain_error() {
         ("a.py", "def f(*args: *tuple[int, ...]): ...\n"),
         ("a.py", "x = t'{a}'\ntry: ...\nexcept A, B: ...\n"),
         ("a.py", "def f():\n    x = (a.\nb)\n    return x\n"),
+        ("a.py", "print(f\"{t:=^40}\")\n"),
+        ("a.ts", "export default function (a: string): void;\nexport default function (a) {}\n"),
         ("a.js", "// @flow\nfunction f(x: number): string {}\n"),
         ("a.ts", "interface Box<in out T> {}\nexport type * from './a';\n"),
         ("a.rs", "unsafe extern \"C\" {\n    pub safe fn f();\n}\n"),

@@ -117,9 +117,11 @@ impl Repo {
         let source = Source::new(path.clone(), raw);
         let mut withheld = Vec::new();
         if !source.text.withheld().is_empty() {
-            let lines = raw.lines().enumerate().filter(|(row, _)| source.text.is_withheld(*row));
-            withheld
-                .extend(lines.filter(|(_, line)| leads(path, line, name)).map(|(row, _)| row + 1));
+            let blanked = repo_files::secrets::without_passwords(path, raw);
+            let lines =
+                blanked.lines().enumerate().filter(|(row, _)| source.text.is_withheld(*row));
+            let holds = |line: &str| leads(path, line, name) || is_beside_secret(path, line, name);
+            withheld.extend(lines.filter(|(_, line)| holds(line)).map(|(row, _)| row + 1));
         }
         match withheld.is_empty() && source.occurrences(name).next().is_none() {
             true => Sighting::Absent,
@@ -164,8 +166,14 @@ fn may_be_said_to_hold(path: &str, raw: &str, name: &str) -> bool {
         || raw.lines().any(|line| leads(path, line, name))
 }
 
+/// Says whether a line of code, whose passwords are blanked out, has a name outside its tokens too.
+fn is_beside_secret(path: &str, line: &str, name: &str) -> bool {
+    let holds = |text: &str| syntax::occurrences(text, name).next().is_some();
+    Language::of(path).is_some() && holds(line) && holds(&repo_files::Redacted::message(line))
+}
+
 /// Says whether a name stands before any value on a line, as in `NAME = "…"` or `def name(key="…")`.
-/// Only then may a withheld line be said to hold it. Otherwise a guess at the secret could be checked.
+/// To say that a withheld line holds any other word could confirm a guess at the secret.
 fn leads(path: &str, line: &str, name: &str) -> bool {
     let head = line.find(['=', ':', '"', '\'', '`']).map_or("", |end| &line[..end]);
     syntax::occurrences(head, name).any(|at| {

@@ -58,6 +58,9 @@ impl Answer {
             format!("{}{}{end} {}", "  ".repeat(*depth), entry.line, entry.signature)
         };
         let heading = format!("{} has {} lines. {heading}", self.path, self.lines);
-        [heading].into_iter().chain(self.definitions.iter().zip(&self.depths).map(line)).collect()
+        let mut lines: Vec<_> = self.definitions.iter().zip(&self.depths).map(line).collect();
+        // `a, b = 1, 2` defines two names with one line.
+        lines.dedup();
+        [vec![heading], lines].concat()
     }
 }

@@ -39,7 +39,9 @@ fn redeclared<'t>(block: Node<'t>, text: &str) -> Overlooked<'t> {
 
 /// Some type operators, variance marks, newer imports and exports, and `accessor` and `using` declarations.
 pub fn may_be_unknown(lines: &str) -> bool {
-    const SIGNS: [&str; 11] = [
+    const SIGNS: [&str; 13] = [
+        "export default function(",
+        "export default function (",
         "keyof readonly",
         "<in ",
         "<out ",

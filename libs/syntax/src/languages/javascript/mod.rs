@@ -205,9 +205,13 @@ fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>])
     let value = field(node, "right")?;
     // `exports.parse = parse` passes on what is defined elsewhere.
     let is_new = is_export && kind_above(ancestors, 2) == "program" && value.child_count() > 0;
-    if bind(found, name, node, Some(value), is_new.then_some(Kind::Variable)).is_none() {
-        let (class, is_in_constructor) =
-            (object == "this").then(|| class_of_this(found, ancestors))??;
+    let class = (object == "this").then(|| class_of_this(found, ancestors)).flatten();
+    // In a constructor function, as opposed to a class, this is how a method is written.
+    let is_in_class = class.is_some_and(|(class, _)| !class.kind().starts_with("function"));
+    if is_in_class
+        || bind(found, name, node, Some(value), is_new.then_some(Kind::Variable)).is_none()
+    {
+        let (class, is_in_constructor) = class?;
         return found.assign(name, node, class, is_in_constructor);
     }
     let class = object.strip_suffix(".prototype");

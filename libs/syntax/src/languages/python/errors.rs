@@ -186,6 +186,8 @@ pub fn may_be_unknown(lines: &str) -> bool {
     };
     lines.lines().any(has_default)
         || lines.lines().zip(lines.lines().skip(1)).any(steps_back)
+        // The format in `f"{title:=^40}"`.
+        || lines.contains('{') && lines.contains(":=")
         || lines.contains("[*")
         || lines.contains(": *")
 }

@@ -64,8 +64,18 @@ fn assignment<'t>(found: &mut Collector, node: Node<'t>, ancestors: &[Node<'t>])
         } else if function.is_none() {
             found.define_as(Kind::Variable, target, (node, node), None);
         } else if field(target, "object").is_some_and(|object| found.text(object) == "self") {
-            let is_in_constructor = found.text(field(function?, "name")?) == "__init__";
-            found.assign(field(target, "attribute")?, node, class?, is_in_constructor);
+            let (function, class) = (function?, class?);
+            // A function inside a method may have a `self` of its own.
+            let is_method =
+                |one: &Node| one.kind() == function.kind() && one.start_byte() > class.start_byte();
+            let first = field(function, "parameters")?.named_child(0);
+            if around.clone().filter(is_method).count() > 1
+                && first.is_some_and(|it| found.text(it) == "self")
+            {
+                continue;
+            }
+            let is_in_constructor = found.text(field(function, "name")?) == "__init__";
+            found.assign(field(target, "attribute")?, node, class, is_in_constructor);
         }
     }
     Some(())
