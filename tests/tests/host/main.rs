@@ -48,8 +48,12 @@ fn in_both_modes(more: &str, test: impl Fn(Sandbox)) {
 fn is_running(pid: u64) -> bool {
     let pid = pid.to_string();
     if cfg!(windows) {
-        let list = Command::new("wmic").args(["process", "get", "ProcessId"]).output().unwrap();
-        let list: Vec<_> = list.stdout.into_iter().filter(|byte| *byte != 0).collect();
+        // Not a pipe, which Wine's desktop process would inherit and hold open.
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut wmic = Command::new("wmic");
+        wmic.args(["process", "get", "ProcessId"]).stdout(file.reopen().unwrap()).status().unwrap();
+        let mut list = std::fs::read(file).unwrap();
+        list.retain(|byte| *byte != 0);
         return String::from_utf8_lossy(&list).split_whitespace().any(|other| other == pid);
     }
     let ps = Command::new("ps").args(["-o", "stat=", "-p", &pid]).output();

@@ -160,7 +160,9 @@ fn a_library_that_is_overwritten_in_place_does_not_disturb_the_build_that_serves
     }
     sandbox.write("end", "");
     assert_eq!(client.finish_call(slow).text(), version(100));
-    assert_eq!(copies(&sandbox).join("drill").read_dir().unwrap().count(), 4);
+    // Windows cannot delete the copy that the slow call was still using.
+    let kept = if cfg!(windows) { 5 } else { 4 };
+    assert_eq!(copies(&sandbox).join("drill").read_dir().unwrap().count(), kept);
 }
 
 #[test]
