@@ -120,7 +120,7 @@ impl Repo {
             let blanked = repo_files::secrets::without_passwords(path, raw);
             let lines =
                 blanked.lines().enumerate().filter(|(row, _)| source.text.is_withheld(*row));
-            let holds = |line: &str| leads(path, line, name) || is_beside_secret(path, line, name);
+            let holds = |line: &str| leads(path, line, name) || calls(path, line, name);
             withheld.extend(lines.filter(|(_, line)| holds(line)).map(|(row, _)| row + 1));
         }
         match withheld.is_empty() && source.occurrences(name).next().is_none() {
@@ -166,14 +166,14 @@ fn may_be_said_to_hold(path: &str, raw: &str, name: &str) -> bool {
         || raw.lines().any(|line| leads(path, line, name))
 }
 
-/// Says whether a line of code, whose passwords are blanked out, has a name outside its tokens too.
-fn is_beside_secret(path: &str, line: &str, name: &str) -> bool {
-    let holds = |text: &str| syntax::occurrences(text, name).next().is_some();
-    Language::of(path).is_some() && holds(line) && holds(&repo_files::Redacted::message(line))
+/// Says whether a line of code, whose passwords are blanked out, calls a name.
+fn calls(path: &str, line: &str, name: &str) -> bool {
+    Language::of(path).is_some()
+        && syntax::occurrences(line, name).any(|at| line[at + name.len()..].starts_with('('))
 }
 
 /// Says whether a name stands before any value on a line, as in `NAME = "…"` or `def name(key="…")`.
-/// To say that a withheld line holds any other word could confirm a guess at the secret.
+/// Any later word that is not called may be part of a secret, and to report it would confirm a guess.
 fn leads(path: &str, line: &str, name: &str) -> bool {
     let head = line.find(['=', ':', '"', '\'', '`']).map_or("", |end| &line[..end]);
     syntax::occurrences(head, name).any(|at| {

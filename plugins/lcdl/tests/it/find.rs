@@ -270,9 +270,12 @@ fn a_name_on_a_withheld_line_is_reported_and_its_value_is_not() {
 
 #[test]
 fn a_name_after_a_password_is_not_said_to_occur_nowhere() {
-    let repo = Repo::new(&[("a.py", "connect(password='swordfish', timeout=patience())\n")]);
+    let repo =
+        Repo::new(&[("a.py", "connect(password='swordfish', timeout=patience() or 'plaice88')\n")]);
     assert!(find(&repo, json!({"name": "patience"}))["notes"].to_string().contains("a.py:1"));
-    assert!(!find(&repo, json!({"name": "swordfish"})).to_string().contains("a.py"));
+    for guess in ["swordfish", "plaice88"] {
+        assert!(!find(&repo, json!({"name": guess})).to_string().contains("a.py"));
+    }
 }
 
 #[test]
