@@ -157,10 +157,12 @@ impl<'a> Finder<'a> {
 
     /// Returns the secrets among the items or entries of a key's value.
     fn secrets_within(&self, key: &Range<usize>) -> Vec<Range<usize>> {
-        if !matches!(self.syntax, Syntax::Config | Syntax::ConfigCode) {
+        let name = &self.text[key.clone()];
+        // In other code, a list of tokens or keys is mostly a parser's or a map's.
+        let is_list = || self.syntax == Syntax::Code && letters(name).ends_with("passwords");
+        if !matches!(self.syntax, Syntax::Config | Syntax::ConfigCode) && !is_list() {
             return Vec::new();
         }
-        let name = &self.text[key.clone()];
         let letters = letters(name);
         let is_collection = COLLECTIONS.contains(&&*letters);
         let is_plural = COLLECTIONS.iter().any(|plural| letters.ends_with(plural));
@@ -206,7 +208,7 @@ impl<'a> Finder<'a> {
     fn secret_after(&self, key: Range<usize>, name: &str) -> Option<Range<usize>> {
         let (start, by_joint) = self.value_start(&key)?;
         let by_key = proof_for(name, self.syntax)?;
-        if let Some(block) = self.block_at(start).filter(|_| by_key == Proof::Literal) {
+        if let Some(block) = self.block_at(start, name).filter(|_| by_key == Proof::Literal) {
             return Some(block);
         }
         let quote = QUOTES.into_iter().find(|quote| self.text[start..].starts_with(quote));
@@ -328,7 +330,12 @@ impl<'a> Finder<'a> {
             // The value may stand on the next line, or first in a list.
             let is_indented = value.trim_start_matches(['\r', '\n']).starts_with([' ', '[']);
             let is_setting = self.syntax == Syntax::Config && is_indented;
-            let further = if is_setting { Proof::Word } else { Proof::Random };
+            let is_password = letters(&self.text[key.clone()]).contains("pass");
+            let further = match (is_setting, is_password) {
+                (true, _) => Proof::Word,
+                (_, true) => Proof::ChosenWord,
+                _ => Proof::Random,
+            };
             match value.trim_start_matches(|c: char| c.is_whitespace() || "([".contains(c)) {
                 next if next.len() == value.len() => (value, Proof::Literal),
                 next if next.starts_with(['"', '\'']) => (next, further),
@@ -412,8 +419,16 @@ impl<'a> Finder<'a> {
     }
 
     /// Returns a value of several lines: YAML's `|` and `>`, or TOML's triple quotes.
-    fn block_at(&self, start: usize) -> Option<Range<usize>> {
-        let rest = Some(&self.text[start..]).filter(|_| self.syntax == Syntax::Config)?;
+    fn block_at(&self, start: usize, name: &str) -> Option<Range<usize>> {
+        let rest = &self.text[start..];
+        // In code, a long string under any other key is mostly a sample or a template.
+        let is_password = || {
+            self.syntax != Syntax::Text
+                && self.least_proof == Proof::Literal
+                && rest.starts_with(['"', '\''])
+                && letters(name).ends_with("password")
+        };
+        (self.syntax == Syntax::Config || is_password()).then_some(())?;
         if let Some(quotes) = ["\"\"\"", "'''"].into_iter().find(|quotes| rest.starts_with(quotes))
         {
             return Some(
