@@ -27,7 +27,6 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
       - name: Check that the tag is the workspace's version
         run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml

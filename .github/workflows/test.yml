@@ -17,8 +17,6 @@ jobs:
         runner: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.runner }}
     steps:
-      # Tests compare fixtures byte for byte.
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
